@@ -1,0 +1,119 @@
+//! What a request tells of the virtual cluster, besides the object itself.
+
+use std::net::IpAddr;
+
+use crate::{
+    error::{Error, Result},
+    object::{Object, ObjectRef, group_of},
+};
+
+/// The virtual objects that a caller sent along, and what it promises about those it did not.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Related<'r> {
+    /// The objects.
+    pub objects: &'r [Object<'r>],
+    /// `objects` holds all that matches these.
+    pub looked_up: &'r [ObjectRef],
+    /// What a batch gives to all of its items.
+    pub shared: Option<&'r Related<'r>>,
+}
+
+/// The answer to a look-up.
+#[derive(Debug, Clone, Copy)]
+pub enum Lookup<T> {
+    /// The caller sent it.
+    Found(T),
+    /// The caller looked, and there is none.
+    Absent,
+    /// The caller has not looked: ask for it in `needs`.
+    Unknown,
+}
+
+impl<'r> Related<'r> {
+    fn layers(&self) -> impl Iterator<Item = Related<'r>> + Clone + use<'r> {
+        std::iter::successors(Some(*self), |layer| layer.shared.copied())
+    }
+
+    /// Every object that was sent. One that was sent twice comes twice, the item's before the batch's.
+    pub fn iter(&self) -> impl Iterator<Item = &'r Object<'r>> + Clone + use<'r> {
+        self.layers().flat_map(|layer| layer.objects)
+    }
+
+    /// The objects that were sent and match `wanted`, in any version of its group.
+    pub fn matching<'w>(&self, wanted: &'w ObjectRef) -> impl Iterator<Item = &'r Object<'r>> + use<'r, 'w> {
+        self.iter().filter(move |object| {
+            object.is(group_of(&wanted.api_version), &wanted.kind)
+                && admits(&wanted.namespace, &object.namespace)
+                && admits(&wanted.name, &object.name)
+        })
+    }
+
+    /// Whether the caller has sent all that matches `wanted`.
+    pub fn covers(&self, wanted: &ObjectRef) -> bool {
+        self.layers().flat_map(|layer| layer.looked_up).any(|done| {
+            (done.api_version.is_empty() || group_of(&done.api_version) == group_of(&wanted.api_version))
+                && admits(&done.kind, &wanted.kind)
+                && admits(&done.namespace, &wanted.namespace)
+                && admits(&done.name, &wanted.name)
+        })
+    }
+
+    /// The one object that `wanted` names.
+    pub fn get(&self, wanted: &ObjectRef) -> Lookup<&'r Object<'r>> {
+        match self.matching(wanted).next() {
+            Some(object) => Lookup::Found(object),
+            None if self.covers(wanted) => Lookup::Absent,
+            None => Lookup::Unknown,
+        }
+    }
+}
+
+fn admits(pattern: &str, value: &str) -> bool {
+    pattern.is_empty() || pattern == value
+}
+
+/// What only the syncer knows.
+#[derive(Debug, Clone, Default)]
+pub struct Cluster {
+    /// The address of the tenant's DNS Service.
+    pub dns_ip: Option<IpAddr>,
+    /// The address of the tenant's API Service.
+    pub kubernetes_ip: Option<IpAddr>,
+    /// The owner of all of the tenant's namespaced host objects.
+    pub owner: Option<ObjectRef>,
+    /// The `x` of the host's version `1.x`; `None` is the newest.
+    pub host_minor: Option<u32>,
+}
+
+impl Cluster {
+    /// Parses the fields of the API's `Cluster`, where empty means unknown.
+    pub fn parse(dns_ip: &str, kubernetes_ip: &str, owner: Option<ObjectRef>, host_version: &str) -> Result<Self> {
+        let address = |text: &str, field: &str| match text {
+            "" => Ok(None),
+            _ => text.parse().map(Some).map_err(|_| Error::invalid(field, "must be an IPv4 or IPv6 address")),
+        };
+        let owner = owner.filter(|owner| *owner != ObjectRef::default());
+        if owner.as_ref().is_some_and(|o| [&o.api_version, &o.kind, &o.name, &o.uid].iter().any(|f| f.is_empty())) {
+            return Err(Error::invalid("cluster.owner", "needs api_version, kind, name and uid; set all, or none"));
+        }
+        Ok(Self {
+            dns_ip: address(dns_ip, "cluster.dns_ip")?,
+            kubernetes_ip: address(kubernetes_ip, "cluster.kubernetes_ip")?,
+            owner,
+            host_minor: (!host_version.is_empty()).then(|| minor_version(host_version)).transpose()?,
+        })
+    }
+
+    /// Whether the host runs Kubernetes `1.minor` or later.
+    pub fn host_is_at_least(&self, minor: u32) -> bool {
+        self.host_minor.is_none_or(|host| host >= minor)
+    }
+}
+
+/// Takes `1.34`, `v1.34.3` and what providers make of it, such as `v1.34.3-eks-1` or `1.34+`.
+fn minor_version(version: &str) -> Result<u32> {
+    let after_major = version.strip_prefix('v').unwrap_or(version).strip_prefix("1.");
+    after_major
+        .and_then(|rest| rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok())
+        .ok_or_else(|| Error::invalid("cluster.host_version", "must be a Kubernetes version such as v1.34.3, or empty"))
+}

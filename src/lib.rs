@@ -1,0 +1,26 @@
+//! The implementation of the `vtranslate` command.
+//!
+//! The product's interfaces are its gRPC API, its command line and its rules file. This crate exports only [`run`].
+
+mod budget;
+mod cli;
+mod context;
+mod error;
+mod finding;
+mod object;
+mod reconcile;
+mod rules;
+mod scheduling;
+mod selector;
+mod server;
+mod tenant;
+mod translate;
+
+pub use cli::run;
+
+/// What this repository's benchmarks and fuzz targets reach. It changes without notice.
+#[cfg(feature = "unstable-internals")]
+#[doc(hidden)]
+pub mod internals {
+    pub use crate::{context::*, error::*, object::*, reconcile::*, tenant::*};
+}

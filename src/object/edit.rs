@@ -1,0 +1,184 @@
+//! Changing a tree, with type errors that name their field.
+
+use super::{
+    Map, Node, Step, Text, Trail, View,
+    view::{container_for, mismatch},
+};
+use crate::error::{Error, Result};
+
+/// A place in a tree that can be changed. Every method takes a path below it; the empty path is the place itself.
+#[derive(Debug)]
+pub struct Edit<'t, 'a> {
+    node: &'t mut Node<'a>,
+    trail: Trail<'t>,
+}
+
+/// What a walk does where a key of its path is absent.
+#[derive(Clone, Copy)]
+enum Absent {
+    Skip,
+    Create,
+}
+
+type Visit<'v, 'a> = dyn FnMut(&mut Edit<'_, 'a>) -> Result<()> + 'v;
+
+impl<'t, 'a> Edit<'t, 'a> {
+    /// A cursor on `node`, which lies at `trail`.
+    pub fn new(node: &'t mut Node<'a>, trail: Trail<'t>) -> Self {
+        Self { node, trail }
+    }
+
+    /// Reads from here.
+    pub fn view(&self) -> View<'_, '_> {
+        View::new(self.node, self.trail)
+    }
+
+    /// What is here, to clone parts of it that outlive this cursor.
+    pub fn node(&self) -> &Node<'a> {
+        self.node
+    }
+
+    /// Puts `value` here and returns what was.
+    pub fn replace(&mut self, value: impl Into<Node<'a>>) -> Node<'a> {
+        std::mem::replace(self.node, value.into())
+    }
+
+    /// The entries here; `null` becomes an empty object.
+    pub fn map(&mut self) -> Result<&mut Map<'a>> {
+        self.open(|| Map::default().into())?;
+        match &mut *self.node {
+            Node::Map(entries) => Ok(entries),
+            other => Err(mismatch(other, "an object", self.trail)),
+        }
+    }
+
+    /// The items here; `null` becomes an empty array.
+    pub fn list(&mut self) -> Result<&mut Vec<Node<'a>>> {
+        self.open(|| Vec::new().into())?;
+        match &mut *self.node {
+            Node::List(items) => Ok(items),
+            other => Err(mismatch(other, "a list", self.trail)),
+        }
+    }
+
+    fn open(&mut self, empty: impl FnOnce() -> Node<'a>) -> Result<()> {
+        match &*self.node {
+            Node::Null => *self.node = empty(),
+            Node::Raw(raw) => *self.node = raw.expand(self.trail)?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Visits each value that `path` leads to.
+    pub fn each(&mut self, path: &str, mut visit: impl FnMut(&mut Edit<'_, 'a>) -> Result<()>) -> Result<()> {
+        self.walk(path, Absent::Skip, &mut visit)
+    }
+
+    /// Visits each place that `path` leads to, making the objects on the way. A new place holds `null`.
+    pub fn ensure(&mut self, path: &str, mut visit: impl FnMut(&mut Edit<'_, 'a>) -> Result<()>) -> Result<()> {
+        self.walk(path, Absent::Create, &mut visit)
+    }
+
+    fn walk(&mut self, path: &str, absent: Absent, visit: &mut Visit<'_, 'a>) -> Result<()> {
+        // Arrays are never made: there would be no item to go on with.
+        let leads_through_array = |path| {
+            std::iter::successors(Step::split(path), |(_, rest)| Step::split(rest))
+                .any(|(step, _)| !matches!(step, Step::Key(_)))
+        };
+        let creates = |path| matches!(absent, Absent::Create) && !leads_through_array(path);
+        if self.node.is_null() && !creates(path) {
+            return Ok(());
+        }
+        let Some((step, rest)) = Step::split(path) else { return visit(self) };
+        self.open(|| Map::default().into())?;
+        let trail = &self.trail;
+        let mut descend = |node: &mut Node<'a>, step| Edit::new(node, trail.step(step)).walk(rest, absent, visit);
+        match (&mut *self.node, step) {
+            (Node::Map(entries), Step::Key(key)) => {
+                if let Some(value) = entries.get_mut(key) {
+                    descend(value, step)?;
+                } else if creates(rest) {
+                    let mut value = Node::Null;
+                    descend(&mut value, step)?;
+                    if !value.is_null() {
+                        entries.insert(key.to_owned(), value);
+                    }
+                }
+                Ok(())
+            }
+            (Node::List(items), Step::Index(index)) => items.get_mut(index).map_or(Ok(()), |item| descend(item, step)),
+            (Node::List(items), Step::Every) => {
+                items.iter_mut().enumerate().try_for_each(|(index, item)| descend(item, Step::Index(index)))
+            }
+            (other, _) => Err(mismatch(other, container_for(step), *trail)),
+        }
+    }
+
+    /// Sets each place that `path` leads to. Setting `null` removes.
+    pub fn set(&mut self, path: &str, value: impl Into<Node<'a>>) -> Result<()> {
+        let mut value = value.into();
+        if value.is_null() {
+            return self.remove(path).map(drop);
+        }
+        let once = !path.contains("[*]");
+        self.ensure(path, |place| {
+            place.replace(if once { std::mem::take(&mut value) } else { value.clone() });
+            Ok(())
+        })
+    }
+
+    /// Removes what `path` leads to, and returns the last of it.
+    pub fn remove(&mut self, path: &str) -> Result<Option<Node<'a>>> {
+        let (mut rest, mut last) = (path, None);
+        while let Some((step, after)) = Step::split(rest) {
+            last = path.strip_suffix(rest).map(|parent| (parent, step));
+            rest = after;
+        }
+        let (parent, step) = last.ok_or_else(|| Error::invalid(self.trail, "cannot be removed"))?;
+        let mut removed = None;
+        self.each(parent, |parent| {
+            removed = match step {
+                Step::Key(key) => parent.map()?.remove(key),
+                Step::Index(index) => Some(parent.list()?).filter(|items| index < items.len()).map(|l| l.remove(index)),
+                Step::Every => parent.list()?.drain(..).next_back(),
+            };
+            Ok(())
+        })?;
+        Ok(removed.filter(|node| !node.is_null()))
+    }
+
+    /// Removes the array or object at `path` if it is empty, as an API server would.
+    pub fn prune(&mut self, path: &str) -> Result<()> {
+        if self.view().get(path)?.is_none_or(Node::is_empty) {
+            self.remove(path)?;
+        }
+        Ok(())
+    }
+
+    /// Appends to the array at `path`, making it if need be.
+    pub fn push(&mut self, path: &str, item: impl Into<Node<'a>>) -> Result<()> {
+        let mut item = Some(item.into());
+        self.ensure(path, |list| list.list().map(|items| items.extend(item.take())))
+    }
+
+    /// Replaces each non-empty string that `path` leads to, where `rewrite` gives a new one.
+    pub fn rewrite_text(&mut self, path: &str, mut rewrite: impl FnMut(&str) -> Option<String>) -> Result<()> {
+        self.each(path, |place| {
+            if let Some(new) = place.view().optional_text("")?.and_then(&mut rewrite) {
+                place.replace(new);
+            }
+            Ok(())
+        })
+    }
+
+    /// The string at `path`, as a copy that outlives this cursor; empty when absent.
+    pub fn text(&self, path: &str) -> Result<Text<'a>> {
+        let text = self.view().text(path)?;
+        // Most strings are slices of the request, and those need no copy.
+        Ok(match self.node.find(path) {
+            Some(Node::Text(text)) => text.clone(),
+            _ => Text::Owned(text.to_owned()),
+        })
+    }
+}

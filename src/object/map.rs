@@ -1,0 +1,123 @@
+//! A JSON object, sorted by key.
+//!
+//! Sorting makes answers and hashes independent of the order in which a caller wrote its fields, and keeps
+//! look-ups quick in a ConfigMap with many thousands of keys, at less cost than hashing in the usual tiny map.
+
+use super::{Node, Text};
+
+/// Up to this size, comparing for equality (which starts with the length) beats a binary search.
+const SCAN_LIMIT: usize = 24;
+
+/// The entries of a JSON object, in key order.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Map<'a>(Vec<(Text<'a>, Node<'a>)>);
+
+impl<'a> Map<'a> {
+    /// Fails with the key that occurs twice.
+    pub(super) fn from_unique(mut entries: Vec<(Text<'a>, Node<'a>)>) -> Result<Self, Text<'a>> {
+        if !entries.is_sorted_by(|a, b| a.0 < b.0) {
+            entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+            if let Some([twice, _]) = entries.array_windows().find(|[a, b]| a.0 == b.0) {
+                return Err(twice.0.clone());
+            }
+        }
+        Ok(Self(entries))
+    }
+
+    fn search(&self, key: &str) -> Result<usize, usize> {
+        self.0.binary_search_by(|(other, _)| other.as_ref().cmp(key))
+    }
+
+    fn position(&self, key: &str) -> Option<usize> {
+        if self.0.len() <= SCAN_LIMIT {
+            self.0.iter().position(|(other, _)| other == key)
+        } else {
+            self.search(key).ok()
+        }
+    }
+
+    /// Whether there are no entries.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The value under `key`.
+    pub fn get(&self, key: &str) -> Option<&Node<'a>> {
+        self.0.get(self.position(key)?).map(|(_, value)| value)
+    }
+
+    /// The string under `key`.
+    pub fn text(&self, key: &str) -> Option<&str> {
+        self.get(key)?.as_text()
+    }
+
+    /// The value under `key`, for changing.
+    pub fn get_mut(&mut self, key: &str) -> Option<&mut Node<'a>> {
+        let index = self.position(key)?;
+        self.0.get_mut(index).map(|(_, value)| value)
+    }
+
+    /// Sets one entry. To set many, [`Extend`] sorts once.
+    pub fn insert(&mut self, key: impl Into<Text<'a>>, value: impl Into<Node<'a>>) {
+        let (key, value) = (key.into(), value.into());
+        match self.search(&key) {
+            Ok(index) => self.0.get_mut(index).into_iter().zip([value]).for_each(|(entry, value)| entry.1 = value),
+            Err(index) => self.0.insert(index, (key, value)),
+        }
+    }
+
+    /// Takes one entry out.
+    pub fn remove(&mut self, key: &str) -> Option<Node<'a>> {
+        self.position(key).map(|index| self.0.remove(index).1)
+    }
+
+    /// Keeps the entries for which `keep` holds.
+    pub fn retain(&mut self, mut keep: impl FnMut(&str, &Node<'a>) -> bool) {
+        self.0.retain(|(key, value)| keep(key, value));
+    }
+
+    /// The entries.
+    pub fn iter(&self) -> impl Iterator<Item = (&Text<'a>, &Node<'a>)> + Clone {
+        self.0.iter().map(|(key, value)| (key, value))
+    }
+
+    /// The keys.
+    pub fn keys(&self) -> impl Iterator<Item = &str> + Clone {
+        self.0.iter().map(|(key, _)| key.as_ref())
+    }
+}
+
+/// Of two entries with one key, the later wins.
+impl<'a> Extend<(Text<'a>, Node<'a>)> for Map<'a> {
+    fn extend<I: IntoIterator<Item = (Text<'a>, Node<'a>)>>(&mut self, entries: I) {
+        self.0.extend(entries);
+        if self.0.is_sorted_by(|a, b| a.0 < b.0) {
+            return;
+        }
+        self.0.sort_by(|a, b| a.0.cmp(&b.0));
+        self.0.dedup_by(|later, earlier| {
+            let same = later.0 == earlier.0;
+            if same {
+                std::mem::swap(later, earlier);
+            }
+            same
+        });
+    }
+}
+
+impl<'a> FromIterator<(Text<'a>, Node<'a>)> for Map<'a> {
+    fn from_iter<I: IntoIterator<Item = (Text<'a>, Node<'a>)>>(entries: I) -> Self {
+        let mut map = Self::default();
+        map.extend(entries);
+        map
+    }
+}
+
+impl<'a> IntoIterator for Map<'a> {
+    type Item = (Text<'a>, Node<'a>);
+    type IntoIter = std::vec::IntoIter<Self::Item>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.into_iter()
+    }
+}

@@ -1,0 +1,22 @@
+//! A lossless JSON tree that borrows from the request, with cursors that know where they are.
+//!
+//! [`Node`] is the data. [`View`] reads it and [`Edit`] changes it; both take paths such as
+//! `spec.containers[*].image` and name the field in every error.
+
+mod edit;
+mod map;
+mod node;
+mod parse;
+pub mod patch;
+mod path;
+mod resource;
+mod view;
+
+pub use edit::Edit;
+pub use map::Map;
+pub(crate) use node::node;
+pub use node::{Node, Text};
+pub use parse::{MAX_DEPTH, MAX_OBJECT_BYTES, check_size, nests_deeper_than};
+pub use path::{Path, Step, Trail};
+pub use resource::{Object, ObjectRef, group_of};
+pub use view::View;

@@ -1,0 +1,176 @@
+//! A tree that is known to be a Kubernetes object.
+
+use std::fmt;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::{Edit, MAX_OBJECT_BYTES, Map, Node, Text, Trail, View, check_size, parse::utf8};
+use crate::error::{Error, Reason, Result};
+
+/// Names an object. In a look-up, an empty field matches anything.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ObjectRef {
+    /// `v1`, `apps/v1`.
+    pub api_version: String,
+    /// `Pod`.
+    pub kind: String,
+    /// Empty for a cluster-scoped object.
+    pub namespace: String,
+    /// `metadata.name`.
+    pub name: String,
+    /// `metadata.uid`.
+    pub uid: String,
+}
+
+impl ObjectRef {
+    /// A reference without a uid.
+    pub fn new(api_version: &str, kind: &str, namespace: &str, name: &str) -> Self {
+        let (api_version, kind, namespace, name) = (api_version.into(), kind.into(), namespace.into(), name.into());
+        Self { api_version, kind, namespace, name, uid: String::new() }
+    }
+}
+
+impl fmt::Display for ObjectRef {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.namespace.as_str(), self.name.as_str()) {
+            ("", "") => write!(f, "every {}", self.kind),
+            (namespace, "") => write!(f, "every {} of {namespace}", self.kind),
+            ("", name) => write!(f, "{} {name}", self.kind),
+            (namespace, name) => write!(f, "{} {namespace}/{name}", self.kind),
+        }
+    }
+}
+
+/// The group of an `apiVersion`; empty for the core group.
+pub fn group_of(api_version: &str) -> &str {
+    api_version.split_once('/').map_or("", |(group, _)| group)
+}
+
+/// A Kubernetes object as a caller sent it: its identity is read, and its labels and annotations are strings.
+#[derive(Debug, Clone)]
+pub struct Object<'a> {
+    /// `apiVersion`.
+    pub api_version: Text<'a>,
+    /// `kind`.
+    pub kind: Text<'a>,
+    /// `metadata.name`; empty in a manifest that has `generateName`.
+    pub name: Text<'a>,
+    /// `metadata.namespace`, or `default` when there is none. Meaningless for a cluster-scoped kind.
+    pub namespace: Text<'a>,
+    /// `metadata.uid`; empty until an API server has stored it.
+    pub uid: Text<'a>,
+    /// All of it.
+    pub tree: Node<'a>,
+    /// The request's field that held it, which starts the path of an error.
+    pub origin: Text<'a>,
+}
+
+impl<'a> Object<'a> {
+    /// Parses one object.
+    pub fn parse(json: &'a [u8], origin: impl Into<Text<'a>>) -> Result<Self> {
+        let origin = origin.into();
+        if json.trim_ascii().is_empty() {
+            return Err(Error::new(Reason::UnreadableObject, origin, "is empty; send an object as `json` or `value`"));
+        }
+        Self::new(Node::parse(json, &origin)?, origin)
+    }
+
+    /// Parses an entry of a repeated field, where a List stands for its items. The size limit is per item.
+    pub fn parse_all(json: &'a [u8], origin: impl Into<Text<'a>>) -> Result<Vec<Self>> {
+        let origin = origin.into();
+        let might_be_list = json.len() > MAX_OBJECT_BYTES || memchr::memmem::find(json, b"List\"").is_some();
+        let list = might_be_list.then(|| utf8(json, &origin)).transpose()?.and_then(List::parse);
+        let Some(list) = list else { return Ok(vec![Self::parse(json, origin)?]) };
+        let parse_item = |(index, item): (usize, &&'a RawValue)| {
+            let origin = format!("{origin}.items[{index}]");
+            check_size(item.get().len(), &origin)?;
+            let mut tree = Node::parse(item.get().as_bytes(), &origin)?;
+            list.complete(&mut Edit::new(&mut tree, Trail::root(&origin)))?;
+            Self::new(tree, origin.into())
+        };
+        list.items.iter().flatten().enumerate().map(parse_item).collect()
+    }
+
+    /// Reads the identity of a tree.
+    pub fn new(mut tree: Node<'a>, origin: Text<'a>) -> Result<Self> {
+        let root = Edit::new(&mut tree, Trail::root(&origin));
+        root.view().required_text("kind")?;
+        root.view().required_text("apiVersion")?;
+        root.view().string_map("metadata.labels")?;
+        root.view().string_map("metadata.annotations")?;
+        let (api_version, kind) = (root.text("apiVersion")?, root.text("kind")?);
+        let (name, uid) = (root.text("metadata.name")?, root.text("metadata.uid")?);
+        let namespace = Some(root.text("metadata.namespace")?).filter(|namespace| !namespace.is_empty());
+        Ok(Self { api_version, kind, name, namespace: namespace.unwrap_or("default".into()), uid, tree, origin })
+    }
+
+    /// The API group; empty for the core group.
+    pub fn group(&self) -> &str {
+        group_of(&self.api_version)
+    }
+
+    /// Whether this is of that group and kind, in any version.
+    pub fn is(&self, group: &str, kind: &str) -> bool {
+        self.kind == kind && self.group() == group
+    }
+
+    /// Reads from the root.
+    pub fn view(&self) -> View<'_, '_> {
+        View::new(&self.tree, Trail::root(&self.origin))
+    }
+
+    /// `metadata.labels`.
+    pub fn labels(&self) -> Option<&Map<'a>> {
+        self.tree.get("metadata")?.get("labels")?.as_map()
+    }
+
+    /// `metadata.annotations`.
+    pub fn annotations(&self) -> Option<&Map<'a>> {
+        self.tree.get("metadata")?.get("annotations")?.as_map()
+    }
+
+    /// The value of one label.
+    pub fn label(&self, key: &str) -> Option<&str> {
+        self.labels()?.get(key).map(|value| value.as_text().unwrap_or_default())
+    }
+
+    /// The value of one annotation.
+    pub fn annotation(&self, key: &str) -> Option<&str> {
+        self.annotations()?.get(key).map(|value| value.as_text().unwrap_or_default())
+    }
+
+    /// Whether its deletion has begun.
+    pub fn is_terminating(&self) -> bool {
+        self.tree.find("metadata.deletionTimestamp").is_some()
+    }
+}
+
+/// What `kubectl get` or an API server returns for many objects.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct List<'a> {
+    #[serde(borrow, default)]
+    api_version: Text<'a>,
+    #[serde(borrow)]
+    kind: Text<'a>,
+    /// Required, so that a custom kind whose name ends in `List` is no list. Go writes an empty one as `null`.
+    #[serde(borrow, deserialize_with = "Option::deserialize")]
+    items: Option<Vec<&'a RawValue>>,
+}
+
+impl<'a> List<'a> {
+    fn parse(json: &'a str) -> Option<Self> {
+        serde_json::from_str::<Self>(json).ok().filter(|list| list.kind.ends_with("List"))
+    }
+
+    /// The items of a typed list, such as a `PodList`, do not repeat their kind.
+    fn complete(&self, item: &mut Edit<'_, 'a>) -> Result<()> {
+        let kind = self.kind.strip_suffix("List").unwrap_or_default();
+        if !kind.is_empty() && item.view().text("kind")?.is_empty() {
+            item.set("kind", kind.to_owned())?;
+            item.set("apiVersion", self.api_version.clone())?;
+        }
+        Ok(())
+    }
+}

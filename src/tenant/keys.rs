@@ -1,0 +1,33 @@
+//! The label and annotation keys on host objects. They are stored, so none can ever change.
+
+/// Marker label: the tenant that owns a host object.
+pub const MANAGED_BY: &str = "vcluster.loft.sh/managed-by";
+/// Marker label, and annotation of a pod: the virtual namespace.
+pub const NAMESPACE: &str = "vcluster.loft.sh/namespace";
+/// Label of an object that another controller syncs.
+pub const CONTROLLED_BY: &str = "vcluster.loft.sh/controlled-by";
+/// Starts every renamed label key.
+pub const RENAMED_PREFIX: &str = "vcluster.loft.sh/label-";
+/// Starts the keys under which a pod carries its virtual Namespace's labels.
+pub const NAMESPACE_LABEL_PREFIX: &str = "vcluster.loft.sh/ns-label-";
+
+/// Annotation: the virtual object's name.
+pub const OBJECT_NAME: &str = "vcluster.loft.sh/object-name";
+/// Annotation: the virtual object's namespace.
+pub const OBJECT_NAMESPACE: &str = "vcluster.loft.sh/object-namespace";
+/// Annotation: the virtual object's uid.
+pub const OBJECT_UID: &str = "vcluster.loft.sh/object-uid";
+/// Annotation: the virtual object's group, version and kind.
+pub const OBJECT_KIND: &str = "vcluster.loft.sh/object-kind";
+/// Annotation: the copy's own name.
+pub const OBJECT_HOST_NAME: &str = "vcluster.loft.sh/object-host-name";
+/// Annotation: the copy's own namespace.
+pub const OBJECT_HOST_NAMESPACE: &str = "vcluster.loft.sh/object-host-namespace";
+/// Annotation: the keys that were copied from the virtual object, one per line.
+pub const MANAGED_ANNOTATIONS: &str = "vcluster.loft.sh/managed-annotations";
+/// Annotation of a pod: its virtual labels, as the downward API prints them.
+pub const POD_LABELS: &str = "vcluster.loft.sh/labels";
+/// Starts the annotations that hold a pod's tokens.
+pub const TOKEN_PREFIX: &str = "vcluster.loft.sh/token-";
+/// Starts our own bookkeeping annotations.
+pub const BOOKKEEPING_PREFIX: &str = "vtranslate/";

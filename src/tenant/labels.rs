@@ -1,0 +1,50 @@
+//! Label keys on the host.
+
+use super::{
+    Tenant, TenantId, keys,
+    names::{fit, hex10},
+};
+
+impl TenantId {
+    /// What `key` is called on the host when it is isolated.
+    pub fn renamed_key(&self, key: &str) -> String {
+        self.hashed_key(keys::RENAMED_PREFIX, key)
+    }
+
+    /// The key under which a pod carries its Namespace's label `key`.
+    pub fn namespace_key(&self, key: &str) -> String {
+        self.hashed_key(keys::NAMESPACE_LABEL_PREFIX, key)
+    }
+
+    fn hashed_key(&self, prefix: &str, key: &str) -> String {
+        let mut hashed = String::with_capacity(64);
+        hashed.extend([prefix, &self.name, "-x-"]);
+        hashed.extend(hex10(key));
+        fit(hashed)
+    }
+
+    /// Lists the tenant's namespaced host objects.
+    pub fn label_selector(&self) -> String {
+        format!("{}={}", keys::MANAGED_BY, self.name)
+    }
+
+    /// Lists the tenant's cluster-scoped host objects.
+    pub fn cluster_label_selector(&self) -> String {
+        format!("{}={}", keys::MANAGED_BY, self.cluster_marker())
+    }
+}
+
+impl Tenant {
+    /// The host's key for a tenant's label key, or `None` if it keeps its name.
+    pub fn host_key(&self, key: &str) -> Option<String> {
+        self.isolates(key).then(|| self.id.renamed_key(key))
+    }
+
+    /// Whether `key` is renamed. Ours always are, so that a tenant cannot forge them; `release` is in vcluster.
+    pub fn isolates(&self, key: &str) -> bool {
+        matches!(key, "release" | keys::MANAGED_BY | keys::NAMESPACE | keys::CONTROLLED_BY)
+            || key.starts_with(keys::RENAMED_PREFIX)
+            || key.starts_with(keys::NAMESPACE_LABEL_PREFIX)
+            || self.rules.labels.isolate.contains(key)
+    }
+}

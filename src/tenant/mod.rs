@@ -1,0 +1,84 @@
+//! A tenant, and what its objects, label keys and markers are called on the host.
+
+pub mod keys;
+mod labels;
+mod names;
+
+use std::fmt;
+
+use crate::{
+    error::{Error, Reason, Result},
+    rules::TenantRules,
+};
+
+/// A virtual cluster's name and its host namespace, both DNS labels.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct TenantId {
+    name: String,
+    namespace: String,
+}
+
+impl TenantId {
+    /// The metadata key that carries the name.
+    pub const NAME_KEY: &'static str = "x-tenant-name";
+    /// The metadata key that carries the host namespace.
+    pub const NAMESPACE_KEY: &'static str = "x-tenant-namespace";
+
+    /// Checks a caller's claim.
+    pub fn new(name: &str, namespace: &str) -> Result<Self> {
+        for (key, value, meaning) in [
+            (Self::NAME_KEY, name, "the virtual cluster's name"),
+            (Self::NAMESPACE_KEY, namespace, "its host namespace"),
+        ] {
+            if !is_dns_label(value) {
+                let message = format!("must be {meaning}: 1 to 63 of a-z, 0-9 and '-', with no '-' at either end");
+                return Err(Error::new(Reason::InvalidTenant, key, message));
+            }
+        }
+        Ok(Self { name: name.to_owned(), namespace: namespace.to_owned() })
+    }
+
+    /// The virtual cluster's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The host namespace.
+    pub fn namespace(&self) -> &str {
+        &self.namespace
+    }
+}
+
+impl fmt::Display for TenantId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.namespace, self.name)
+    }
+}
+
+/// Whether `text` is a label of RFC 1123, as a namespace's name must be.
+pub fn is_dns_label(text: &str) -> bool {
+    (1..=63).contains(&text.len())
+        && text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+        && !text.starts_with('-')
+        && !text.ends_with('-')
+}
+
+/// A tenant with the rules that hold for it.
+#[derive(Debug)]
+pub struct Tenant {
+    /// Who it is.
+    pub id: TenantId,
+    /// Its effective rules.
+    pub rules: TenantRules,
+    /// Identifies those rules.
+    pub revision: Revision,
+}
+
+/// Identifies a tenant's effective rules.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Revision {
+    /// Covers the rules and the build's output version.
+    pub digest: String,
+    /// The rules file's `generation`.
+    pub generation: i64,
+}

@@ -1,0 +1,73 @@
+//! Host names, by vcluster's formulas.
+
+use sha2::{Digest, Sha256};
+
+use super::TenantId;
+
+const LONGEST: usize = 63;
+const KEPT_OF_A_LONG_NAME: usize = 52;
+
+/// The first ten hex digits of the SHA-256 of `text`.
+pub(super) fn hex10(text: &str) -> impl Iterator<Item = char> + use<> {
+    let nibbles = Sha256::digest(text).into_iter().take(5).flat_map(|byte| [byte >> 4, byte & 0xf]);
+    nibbles.filter_map(|nibble| char::from_digit(nibble.into(), 16))
+}
+
+/// `name`, or its start and its hash if it is too long for a DNS label.
+pub(super) fn fit(mut name: String) -> String {
+    if name.len() <= LONGEST {
+        return name;
+    }
+    let hash = hex10(&name);
+    name.truncate(name.floor_char_boundary(KEPT_OF_A_LONG_NAME));
+    name.push('-');
+    name.extend(hash);
+    if name.contains(".-") { name.replace(".-", "-") } else { name }
+}
+
+impl TenantId {
+    /// The host name of a namespaced object. An empty name stays empty.
+    pub fn host_name(&self, name: &str, namespace: &str) -> String {
+        if name.is_empty() { String::new() } else { fit([name, "-x-", namespace, "-x-", &self.name].concat()) }
+    }
+
+    /// The host name of a cluster-scoped object. An empty name stays empty.
+    pub fn cluster_name(&self, name: &str) -> String {
+        if name.is_empty() {
+            return String::new();
+        }
+        fit(["vcluster-", name, "-x-", &self.namespace, "-x-", &self.name].concat())
+    }
+
+    /// The 14-character host name of a ResourceClaim or its template, to which Kubernetes appends more.
+    pub fn short_name(&self, name: &str, namespace: &str) -> String {
+        if name.is_empty() {
+            return String::new();
+        }
+        let digest = Sha256::digest([name, "-x-", namespace, "-x-", &self.name].concat());
+        std::iter::once('v').chain(base36(&digest).take(13)).collect()
+    }
+
+    /// The value of the `managed-by` marker on a cluster-scoped object.
+    pub fn cluster_marker(&self) -> String {
+        fit([&self.namespace, "-x-", &self.name].concat())
+    }
+}
+
+/// A big-endian number in base 36, with one `0` for each leading zero byte.
+fn base36(bytes: &[u8]) -> impl Iterator<Item = char> + use<> {
+    let mut digits: Vec<u32> = Vec::new();
+    for &byte in bytes {
+        let mut carry = u32::from(byte);
+        for digit in &mut digits {
+            carry += *digit << 8;
+            (*digit, carry) = (carry % 36, carry / 36);
+        }
+        while carry > 0 {
+            digits.push(carry % 36);
+            carry /= 36;
+        }
+    }
+    digits.extend(bytes.iter().take_while(|&&byte| byte == 0).map(|_| 0));
+    digits.into_iter().rev().filter_map(|digit| char::from_digit(digit, 36))
+}

@@ -1,0 +1,5 @@
+//! The built binary as users meet it: a server on a socket, and the command line.
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing)]
+
+#[path = "../support/mod.rs"]
+mod support;
