@@ -49,6 +49,12 @@ impl<'n> Selector<'n> {
         self.requirements.is_empty()
     }
 
+    /// The keys that a selected object must have, each with the values that it may have there. For use with an index.
+    pub fn required_labels(&self) -> impl Iterator<Item = (&'n str, &[&'n str])> {
+        let listing = self.requirements.iter().filter(|requirement| requirement.operator == Operator::In);
+        listing.map(|requirement| (requirement.key, requirement.values.as_slice()))
+    }
+
     /// Whether it selects an object whose labels `label` looks up.
     pub fn matches<'l>(&self, label: impl Fn(&str) -> Option<&'l str>) -> bool {
         self.requirements.iter().all(|requirement| {

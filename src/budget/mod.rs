@@ -1,25 +1,121 @@
-//! Disruption arithmetic.
+//! Disruption arithmetic: what Kubernetes' disruption controller would report for a virtual PodDisruptionBudget.
+//!
+//! The host cannot do these sums, because the controllers whose scale they need exist only in the virtual cluster.
 
+mod overlap;
+mod policy;
+mod scale;
+#[cfg(test)]
+mod tests;
+
+use foldhash::HashSet;
+
+use self::{policy::Policy, scale::Scale};
 use crate::{
     context::Related,
     error::{Error, Reason, Result},
     finding::Finding,
     object::{Object, ObjectRef},
+    selector::Selector,
 };
+
+/// A `minAvailable` that allows no eviction.
+pub const BLOCKING: i32 = i32::MAX;
 
 /// What the disruption controller would report, and what the host's budget must be.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Budget {
+    /// The scale of the pods' controllers; under an integer `minAvailable`, the number of pods.
     pub expected_pods: i32,
+    /// How many must stay ready.
     pub desired_healthy: i32,
+    /// How many are ready and not terminating.
     pub current_healthy: i32,
+    /// How many may be evicted now.
     pub disruptions_allowed: i32,
+    /// The `minAvailable` with which the host allows the same evictions.
     pub host_min_available: i32,
+    /// What the caller has yet to look up. Until this is empty, the numbers rest on what was sent.
     pub needs: Vec<ObjectRef>,
+    /// Why the budget blocks, where it does so whatever the pods' health.
     pub findings: Vec<Finding>,
 }
 
-/// Does the sums for a virtual PodDisruptionBudget.
-pub fn compute(_pdb: &Object<'_>, _related: Related<'_>, _expected_pods: Option<i32>) -> Result<Budget> {
-    Err(Error::new(Reason::UnknownKind, "pdb.kind", "no rule covers this kind"))
+/// Does the sums for a virtual PodDisruptionBudget. `expected_pods` stands in for the scale of the pods' controllers.
+pub fn compute(pdb: &Object<'_>, related: Related<'_>, expected_pods: Option<i32>) -> Result<Budget> {
+    if !pdb.is("policy", "PodDisruptionBudget") {
+        let field = format!("{}.kind", pdb.origin);
+        return Err(Error::new(Reason::InvalidField, field, "must be a PodDisruptionBudget of the group policy"));
+    }
+    if expected_pods.is_some_and(i32::is_negative) {
+        return Err(Error::invalid("expected_pods", "must not be negative"));
+    }
+    let policy = Policy::read(&pdb.view())?;
+    let selector = Selector::read(&pdb.view(), "spec.selector")?;
+    let mut budget = Budget { host_min_available: BLOCKING, ..Budget::default() };
+
+    let all_pods = ObjectRef::new("v1", "Pod", &pdb.namespace, "");
+    let selects = |pod: &&Object<'_>| selector.as_ref().is_some_and(|selector| selector.matches(|key| pod.label(key)));
+    let pods: Vec<_> = distinct(related.matching(&all_pods)).filter(selects).collect();
+    if selector.is_some() && !related.covers(&all_pods) {
+        budget.needs.push(all_pods.clone());
+    }
+    budget.findings.extend(overlap::find(pdb, &pods, related));
+
+    budget.expected_pods = match (policy, expected_pods) {
+        (Policy::Unset, _) => 0,
+        (Policy::MinCount(_), _) => count(pods.len()),
+        (_, Some(scale)) => scale,
+        (_, None) => {
+            let Scale { replicas, needs, findings } = scale::of(&pods, &pdb.namespace, related)?;
+            budget.needs.extend(needs);
+            budget.findings.extend(findings);
+            // The controller gives up before it counts anything.
+            let Some(replicas) = replicas else { return Ok(budget) };
+            replicas
+        }
+    };
+    budget.desired_healthy = policy.desired_healthy(budget.expected_pods);
+    for pod in &pods {
+        budget.current_healthy += i32::from(is_healthy(pod)?);
+    }
+    if budget.expected_pods > 0 {
+        budget.disruptions_allowed = (budget.current_healthy - budget.desired_healthy).max(0);
+    }
+    if budget.expected_pods > 0 || matches!(policy, Policy::MinCount(_)) {
+        budget.host_min_available = budget.desired_healthy;
+    }
+    if policy == Policy::Unset {
+        let message = "the budget allows no eviction; set minAvailable or maxUnavailable";
+        budget.findings.push(Finding::warning("no-budget-set", "spec", message));
+    }
+    Ok(budget)
+}
+
+/// Like [`compute`], for a caller that wants only `host_min_available`: it asks for nothing that cannot change that.
+pub fn host_min_available(pdb: &Object<'_>, related: Related<'_>) -> Result<Budget> {
+    let mut budget = compute(pdb, related, None)?;
+    if matches!(Policy::read(&pdb.view())?, Policy::MinCount(_) | Policy::Unset) {
+        budget.needs.clear();
+    }
+    Ok(budget)
+}
+
+/// The first of each name, among objects of one kind and namespace.
+fn distinct<'r>(objects: impl Iterator<Item = &'r Object<'r>>) -> impl Iterator<Item = &'r Object<'r>> {
+    let mut seen = HashSet::default();
+    objects.filter(move |object| object.name.is_empty() || seen.insert(object.name.as_ref()))
+}
+
+fn count(number: impl TryInto<i32>) -> i32 {
+    number.try_into().unwrap_or(i32::MAX)
+}
+
+fn is_healthy(pod: &Object<'_>) -> Result<bool> {
+    for condition in pod.view().items("status.conditions")? {
+        if condition.text("type")? == "Ready" {
+            return Ok(condition.text("status")? == "True" && !pod.is_terminating());
+        }
+    }
+    Ok(false)
 }
