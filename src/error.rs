@@ -30,6 +30,12 @@ impl Error {
         Self::new(Reason::InvalidField, field, message)
     }
 
+    /// The same error, for a field that lies below `parent`.
+    pub fn within(mut self, parent: impl fmt::Display) -> Self {
+        self.0.field = format!("{parent}.{}", self.0.field);
+        self
+    }
+
     /// What clients branch on.
     pub fn reason(&self) -> Reason {
         self.0.reason
