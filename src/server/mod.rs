@@ -1,1 +1,5 @@
-//! The gRPC service.
+//! The gRPC server.
+
+pub mod proto;
+mod refusal;
+pub mod rpc;

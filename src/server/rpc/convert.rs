@@ -1,0 +1,108 @@
+//! Between the API's small messages and the core's types.
+
+use crate::{
+    context::Cluster,
+    error::Result,
+    finding::{Finding, Severity},
+    object::ObjectRef,
+    reconcile::{Action, Side, Verb},
+    server::proto::{self, pod_token::Destination},
+    tenant::Revision,
+    translate::{Change, PodToken, Reference, TokenDestination},
+};
+
+/// Converts each item of a repeated field.
+pub fn each<T, U: From<T>>(items: Vec<T>) -> Vec<U> {
+    items.into_iter().map(U::from).collect()
+}
+
+/// Parses a request's `cluster`.
+pub fn cluster(cluster: Option<proto::Cluster>) -> Result<Option<Cluster>> {
+    let parse = |proto::Cluster { dns_ip, kubernetes_ip, owner, host_version }| {
+        Cluster::parse(&dns_ip, &kubernetes_ip, owner.map(Into::into), &host_version)
+    };
+    cluster.map(parse).transpose()
+}
+
+impl From<proto::ObjectRef> for ObjectRef {
+    fn from(proto::ObjectRef { api_version, kind, namespace, name, uid }: proto::ObjectRef) -> Self {
+        Self { api_version, kind, namespace, name, uid }
+    }
+}
+
+impl From<ObjectRef> for proto::ObjectRef {
+    fn from(ObjectRef { api_version, kind, namespace, name, uid }: ObjectRef) -> Self {
+        Self { api_version, kind, namespace, name, uid }
+    }
+}
+
+impl From<&Revision> for proto::Revision {
+    fn from(revision: &Revision) -> Self {
+        Self { digest: revision.digest.clone(), generation: revision.generation }
+    }
+}
+
+impl From<Finding> for proto::Finding {
+    fn from(Finding { code, severity, path, message }: Finding) -> Self {
+        let severity = match severity {
+            Severity::Info => proto::Severity::Info,
+            Severity::Warning => proto::Severity::Warning,
+        };
+        Self { code: code.to_owned(), severity: severity.into(), path, message }
+    }
+}
+
+impl From<Reference> for proto::Reference {
+    fn from(Reference { virtual_object, host_object }: Reference) -> Self {
+        Self { virtual_object: Some(virtual_object.into()), host_object: Some(host_object.into()) }
+    }
+}
+
+impl From<PodToken> for proto::PodToken {
+    fn from(PodToken { service_account, audiences, expiration_seconds, bound_object, destination }: PodToken) -> Self {
+        let destination = Some(match destination {
+            TokenDestination::Annotation(key) => Destination::Annotation(key),
+            TokenDestination::SecretKey(key) => Destination::SecretKey(key),
+        });
+        Self { service_account, audiences, expiration_seconds, bound_object: Some(bound_object.into()), destination }
+    }
+}
+
+impl From<Change> for proto::Change {
+    fn from(Change { path, before, after, rule }: Change) -> Self {
+        Self { path, before, after, rule }
+    }
+}
+
+impl From<Action> for proto::Action {
+    fn from(action: Action) -> Self {
+        match action {
+            Action::None => Self::None,
+            Action::Create => Self::Create,
+            Action::Update => Self::Update,
+            Action::Delete => Self::Delete,
+            Action::Skip => Self::Skip,
+            Action::Wait => Self::Wait,
+            Action::Preview => Self::Preview,
+        }
+    }
+}
+
+impl From<Side> for proto::Side {
+    fn from(side: Side) -> Self {
+        match side {
+            Side::Virtual => Self::Virtual,
+            Side::Host => Self::Host,
+        }
+    }
+}
+
+impl From<Verb> for proto::Verb {
+    fn from(verb: Verb) -> Self {
+        match verb {
+            Verb::Create => Self::Create,
+            Verb::Patch => Self::Patch,
+            Verb::Delete => Self::Delete,
+        }
+    }
+}

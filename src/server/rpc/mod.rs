@@ -1,0 +1,14 @@
+//! The RPCs as synchronous functions from a request to its response, shared by the server and the command line.
+
+mod batch_translate_objects;
+mod call;
+mod convert;
+mod input;
+mod structs;
+mod translate_name;
+mod translate_object;
+
+pub use batch_translate_objects::batch_translate_objects;
+pub use call::Call;
+pub use translate_name::translate_name;
+pub use translate_object::translate_object;
