@@ -1,0 +1,99 @@
+package vtranslate
+
+import (
+	"context"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Resource is the part of client-go's dynamic.ResourceInterface that syncing uses.
+type Resource interface {
+	Get(ctx context.Context, name string, options metav1.GetOptions, subresources ...string) (*unstructured.Unstructured, error)
+	List(ctx context.Context, options metav1.ListOptions) (*unstructured.UnstructuredList, error)
+	Create(ctx context.Context, object *unstructured.Unstructured, options metav1.CreateOptions, subresources ...string) (*unstructured.Unstructured, error)
+	Patch(ctx context.Context, name string, patchType types.PatchType, data []byte, options metav1.PatchOptions, subresources ...string) (*unstructured.Unstructured, error)
+	Delete(ctx context.Context, name string, options metav1.DeleteOptions, subresources ...string) error
+}
+
+// API is one cluster's API server, never a cache of it.
+type API struct {
+	// Mapper finds the resource of a kind.
+	Mapper meta.RESTMapper
+	// Resource is usually:
+	//
+	//	func(resource schema.GroupVersionResource, namespace string) vtranslate.Resource {
+	//		return dynamicClient.Resource(resource).Namespace(namespace)
+	//	}
+	Resource func(resource schema.GroupVersionResource, namespace string) Resource
+}
+
+// Get makes an API a [Getter]. A kind that the cluster does not serve has no objects. A custom
+// controller, which a budget needs by its uid, comes with its Scale.
+func (a API) Get(ctx context.Context, ref *ObjectRef) ([]runtime.Object, error) {
+	resource, err := a.resourceOf(ref)
+	if meta.IsNoMatchError(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	if ref.GetName() == "" {
+		list, err := resource.List(ctx, metav1.ListOptions{})
+		if err != nil {
+			return nil, err
+		}
+		return meta.ExtractList(list)
+	}
+	found, err := oneOrNone(resource.Get(ctx, ref.GetName(), metav1.GetOptions{}))
+	if len(found) == 0 || !isCustomController(ref) {
+		return found, err
+	}
+	scale, err := oneOrNone(resource.Get(ctx, ref.GetName(), metav1.GetOptions{}, "scale"))
+	return append(found, scale...), err
+}
+
+func isCustomController(ref *ObjectRef) bool {
+	return ref.GetUid() != "" && ref.GetApiVersion() != "v1" && ref.GetApiVersion() != "apps/v1"
+}
+
+// object returns nil only when the API server says that the object does not exist.
+func (a API) object(ctx context.Context, ref *ObjectRef) (*unstructured.Unstructured, error) {
+	resource, err := a.resourceOf(ref)
+	if err != nil {
+		return nil, err
+	}
+	object, err := resource.Get(ctx, ref.GetName(), metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	return object, err
+}
+
+func (a API) resourceOf(ref *ObjectRef) (Resource, error) {
+	kind := schema.FromAPIVersionAndKind(ref.GetApiVersion(), ref.GetKind())
+	mapping, err := a.Mapper.RESTMapping(kind.GroupKind(), kind.Version)
+	if err != nil {
+		return nil, fmt.Errorf("finding the resource of %s: %w", kind, err)
+	}
+	if mapping.Scope.Name() == meta.RESTScopeNameRoot {
+		return a.Resource(mapping.Resource, ""), nil
+	}
+	return a.Resource(mapping.Resource, ref.GetNamespace()), nil
+}
+
+func oneOrNone(object *unstructured.Unstructured, err error) ([]runtime.Object, error) {
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return []runtime.Object{object}, nil
+}

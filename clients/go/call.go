@@ -1,0 +1,94 @@
+package vtranslate
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/metadata"
+	"k8s.io/apimachinery/pkg/util/wait"
+)
+
+const (
+	firstPause   = 10 * time.Millisecond
+	longestPause = time.Second
+)
+
+// caller holds what all calls share: identity, deadline, retries and the newest revision.
+type caller struct {
+	tenant    Tenant
+	token     *tokenFile
+	timeout   time.Duration
+	revisions revisions
+}
+
+// intercept retries freely, since no call has a side effect. gRPC's own retries stop at five
+// attempts, and know neither RetryInfo nor revisions.
+func (c *caller) intercept(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	defer cancel()
+	ctx = metadata.AppendToOutgoingContext(ctx, "x-tenant-namespace", c.tenant.Namespace, "x-tenant-name", c.tenant.Name)
+
+	var last *Error
+	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+		failure := c.authenticated(ctx, func(ctx context.Context) error {
+			return invoke(ctx, method, request, reply, conn, options...)
+		})
+		if failure == nil {
+			failure = c.revisions.accept(reply)
+		}
+		if failure == nil {
+			return nil
+		}
+		if !failure.retryable() {
+			return explainTimeout(ctx, failure, last)
+		}
+		last = failure
+		select {
+		case <-time.After(wait.Jitter(max(pause, failure.RetryAfter), 0.5)):
+		case <-ctx.Done():
+			last.cause = ctx.Err()
+			return last
+		}
+	}
+}
+
+// authenticated sends the token, and sends again if a refused one has been replaced meanwhile.
+func (c *caller) authenticated(ctx context.Context, send func(context.Context) error) *Error {
+	if c.token == nil {
+		return errorOf(send(ctx))
+	}
+	sendWith := func(token string) *Error {
+		return errorOf(send(metadata.AppendToOutgoingContext(ctx, "authorization", "Bearer "+token)))
+	}
+	token := c.token.get(tokenMaxAge)
+	failure := sendWith(token)
+	if failure != nil && failure.Code == codes.Unauthenticated {
+		if fresh := c.token.get(0); fresh != token {
+			return sendWith(fresh)
+		}
+	}
+	return failure
+}
+
+// explainTimeout prefers what made the call retry to the news that its last attempt ran out of time.
+func explainTimeout(ctx context.Context, failure, previous *Error) *Error {
+	if failure.Code != codes.DeadlineExceeded && failure.Code != codes.Canceled {
+		return failure
+	}
+	cause := ctx.Err()
+	// The service, which reports a deadline as CANCELLED, can notice it before the context does.
+	if deadline, _ := ctx.Deadline(); cause == nil && !time.Now().Before(deadline) {
+		cause = context.DeadlineExceeded
+	}
+	if errors.Is(cause, context.DeadlineExceeded) {
+		failure.Code = codes.DeadlineExceeded
+		if previous != nil {
+			failure = previous
+		}
+	}
+	failure.cause = cause
+	return failure
+}

@@ -1,0 +1,74 @@
+package vtranslate
+
+import "k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+// shape lists the fields to keep. A nil shape keeps all below it, and a list's shape is that of its items.
+type shape map[string]shape
+
+var (
+	containerShape       = shape{"name": nil, "ports": nil, "resources": nil, "restartPolicy": nil}
+	containerStatusShape = shape{"name": nil, "resources": nil, "allocatedResources": nil}
+
+	snapshotShapes = map[string]shape{
+		"Namespace": {"apiVersion": nil, "kind": nil, "metadata": {"name": nil, "labels": nil}},
+		"Node": {
+			"apiVersion": nil, "kind": nil,
+			"metadata": {"name": nil, "labels": nil},
+			"spec":     {"taints": nil, "unschedulable": nil},
+			"status":   {"allocatable": nil},
+		},
+		"Pod": {
+			"apiVersion": nil, "kind": nil,
+			"metadata": {"name": nil, "namespace": nil, "uid": nil, "labels": nil, "deletionTimestamp": nil},
+			"spec": {
+				"nodeName": nil, "hostNetwork": nil, "overhead": nil, "resources": nil,
+				"affinity":   {"podAffinity": nil, "podAntiAffinity": nil},
+				"containers": containerShape, "initContainers": containerShape,
+			},
+			"status": {
+				"phase": nil, "conditions": {"type": nil, "reason": nil},
+				"containerStatuses": containerStatusShape, "initContainerStatuses": containerStatusShape,
+			},
+		},
+	}
+)
+
+// TrimHostObject returns a host Node, Pod or Namespace with only the fields that [Client.CheckScheduling] reads,
+// for keeping a snapshot small: no environment, command or annotation stays. Other kinds come back whole.
+// The result shares the kept values with the argument.
+func TrimHostObject(object *unstructured.Unstructured) *unstructured.Unstructured {
+	return &unstructured.Unstructured{Object: trimForSnapshot(object.Object)}
+}
+
+func trimForSnapshot(fields content) content {
+	kind, _ := fields["kind"].(string)
+	return snapshotShapes[kind].trimObject(fields)
+}
+
+func (s shape) trimObject(fields content) content {
+	if s == nil {
+		return fields
+	}
+	kept := make(content, len(s))
+	for name, below := range s {
+		if value, ok := fields[name]; ok {
+			kept[name] = below.trim(value)
+		}
+	}
+	return kept
+}
+
+func (s shape) trim(value any) any {
+	switch value := value.(type) {
+	case content:
+		return s.trimObject(value)
+	case []any:
+		items := make([]any, len(value))
+		for i, item := range value {
+			items[i] = s.trim(item)
+		}
+		return items
+	default:
+		return value
+	}
+}
