@@ -15,6 +15,7 @@ mod selector;
 mod server;
 mod tenant;
 mod translate;
+mod yaml;
 
 pub use cli::run;
 

@@ -39,7 +39,8 @@ impl<'p> Step<'p> {
 }
 
 /// A well-formed path.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(try_from = "String")]
 pub struct Path(Cow<'static, str>);
 
 impl Path {
@@ -82,6 +83,14 @@ impl FromStr for Path {
             return Err(format!("the path has more than {} steps; shorten it", super::MAX_DEPTH));
         }
         Ok(Self(Cow::Owned(path.to_owned())))
+    }
+}
+
+impl TryFrom<String> for Path {
+    type Error = String;
+
+    fn try_from(path: String) -> Result<Self, String> {
+        path.parse()
     }
 }
 

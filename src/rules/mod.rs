@@ -1,11 +1,31 @@
 //! The operator's rules: the file, and what it resolves to for one tenant.
+//!
+//! One table, [`schema`], describes the file. Checking, merging and the JSON Schema all walk it.
 
+mod check;
 mod effective;
 mod expression;
+mod flags;
+mod fleet;
+mod images;
 mod key_set;
+mod layers;
+mod load;
+mod placeholders;
+mod report;
 mod resource;
+mod schema;
+mod shape;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod toleration;
 
-pub use effective::{AnnotationRules, Images, LabelRules, PodRules, RewriteHosts, SyncMode, SyncRules, TenantRules};
+pub use effective::{AnnotationRules, LabelRules, PodRules, RewriteHosts, SyncMode, SyncRules, TenantRules};
 pub use expression::Expression;
+pub use flags::RuleFlags;
+pub use fleet::Rules;
+pub use images::Images;
 pub use key_set::KeySet;
+pub use report::{Diagnostic, RulesErrors};
 pub use resource::{Patch, PatchAction, ReferenceField, ResourceRule, Scope, SelectorField, SelectorForm};

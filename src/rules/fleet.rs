@@ -1,0 +1,173 @@
+//! A loaded rules file, and its resolution for one tenant.
+
+use std::{collections::HashMap, fmt, sync::Arc};
+
+use quick_cache::{Weighter, sync::Cache};
+use serde_json::json;
+use sha2::{Digest, Sha256};
+
+use super::{
+    Diagnostic, RuleFlags, RulesErrors, TenantRules,
+    check::check,
+    key_set::Glob,
+    layers::{append, overlay},
+    load,
+    placeholders::Placeholders,
+    schema::{BUILT_IN, EFFECTIVE},
+};
+use crate::{
+    error::{Error, Reason, Result},
+    tenant::{Revision, Tenant, TenantId},
+    yaml::{Value, Yaml},
+};
+
+/// Raise it when the same object and rules give another host object, so that syncers go over everything again.
+const OUTPUT_VERSION: u32 = 1;
+
+/// About how much memory resolved tenants may take. Callers choose tenants' names, so their number has no limit.
+const CACHE_BYTES: u64 = 64 << 20;
+
+/// The rules of a whole fleet: a file and the flags, or the built-in values.
+pub struct Rules {
+    generation: i64,
+    /// The built-in values with `defaults` over them.
+    base: Yaml,
+    entries: Entries,
+    /// The flags and `reservedTaints`, which no entry can take away.
+    enforced: Yaml,
+    resolved: Cache<TenantId, Resolved, ByBytes>,
+}
+
+impl Rules {
+    /// The rules without a file or flags.
+    pub fn builtin() -> Self {
+        Self::new(&Yaml::default(), &RuleFlags::default())
+    }
+
+    /// The rules without a file.
+    pub fn from_flags(flags: &RuleFlags) -> Result<Self, RulesErrors> {
+        let errors = flags.errors();
+        if errors.is_empty() { Ok(Self::new(&Yaml::default(), flags)) } else { Err(RulesErrors(errors)) }
+    }
+
+    /// Loads a file's contents. `file_name` is for errors, which all come at once.
+    pub fn parse(bytes: &[u8], file_name: &str, flags: &RuleFlags) -> Result<Self, RulesErrors> {
+        match (load::checked_document(bytes), flags.errors()) {
+            (Ok(file), errors) if errors.is_empty() => Ok(Self::new(&file, flags)),
+            (file, errors) => {
+                Err(RulesErrors([errors, Diagnostic::of_file(file_name, file.err().unwrap_or_default())].concat()))
+            }
+        }
+    }
+
+    fn new(file: &Yaml, flags: &RuleFlags) -> Self {
+        let reserved = json!({"reservedTaints": file.get("reservedTaints")});
+        Self {
+            generation: file.get("generation").and_then(|number| number.to_json().as_i64()).unwrap_or_default(),
+            base: overlay(&BUILT_IN, file.get("defaults").unwrap_or(&Yaml::default()), EFFECTIVE, &BUILT_IN),
+            entries: Entries::new(file.get("tenants").map_or(&[], Yaml::items)),
+            enforced: append(&Yaml::from(&reserved), &flags.layer()),
+            resolved: Cache::with_weighter(16_384, CACHE_BYTES, ByBytes),
+        }
+    }
+
+    /// The file's `generation`.
+    pub fn generation(&self) -> i64 {
+        self.generation
+    }
+
+    /// The tenant with its effective rules. It is refused if its names make a value invalid, as by being too long.
+    pub fn tenant(&self, id: &TenantId) -> Result<Arc<Tenant>> {
+        if let Some(resolved) = self.resolved.get(id) {
+            return Ok(resolved.tenant);
+        }
+        let resolved = self.resolve(id).map_err(|reason| {
+            let message = format!("the rules do not suit the tenant {id}; change them, or its name: {reason}");
+            Error::new(Reason::RuleFailed, "", message)
+        })?;
+        self.resolved.insert(id.clone(), resolved.clone());
+        Ok(resolved.tenant)
+    }
+
+    fn resolve(&self, id: &TenantId) -> Result<Resolved, String> {
+        let layers = self.entries.matching(id);
+        let merged = layers.fold(self.base.clone(), |lower, upper| overlay(&lower, upper, EFFECTIVE, &BUILT_IN));
+        let (merged, placeholders) = (append(&merged, &self.enforced), Placeholders::of(id));
+        if let Some(problem) = check(&merged, EFFECTIVE, placeholders).into_iter().next() {
+            return Err(problem.message);
+        }
+        let rules: TenantRules = serde_path_to_error::deserialize(placeholders.expand_all(&merged)?.to_json())
+            .map_err(|error| error.to_string())?;
+        let json = serde_json::to_vec(&(OUTPUT_VERSION, &rules)).map_err(|error| error.to_string())?;
+        let digest = Sha256::digest(&json).iter().take(16).flat_map(|byte| [byte >> 4, byte & 0xf]).collect::<Vec<_>>();
+        let digest = digest.into_iter().filter_map(|nibble| char::from_digit(nibble.into(), 16)).collect();
+        let revision = Revision { digest, generation: self.generation };
+        // Parsed rules take a few times the room of their JSON.
+        Ok(Resolved { tenant: Arc::new(Tenant { id: id.clone(), rules, revision }), bytes: 4 * json.len() as u64 })
+    }
+}
+
+impl fmt::Debug for Rules {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Rules").field("generation", &self.generation).finish_non_exhaustive()
+    }
+}
+
+#[derive(Clone)]
+struct Resolved {
+    tenant: Arc<Tenant>,
+    bytes: u64,
+}
+
+#[derive(Clone)]
+struct ByBytes;
+
+impl Weighter<TenantId, Resolved> for ByBytes {
+    fn weight(&self, _: &TenantId, resolved: &Resolved) -> u64 {
+        resolved.bytes
+    }
+}
+
+/// The `tenants` entries, filed under the namespace or else the name that they spell out, so that a look-up reads few.
+#[derive(Default)]
+struct Entries {
+    by_namespace: HashMap<String, Vec<TenantEntry>>,
+    by_name: HashMap<String, Vec<TenantEntry>>,
+    with_globs: Vec<TenantEntry>,
+}
+
+struct TenantEntry {
+    order: usize,
+    namespace: Glob,
+    name: Glob,
+    rules: Yaml,
+}
+
+impl Entries {
+    fn new(written: &[Yaml]) -> Self {
+        let mut entries = Self::default();
+        for (order, entry) in written.iter().enumerate() {
+            let [namespace, name] =
+                ["namespace", "name"].map(|key| entry.get("match").and_then(|by| by.text(key)).unwrap_or("*"));
+            let shelf = match (namespace.contains('*'), name.contains('*')) {
+                (false, _) => entries.by_namespace.entry(namespace.into()).or_default(),
+                (true, false) => entries.by_name.entry(name.into()).or_default(),
+                (true, true) => &mut entries.with_globs,
+            };
+            let rules = entry.entries().iter().filter(|section| &*section.key != "match").cloned().collect();
+            let rules = entry.with(Value::Map(rules));
+            shelf.push(TenantEntry { order, namespace: Glob::new(namespace), name: Glob::new(name), rules });
+        }
+        entries
+    }
+
+    /// In the file's order.
+    fn matching(&self, id: &TenantId) -> impl Iterator<Item = &Yaml> {
+        let shelves = [self.by_namespace.get(id.namespace()), self.by_name.get(id.name()), Some(&self.with_globs)];
+        let mut found: Vec<_> = (shelves.into_iter().flatten().flatten())
+            .filter(|entry| entry.namespace.matches(id.namespace()) && entry.name.matches(id.name()))
+            .collect();
+        found.sort_unstable_by_key(|entry| entry.order);
+        found.into_iter().map(|entry| &entry.rules)
+    }
+}
