@@ -17,7 +17,7 @@ pub enum Step<'p> {
 
 impl<'p> Step<'p> {
     /// The first step of a path and the rest; `None` at its end, or where it is malformed.
-    pub(super) fn split(path: &'p str) -> Option<(Self, &'p str)> {
+    pub(crate) fn split(path: &'p str) -> Option<(Self, &'p str)> {
         let Some(bracketed) = path.strip_prefix('[') else {
             let path = path.strip_prefix('.').unwrap_or(path);
             let end = path.bytes().position(|byte| matches!(byte, b'.' | b'[')).unwrap_or(path.len());

@@ -1,0 +1,5 @@
+//! The host as a request shows it.
+
+mod trim;
+
+pub use trim::trim;
