@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 )
 
 // sides are a virtual object and whatever has its copy's name. Either may be nil.
@@ -13,11 +14,15 @@ type sides struct {
 	cached        bool
 }
 
-func (s *Syncer) lookups() Getter {
+// lookUp answers needs. A cache may not yet have seen, say, the Namespace that a pod was just created in.
+func (s *Syncer) lookUp(ctx context.Context, need *ObjectRef) ([]runtime.Object, error) {
 	if s.VirtualCache != nil {
-		return s.VirtualCache
+		found, err := s.VirtualCache.Get(ctx, need)
+		if err != nil || len(found) > 0 || need.GetName() == "" {
+			return found, err
+		}
 	}
-	return s.Clusters.Virtual
+	return s.Clusters.Virtual.Get(ctx, need)
 }
 
 // read takes the caches' word only when they have both sides: a cache cannot tell gone from not yet seen.

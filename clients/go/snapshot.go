@@ -6,7 +6,6 @@ import "k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 type shape map[string]shape
 
 var (
-	containerShape       = shape{"name": nil, "ports": nil, "resources": nil, "restartPolicy": nil}
 	containerStatusShape = shape{"name": nil, "resources": nil, "allocatedResources": nil}
 
 	snapshotShapes = map[string]shape{
@@ -15,15 +14,16 @@ var (
 			"apiVersion": nil, "kind": nil,
 			"metadata": {"name": nil, "labels": nil},
 			"spec":     {"taints": nil, "unschedulable": nil},
-			"status":   {"allocatable": nil},
+			"status":   {"allocatable": nil, "capacity": nil},
 		},
 		"Pod": {
 			"apiVersion": nil, "kind": nil,
 			"metadata": {"name": nil, "namespace": nil, "uid": nil, "labels": nil, "deletionTimestamp": nil},
 			"spec": {
 				"nodeName": nil, "hostNetwork": nil, "overhead": nil, "resources": nil,
-				"affinity":   {"podAffinity": nil, "podAntiAffinity": nil},
-				"containers": containerShape, "initContainers": containerShape,
+				"affinity":       {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": nil}},
+				"containers":     {"name": nil, "ports": nil, "resources": nil},
+				"initContainers": {"name": nil, "ports": nil, "resources": nil, "restartPolicy": nil},
 			},
 			"status": {
 				"phase": nil, "conditions": {"type": nil, "reason": nil},

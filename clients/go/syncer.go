@@ -23,8 +23,8 @@ var ErrUnsettled = errors.New("the object keeps changing")
 type Syncer struct {
 	Client   *Client
 	Clusters Clusters
-	// VirtualCache and HostCache spare the API servers most reads, and may be nil. Nothing is created or
-	// deleted on a cache's word.
+	// VirtualCache and HostCache spare the API servers most reads, and may be nil. That an object is missing
+	// is always confirmed, and so is whatever leads to a deletion.
 	VirtualCache, HostCache Getter
 	// BeforeWrites, if set, sees each answer that has writes. An error keeps them from being carried out.
 	BeforeWrites func(ctx context.Context, step Step) error
@@ -124,7 +124,7 @@ func (r *syncRun) step(ctx context.Context, direction vtranslatev1.Direction) (a
 }
 
 func (r *syncRun) request(direction vtranslatev1.Direction) (Request, bool) {
-	request := Request{Direction: direction, Getter: r.lookups()}
+	request := Request{Direction: direction, Getter: GetterFunc(r.lookUp)}
 	if direction == ToHost {
 		request.Object, request.Current = r.virtual, r.host
 		return request, !isNode(r.virtualRef) && (r.virtual != nil || r.host != nil)
