@@ -171,3 +171,18 @@ impl Entries {
         found.into_iter().map(|entry| &entry.rules)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn made_up_tenants_cannot_fill_the_memory() {
+        let room = 256 << 10;
+        let rules = Rules { resolved: Cache::with_weighter(16, room, ByBytes), ..Rules::builtin() };
+        for index in 0..1000 {
+            rules.tenant(&TenantId::new(&format!("made-up-{index}"), "team-a").unwrap()).unwrap();
+        }
+        assert!((1..200).contains(&rules.resolved.len()) && rules.resolved.weight() <= room);
+    }
+}

@@ -2,12 +2,15 @@
 //!
 //! One table, [`schema`], describes the file. Checking, merging and the JSON Schema all walk it.
 
+mod advice;
 mod check;
 mod effective;
 mod expression;
 mod flags;
 mod fleet;
 mod images;
+mod import;
+mod json_schema;
 mod key_set;
 mod layers;
 mod load;
@@ -21,11 +24,14 @@ mod syntax;
 mod tests;
 mod toleration;
 
+pub use advice::advise;
 pub use effective::{AnnotationRules, LabelRules, PodRules, RewriteHosts, SyncMode, SyncRules, TenantRules};
 pub use expression::Expression;
 pub use flags::RuleFlags;
 pub use fleet::Rules;
 pub use images::Images;
+pub use import::import;
+pub use json_schema::json_schema;
 pub use key_set::KeySet;
 pub use report::{Diagnostic, RulesErrors};
 pub use resource::{Patch, PatchAction, ReferenceField, ResourceRule, Scope, SelectorField, SelectorForm};

@@ -134,7 +134,7 @@ const GROUP_AND_KIND: &[Field] = &[
 
 const PATH: &[Field] = &[required("path", Text(syntax::editable_path), r#"Where: a.b, a[*].b, a[0] or a["x.y/z"]."#)];
 
-const RESOURCE: Shape = Record(&[
+pub(super) const RESOURCE: Shape = Record(&[
     GROUP_AND_KIND,
     &[
         optional("scope", Choice(&["Namespaced", "Cluster"]), "Namespaced if absent; ignored for a built-in kind."),

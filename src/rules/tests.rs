@@ -238,3 +238,40 @@ fn a_tenant_is_resolved_once() {
     let rules = Rules::builtin();
     assert!(Arc::ptr_eq(&rules.tenant(&id("a/b")).unwrap(), &rules.tenant(&id("a/b")).unwrap()));
 }
+
+#[test]
+fn rules_that_protect_less_than_they_seem_to_are_warned_of() {
+    let file = "\
+version: 1
+reservedTaints: [dedicated, 'pool.example.com/*']
+defaults: {pods: {tolerations: ['dedicated=a:NoSchedule', {key: gpu}]}}
+tenants:
+  - {match: {name: blue, namespace: '*'}, pods: {tolerations: ['pool.example.com/${tenant.name}', '*']}}
+  - {match: {name: red, namespace: 'team-*'}}
+";
+    let warnings = advise(file.as_bytes(), "rules.yaml").unwrap();
+    assert_eq!(
+        warnings.iter().map(ToString::to_string).collect::<Vec<_>>(),
+        [
+            r#"rules.yaml:3:59: any tenant can tolerate the taint "gpu" by itself; add it to reservedTaints"#,
+            "rules.yaml:5:13: this matches by name alone, which any caller can choose; add the namespace",
+            "rules.yaml:5:99: a toleration without a key tolerates every taint, reserved ones too; name a key",
+        ]
+    );
+}
+
+#[test]
+fn the_json_schema_has_every_key_of_the_effective_rules() {
+    fn assert_described(value: &Value, schema: &Value) {
+        for (key, value) in value.as_object().into_iter().flatten().filter(|_| schema["properties"].is_object()) {
+            assert!(schema["properties"][key]["description"].is_string(), "{key}");
+            assert_described(value, &schema["properties"][key]);
+        }
+    }
+    let (schema, mut rules) = (json_schema(), effective(&Rules::builtin(), "a/b"));
+    let reserved = rules.as_object_mut().unwrap().shift_remove("reservedTaints");
+    assert_described(&json!({"version": 1, "reservedTaints": reserved, "defaults": rules}), &schema);
+    assert_eq!((&schema["required"], &schema["additionalProperties"]), (&json!(["version"]), &json!(false)));
+    let domain = &schema["properties"]["defaults"]["properties"]["clusterDomain"];
+    assert_eq!((&domain["type"], &domain["default"]), (&json!(["string", "null"]), &json!("cluster.local")));
+}

@@ -3,6 +3,8 @@
 mod encoding;
 mod read;
 mod scalar;
+#[cfg(test)]
+mod tests;
 mod tree;
 mod write;
 

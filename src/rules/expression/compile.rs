@@ -1,6 +1,6 @@
 //! Parses an expression, refuses the names that it could never resolve, and meters its loops.
 
-use std::{panic::catch_unwind, sync::Arc};
+use std::{sync::Arc, thread};
 
 use cel::{
     Context, ExecutionError, Value,
@@ -11,8 +11,10 @@ use super::{ENVIRONMENT, loops};
 use crate::rules::syntax::{Verdict, suggest};
 
 const MAX_SOURCE_BYTES: usize = 4096;
-/// Parser and interpreter both recurse, on a thread's ordinary stack.
-const MAX_NESTING: u16 = 24;
+/// The interpreter recurses, on a thread's ordinary stack.
+const MAX_NESTING: u16 = 20;
+/// The parser's frames are too large for an ordinary stack.
+const PARSER_STACK_BYTES: usize = 64 << 20;
 const VARIABLES: [&str; 3] = ["value", "object", "tenant"];
 
 #[derive(Debug)]
@@ -28,7 +30,11 @@ impl Program {
         if source.len() > MAX_SOURCE_BYTES {
             return Err(format!("the expression is past the limit of {MAX_SOURCE_BYTES} bytes; split it into patches"));
         }
-        catch_unwind(|| Self::parse(source)).unwrap_or_else(|_| Err("not CEL".into()))
+        thread::scope(|scope| {
+            let parser =
+                thread::Builder::new().stack_size(PARSER_STACK_BYTES).spawn_scoped(scope, || Self::parse(source));
+            parser.map_err(|error| error.to_string())?.join().unwrap_or_else(|_| Err("not CEL".into()))
+        })
     }
 
     fn parse(source: &str) -> Result<Self, String> {
@@ -36,14 +42,16 @@ impl Program {
             let first = failure.errors.first().map(|error| (error.pos.1.max(1), error.msg.replace('\n', " ")));
             first.map_or("not CEL".into(), |(column, reason)| format!("not CEL at its column {column}: {reason}"))
         })?;
-        prepare(&mut tree, &VARIABLES)?;
+        prepare(&mut tree, &VARIABLES, 0)?;
         let reads_object = ["object", ".object"].iter().any(|name| tree.references().has_variable(name));
         Ok(Self { source: source.to_owned(), tree, reads_object })
     }
 }
 
-fn prepare(tree: &mut IdedExpr, scope: &[&str]) -> Verdict {
+fn prepare(tree: &mut IdedExpr, scope: &[&str], depth: u16) -> Verdict {
+    let prepare = |tree: &mut IdedExpr, scope: &[&str]| prepare(tree, scope, depth + 1);
     match &mut tree.expr {
+        _ if depth > MAX_NESTING => Err(format!("the expression is nested past {MAX_NESTING} levels; split it")),
         Expr::Ident(name) if !scope.contains(&name.as_str()) && is_undeclared(Expr::Ident(name.clone())) => {
             Err(format!("there is no variable {name:?}; {}", suggest(name, &VARIABLES)))
         }
@@ -54,7 +62,7 @@ fn prepare(tree: &mut IdedExpr, scope: &[&str]) -> Verdict {
             EntryExpr::StructField(field) => prepare(&mut field.value, scope),
         }),
         Expr::Struct(message) => Err(format!("there is no type {}; write a map, like {{'a': 1}}", message.type_name)),
-        Expr::Call(call) => prepare_call(call, scope),
+        Expr::Call(call) => prepare_call(call, scope, depth + 1),
         Expr::Comprehension(each) => {
             prepare(&mut each.iter_range, scope)?;
             let bound = [Some(&each.iter_var), each.iter_var2.as_ref(), Some(&each.accu_var)];
@@ -70,7 +78,7 @@ fn prepare(tree: &mut IdedExpr, scope: &[&str]) -> Verdict {
     }
 }
 
-fn prepare_call(call: &mut CallExpr, scope: &[&str]) -> Verdict {
+fn prepare_call(call: &mut CallExpr, scope: &[&str], depth: u16) -> Verdict {
     let null = || unnumbered(Expr::Literal(LiteralValue::Null));
     let lacks = |target: Option<Box<IdedExpr>>| {
         let args = call.args.iter().map(|_| null()).collect();
@@ -84,7 +92,7 @@ fn prepare_call(call: &mut CallExpr, scope: &[&str]) -> Verdict {
         return Err(format!("there is no function {}()", call.func_name));
     }
     let target = call.target.as_deref_mut().filter(|_| !is_qualified);
-    target.into_iter().chain(&mut call.args).try_for_each(|operand| prepare(operand, scope))
+    target.into_iter().chain(&mut call.args).try_for_each(|operand| prepare(operand, scope, depth))
 }
 
 /// The interpreter has no list of its names to read, so this asks it.

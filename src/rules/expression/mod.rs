@@ -4,6 +4,8 @@
 
 mod compile;
 mod loops;
+#[cfg(test)]
+mod tests;
 mod values;
 
 use std::{
