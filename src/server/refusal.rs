@@ -6,7 +6,7 @@ use tonic::{Code, Status};
 use tonic_types::{ErrorDetails, StatusExt};
 
 use super::proto::ItemError;
-use crate::error::{Class, Error};
+use crate::error::{Class, Error, Reason};
 
 /// The domain of every `google.rpc.ErrorInfo`.
 const DOMAIN: &str = "vtranslate";
@@ -35,6 +35,11 @@ impl Refusal {
         Self { retry_after: Some(delay), ..self }
     }
 
+    /// A message about a field can quote from an object, so it goes to that object's sender alone.
+    pub fn loggable_message(&self) -> Option<&str> {
+        self.field.is_empty().then_some(&self.message)
+    }
+
     pub fn unauthenticated(reason: &'static str, message: impl Into<Cow<'static, str>>) -> Self {
         Self::new(Code::Unauthenticated, reason, message)
     }
@@ -45,6 +50,11 @@ impl Refusal {
 
     pub fn unreadable_request(message: &'static str) -> Self {
         Self::new(Code::InvalidArgument, "UNREADABLE_REQUEST", message)
+    }
+
+    pub fn request_too_large(bytes: usize, limit: usize, flag: &str) -> Self {
+        let message = format!("the request's {bytes} bytes are past the limit of {limit}; send less, or raise {flag}");
+        Self::new(Code::ResourceExhausted, Reason::TooLarge.code(), message)
     }
 
     pub fn compressed_request() -> Self {

@@ -3,6 +3,7 @@
 mod batch_translate_objects;
 mod call;
 mod convert;
+mod get_tenant;
 mod input;
 mod structs;
 mod translate_name;
@@ -10,5 +11,6 @@ mod translate_object;
 
 pub use batch_translate_objects::batch_translate_objects;
 pub use call::Call;
+pub use get_tenant::get_tenant;
 pub use translate_name::translate_name;
 pub use translate_object::translate_object;

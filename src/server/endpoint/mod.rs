@@ -1,0 +1,101 @@
+//! Below the layers: receives an admitted call's message, finds it a thread, and answers it.
+
+mod dispatch;
+mod inspect;
+mod receive;
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use hyper::body::Incoming;
+
+use self::{dispatch::dispatch, inspect::Schema, receive::receive};
+use super::{
+    config::LimitsConfig,
+    exchange::{Exchange, Inbound, Reply},
+    layers::Admitted,
+    limits::{Lane, Lanes, Ticket},
+    method::Method,
+    proto::translator_service_server::TranslatorServiceServer,
+    refusal::Refusal,
+    translator::Translator,
+    watchdog::Pending,
+};
+
+/// A gRPC message starts with a compression flag and its length.
+const PREFIX_BYTES: usize = 5;
+
+pub struct Endpoint {
+    service: TranslatorServiceServer<Translator>,
+    schema: Schema,
+    lanes: Lanes,
+    limits: LimitsConfig,
+}
+
+impl Endpoint {
+    pub fn new(translator: Translator, limits: LimitsConfig) -> Result<Self, prost::DecodeError> {
+        // Sizes are checked in `receive`, per method and with the right status.
+        let service = TranslatorServiceServer::new(translator).max_decoding_message_size(usize::MAX);
+        Ok(Self { service, schema: Schema::of_api()?, lanes: Lanes::default(), limits })
+    }
+
+    pub async fn answer(self: Arc<Self>, Admitted { call, mut ticket }: Admitted<Incoming>) -> Result<Reply, Refusal> {
+        let Inbound { exchange, body, pending, .. } = call;
+        let _stops_the_handler = AbandonOnDrop(&exchange);
+        let timeout = self.limits.request_timeout;
+        let answer = async {
+            let request = receive(body, |bytes| self.make_room(&exchange, bytes, &mut ticket)).await?;
+            let Some(lane) = Lane::of(exchange.method, request.len()) else {
+                return self.work(&exchange, request, ticket);
+            };
+            let (endpoint, exchange, turns) = (Arc::clone(&self), Arc::clone(&exchange), ticket.turns());
+            // The ticket goes with the work, whose memory outlives a caller that leaves.
+            self.lanes.run(lane, &turns, move || endpoint.work(&exchange, request, ticket)).await
+        };
+        let (message, ticket) =
+            tokio::time::timeout(timeout, answer).await.map_err(|_| Refusal::timed_out(timeout))??;
+        Ok(Reply(Bytes::from_owner(Unsent { message, _held: (ticket, pending) })))
+    }
+
+    /// Decides on a request from its declared size, before the rest of it is read.
+    fn make_room(&self, exchange: &Exchange, bytes: usize, ticket: &mut Ticket) -> Result<(), Refusal> {
+        exchange.request_bytes.get_or_init(|| bytes);
+        let (limit, flag) = match exchange.method {
+            Method::CheckScheduling => (self.limits.max_scheduling_request_size, "--max-scheduling-request-size"),
+            _ => (self.limits.max_request_size, "--max-request-size"),
+        };
+        if bytes > limit {
+            return Err(Refusal::request_too_large(bytes, limit, flag));
+        }
+        // Once as received, and once in tonic's decoder.
+        ticket.hold(2 * bytes)
+    }
+
+    fn work(&self, exchange: &Arc<Exchange>, request: Bytes, mut ticket: Ticket) -> Result<(Bytes, Ticket), Refusal> {
+        let decoded_bytes = self.schema.inspect(exchange.method, request.get(PREFIX_BYTES..).unwrap_or_default())?;
+        ticket.hold(2 * request.len() + decoded_bytes)?;
+        let response = dispatch(self.service.clone(), exchange, request)?;
+        ticket.hold(response.len())?;
+        Ok((response, ticket))
+    }
+}
+
+struct AbandonOnDrop<'a>(&'a Exchange);
+
+impl Drop for AbandonOnDrop<'_> {
+    fn drop(&mut self) {
+        self.0.call.abandon();
+    }
+}
+
+/// A response counts against its namespace until the connection has written it, so not reading it gains nothing.
+struct Unsent {
+    message: Bytes,
+    _held: (Ticket, Pending),
+}
+
+impl AsRef<[u8]> for Unsent {
+    fn as_ref(&self) -> &[u8] {
+        &self.message
+    }
+}

@@ -1,0 +1,9 @@
+//! What keeps one tenant from taking the server away from the others.
+
+mod lanes;
+mod ledger;
+mod rate;
+
+pub use lanes::{Lane, Lanes};
+pub use ledger::{Ledger, Ticket};
+pub use rate::Rate;

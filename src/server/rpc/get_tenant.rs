@@ -1,0 +1,21 @@
+//! `GetTenant`.
+
+use super::structs;
+use crate::{
+    error::{Error, Reason, Result},
+    object::Node,
+    server::proto::GetTenantResponse,
+    tenant::Tenant,
+};
+
+/// The tenant's effective rules, and the selectors that list its host objects.
+pub fn get_tenant(tenant: &Tenant) -> Result<GetTenantResponse> {
+    let rules = serde_json::to_vec(&tenant.rules)
+        .map_err(|error| Error::new(Reason::RuleFailed, "rules", error.to_string()))?;
+    Ok(GetTenantResponse {
+        rules: Some(structs::from_tree(&Node::parse(&rules, "rules")?, "rules")?),
+        revision: Some((&tenant.revision).into()),
+        label_selector: tenant.id.label_selector(),
+        cluster_label_selector: tenant.id.cluster_label_selector(),
+    })
+}

@@ -1,0 +1,83 @@
+//! `TranslatorService`: finds the tenant's rules, and hands each RPC to its function.
+
+use std::sync::Arc;
+
+use arc_swap::ArcSwap;
+use tonic::{Request, Response, Status};
+
+use super::{
+    exchange::Exchange,
+    proto::{self, translator_service_server::TranslatorService},
+    refusal::Refusal,
+    rpc::{self, Call},
+    telemetry::remarks::Remarks,
+};
+use crate::{error::Result, rules::Rules, tenant::Tenant};
+
+pub struct Translator {
+    pub rules: Arc<ArcSwap<Rules>>,
+}
+
+impl Translator {
+    fn answer<Q, A: Remarks>(
+        &self,
+        request: Request<Q>,
+        handler: impl FnOnce(&Tenant, Q, &Call) -> Result<A>,
+    ) -> Result<Response<A>, Status> {
+        let (_, extensions, request) = request.into_parts();
+        let exchange = extensions.get::<Arc<Exchange>>().ok_or_else(|| Status::from(&Refusal::internal()))?;
+        let answer = exchange.tenant().and_then(|id| {
+            // Resolved once, so that a call sees one revision even while the rules are reloaded.
+            let tenant = self.rules.load().tenant(id)?;
+            Ok(handler(&tenant, request, &exchange.call)?)
+        });
+        let answer = answer.map_err(|refusal| Status::from(exchange.refusal.get_or_init(|| refusal)))?;
+        answer.count_remarks();
+        Ok(Response::new(answer))
+    }
+}
+
+#[tonic::async_trait]
+impl TranslatorService for Translator {
+    async fn translate_object(
+        &self,
+        request: Request<proto::TranslateObjectRequest>,
+    ) -> Result<Response<proto::TranslateObjectResponse>, Status> {
+        self.answer(request, rpc::translate_object)
+    }
+
+    async fn batch_translate_objects(
+        &self,
+        request: Request<proto::BatchTranslateObjectsRequest>,
+    ) -> Result<Response<proto::BatchTranslateObjectsResponse>, Status> {
+        self.answer(request, rpc::batch_translate_objects)
+    }
+
+    async fn translate_name(
+        &self,
+        request: Request<proto::TranslateNameRequest>,
+    ) -> Result<Response<proto::TranslateNameResponse>, Status> {
+        self.answer(request, |tenant, request, _| rpc::translate_name(tenant, request))
+    }
+
+    async fn get_tenant(
+        &self,
+        request: Request<proto::GetTenantRequest>,
+    ) -> Result<Response<proto::GetTenantResponse>, Status> {
+        self.answer(request, |tenant, _, _| rpc::get_tenant(tenant))
+    }
+
+    async fn compute_pdb_budget(
+        &self,
+        _request: Request<proto::ComputePdbBudgetRequest>,
+    ) -> Result<Response<proto::ComputePdbBudgetResponse>, Status> {
+        Err(Status::unimplemented("ComputePdbBudget"))
+    }
+
+    async fn check_scheduling(
+        &self,
+        _request: Request<proto::CheckSchedulingRequest>,
+    ) -> Result<Response<proto::CheckSchedulingResponse>, Status> {
+        Err(Status::unimplemented("CheckScheduling"))
+    }
+}
