@@ -81,8 +81,8 @@ func (a *application) create(ctx context.Context, resource Resource, write *vtra
 		return err
 	}
 	created, err := resource.Create(ctx, object, metav1.CreateOptions{FieldManager: fieldManager}, subresources(write)...)
-	if apierrors.IsAlreadyExists(err) && isTokenSecret(object, a.result.GetTokens()) {
-		created, err = refillTokenSecret(ctx, resource, object)
+	if apierrors.IsAlreadyExists(err) && tokensOf(object) != "" {
+		created, err = replaceTokenSecret(ctx, resource, object)
 	}
 	if err != nil {
 		return err
@@ -100,7 +100,12 @@ func (a *application) patch(ctx context.Context, resource Resource, write *vtran
 	if version := a.versions[objectKey(write)]; version != "" {
 		patch.SetResourceVersion(version)
 	}
-	patched, err := mergePatch(ctx, resource, write.GetTarget().GetName(), &patch, subresources(write)...)
+	data, err := json.Marshal(patch.Object)
+	if err != nil {
+		return err
+	}
+	options := metav1.PatchOptions{FieldManager: fieldManager}
+	patched, err := resource.Patch(ctx, write.GetTarget().GetName(), types.MergePatchType, data, options, subresources(write)...)
 	if err != nil {
 		return err
 	}
@@ -119,14 +124,6 @@ func (a *application) delete(ctx context.Context, resource Resource, write *vtra
 	}
 	a.changed = true
 	return nil
-}
-
-func mergePatch(ctx context.Context, resource Resource, name string, patch *unstructured.Unstructured, subresources ...string) (*unstructured.Unstructured, error) {
-	data, err := json.Marshal(patch.Object)
-	if err != nil {
-		return nil, err
-	}
-	return resource.Patch(ctx, name, types.MergePatchType, data, metav1.PatchOptions{FieldManager: fieldManager}, subresources...)
 }
 
 func subresources(write *vtranslatev1.Write) []string {

@@ -140,14 +140,17 @@ func TestCallsTakeTurnsOverAllAddresses(t *testing.T) {
 
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
-	for slices.ContainsFunc(replicas, func(replica *scripted) bool { return replica.calls.Swap(min(replica.calls.Load(), 1)) == 0 }) {
+	for slices.ContainsFunc(replicas, func(replica *scripted) bool { return replica.calls.Load() == 0 }) {
 		must(client.Translate(ctx, vtranslate.Request{}))
+	}
+	for _, connected := range replicas {
+		connected.calls.Store(0)
 	}
 	for range 30 {
 		must(client.Translate(ctx, vtranslate.Request{}))
 	}
 	for i, replica := range replicas {
-		if calls := replica.calls.Load() - 1; calls != 10 {
+		if calls := replica.calls.Load(); calls != 10 {
 			t.Errorf("replica %d got %d of 30 calls", i, calls)
 		}
 	}

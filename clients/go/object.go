@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	tokenAnnotationPrefix     = "vcluster.loft.sh/token-"
+	namespaceLabel            = "vcluster.loft.sh/namespace"
 	objectNameAnnotation      = "vcluster.loft.sh/object-name"
 	objectNamespaceAnnotation = "vcluster.loft.sh/object-namespace"
 )
@@ -28,6 +28,9 @@ type ObjectRef = vtranslatev1.ObjectRef
 // VirtualName says which virtual object a host object claims to be the copy of.
 // Whether it is, only the service decides.
 func VirtualName(host metav1.Object) (namespace, name string, ok bool) {
+	if pod := tokensOf(host); pod != "" {
+		return host.GetLabels()[namespaceLabel], TokenSecretName(pod), true
+	}
 	annotations := host.GetAnnotations()
 	name = annotations[objectNameAnnotation]
 	return annotations[objectNamespaceAnnotation], name, name != ""
@@ -56,8 +59,8 @@ type encoder struct {
 	scheme runtime.ObjectTyper
 }
 
-// one encodes an object that may be absent.
-func (e encoder) one(field string, object runtime.Object) (*vtranslatev1.Object, error) {
+// one encodes an object that may be absent, after trim.
+func (e encoder) one(field string, object runtime.Object, trim func(content) content) (*vtranslatev1.Object, error) {
 	if isNil(object) {
 		return nil, nil
 	}
@@ -65,7 +68,7 @@ func (e encoder) one(field string, object runtime.Object) (*vtranslatev1.Object,
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", field, err)
 	}
-	return marshal(fields)
+	return marshal(trim(fields))
 }
 
 // many encodes objects and the items of lists, each after trim.
@@ -115,31 +118,15 @@ func (e encoder) content(object runtime.Object) (content, error) {
 		fields["apiVersion"], fields["kind"] = kinds[0].ToAPIVersionAndKind()
 	}
 	if metadata, ok := fields["metadata"].(content); ok {
-		fields["metadata"] = withBlankTokens(metadata)
+		metadata = maps.Clone(metadata)
+		blankTokens(metadata)
+		fields["metadata"] = metadata
 	}
 	return fields, nil
 }
 
-// withBlankTokens keeps a host pod's service account tokens from the service, which never needs them.
-func withBlankTokens(metadata content) content {
-	metadata = maps.Clone(metadata)
-	switch annotations := metadata["annotations"].(type) {
-	case content:
-		metadata["annotations"] = blankTokens[any](annotations, "")
-	case map[string]string:
-		metadata["annotations"] = blankTokens(annotations, "")
-	}
-	return metadata
-}
-
-func blankTokens[V any](annotations map[string]V, blank V) map[string]V {
-	annotations = maps.Clone(annotations)
-	for key := range annotations {
-		if strings.HasPrefix(key, tokenAnnotationPrefix) {
-			annotations[key] = blank
-		}
-	}
-	return annotations
+func whole(fields content) content {
+	return fields
 }
 
 // withoutManagedFields drops what is often half of an object, and is read only on the one being translated.

@@ -51,6 +51,20 @@ func TestTokensNeverLeaveTheClient(t *testing.T) {
 	}
 }
 
+func TestATokenSecretIsSentEmpty(t *testing.T) {
+	secret := object(`{"apiVersion": "v1", "kind": "Secret", "data": {"token": "czNjcmV0"}, "metadata": {"name": "web-sa-token-x-shop-x-team-a",
+		"labels": {"vcluster.loft.sh/namespace": "shop"}, "annotations": {"vtranslate/tokens-of": "web"}}}`)
+	if current := string(sent(t, vtranslate.Config{}, vtranslate.Request{Current: secret}).GetCurrent().GetJson()); strings.Contains(current, "czNjcmV0") {
+		t.Errorf("a token was sent: %s", current)
+	}
+	if secret.Object["data"] == nil {
+		t.Error("the caller's Secret was emptied")
+	}
+	if namespace, name, ok := vtranslate.VirtualName(secret); namespace != "shop" || name != "web-sa-token" || !ok {
+		t.Errorf("its virtual name is %s/%s", namespace, name)
+	}
+}
+
 func TestTypedObjectsGetTheirKindFromTheScheme(t *testing.T) {
 	scheme := runtime.NewScheme()
 	scheme.AddKnownTypeWithName(schema.GroupVersionKind{Version: "v1", Kind: "Namespace"}, &metav1.PartialObjectMetadata{})

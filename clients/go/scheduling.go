@@ -23,7 +23,7 @@ type SchedulingRequest struct {
 
 // CheckScheduling predicts where the host's scheduler can put a workload, and grades how it is spread.
 func (c *Client) CheckScheduling(ctx context.Context, request SchedulingRequest) (*vtranslatev1.CheckSchedulingResponse, error) {
-	object, objectErr := c.encoder.one("Object", request.Object)
+	object, objectErr := c.encoder.one("Object", request.Object, whole)
 	related, relatedErr := c.encoder.many("Related", request.Related, withoutManagedFields)
 	host, hostErr := c.encoder.many("Host", request.Host, trimForSnapshot)
 	if err := errors.Join(objectErr, relatedErr, hostErr); err != nil {

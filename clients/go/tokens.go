@@ -5,13 +5,20 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"slices"
+	"maps"
+	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/vtranslate/vtranslate/clients/go/vtranslatev1"
+)
+
+const (
+	tokenAnnotationPrefix = "vcluster.loft.sh/token-"
+	tokensOfAnnotation    = "vtranslate/tokens-of"
 )
 
 // addTokens mints the tokens that belong in an object about to be created, and puts them there.
@@ -66,25 +73,61 @@ func (a API) mint(ctx context.Context, wanted *vtranslatev1.PodToken) (string, e
 	return token, nil
 }
 
-func isTokenSecret(object *unstructured.Unstructured, tokens []*vtranslatev1.PodToken) bool {
-	return object.GetKind() == "Secret" && slices.ContainsFunc(tokens, func(token *vtranslatev1.PodToken) bool {
-		return token.GetSecretKey() != ""
-	})
+// TokenSecretName is the virtual name under which [Syncer.Sync] finds the host Secret that holds a pod's tokens,
+// with the rule pods.tokensInSecrets. Syncing it removes the Secret once the pod is gone.
+func TokenSecretName(pod string) string {
+	return pod + "-sa-token"
 }
 
-// refillTokenSecret takes over the Secret of an attempt that ended before it created the pod, or of an
-// earlier pod of the same name, whose tokens are void.
-func refillTokenSecret(ctx context.Context, secrets Resource, wanted *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+// replaceTokenSecret takes the place of the Secret of an attempt that ended before it created the pod, or of an
+// earlier pod of the same name, whose tokens are void. A new uid keeps a sweep of the old one from hitting it.
+func replaceTokenSecret(ctx context.Context, secrets Resource, wanted *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	existing, err := secrets.Get(ctx, wanted.GetName(), metav1.GetOptions{})
 	if err != nil {
 		return nil, err
 	}
-	// The copy of a tenant's Secret can have the same name and markers.
-	_, _, isCopy := VirtualName(existing)
 	marked := labels.SelectorFromValidatedSet(wanted.GetLabels()).Matches(labels.Set(existing.GetLabels()))
-	if isCopy || !marked {
+	if !marked || tokensOf(existing) != tokensOf(wanted) {
 		return nil, errors.New("another Secret has the name of this pod's token Secret: rename it or the pod")
 	}
-	wanted.SetResourceVersion(existing.GetResourceVersion())
-	return mergePatch(ctx, secrets, wanted.GetName(), wanted)
+	err = secrets.Delete(ctx, wanted.GetName(), *metav1.NewPreconditionDeleteOptions(string(existing.GetUID())))
+	if err != nil && !apierrors.IsNotFound(err) {
+		return nil, err
+	}
+	return secrets.Create(ctx, wanted, metav1.CreateOptions{FieldManager: fieldManager})
+}
+
+// tokensOf returns the name of the pod whose tokens a host Secret holds, if it is such a Secret.
+func tokensOf(host metav1.Object) string {
+	return host.GetAnnotations()[tokensOfAnnotation]
+}
+
+// blankTokens keeps a host pod's tokens from the service, which never needs them.
+func blankTokens(metadata content) {
+	var annotations content
+	switch given := metadata["annotations"].(type) {
+	case content:
+		annotations = maps.Clone(given)
+	case map[string]string:
+		annotations = make(content, len(given))
+		for key, value := range given {
+			annotations[key] = value
+		}
+	default:
+		return
+	}
+	for key := range annotations {
+		if strings.HasPrefix(key, tokenAnnotationPrefix) {
+			annotations[key] = ""
+		}
+	}
+	metadata["annotations"] = annotations
+}
+
+// withoutSecretTokens empties a token Secret, which is sent only as the current side of a sweep.
+func withoutSecretTokens(fields content) content {
+	if pod, _, _ := unstructured.NestedString(fields, "metadata", "annotations", tokensOfAnnotation); pod != "" {
+		delete(fields, "data")
+	}
+	return fields
 }

@@ -71,8 +71,8 @@ func (c *Client) Translate(ctx context.Context, request Request) (*Result, error
 }
 
 func (c *Client) translateRequest(request Request) (*vtranslatev1.TranslateObjectRequest, error) {
-	object, objectErr := c.encoder.one("Object", request.Object)
-	current, currentErr := c.encoder.one("Current", request.Current)
+	object, objectErr := c.encoder.one("Object", request.Object, whole)
+	current, currentErr := c.encoder.one("Current", request.Current, withoutSecretTokens)
 	related, relatedErr := c.encoder.many("Related", request.Related, withoutManagedFields)
 	return &vtranslatev1.TranslateObjectRequest{
 		Object:    object,
