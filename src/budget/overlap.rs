@@ -23,14 +23,19 @@ pub(super) fn find(pdb: &Object<'_>, pods: &[&Object<'_>], related: Related<'_>)
             by_label.entry((key, value.as_text().unwrap_or_default())).or_default().push(pod);
         }
     }
-    let carrying = |key, value| by_label.get(&(key, value)).map_or(&[][..], Vec::as_slice);
 
     others.find_map(|other| {
         // As in an eviction, a budget with an invalid selector selects nothing.
         let selector = Selector::read(&other.view(), "spec.selector").ok()??;
         let candidates = selector
             .required_labels()
-            .map(|(key, values)| values.iter().map(|value| carrying(key, value)).collect::<Vec<_>>())
+            .map(|(key, values)| {
+                values
+                    .iter()
+                    .filter_map(|value| by_label.get(&(key, value.as_ref())))
+                    .map(Vec::as_slice)
+                    .collect::<Vec<_>>()
+            })
             .min_by_key(|groups| groups.iter().map(|group| group.len()).sum::<usize>())
             .unwrap_or_else(|| vec![pods]);
         let pod = candidates.into_iter().flatten().find(|pod| selector.matches(|key| pod.label(key)))?;

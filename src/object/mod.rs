@@ -16,7 +16,7 @@ pub use edit::Edit;
 pub use map::Map;
 pub(crate) use node::node;
 pub use node::{Node, Text};
-pub use parse::{MAX_DEPTH, MAX_OBJECT_BYTES, check_size, nests_deeper_than};
+pub use parse::{MAX_DEPTH, MAX_OBJECT_BYTES, check_size, nests_deeper_than, utf8};
 pub use path::{Path, Step, Trail};
 pub use resource::{Object, ObjectRef, group_of};
 pub use view::View;

@@ -98,7 +98,8 @@ pub fn check_size(bytes: usize, origin: impl fmt::Display) -> Result<()> {
     Err(Error::new(Reason::TooLarge, origin, message))
 }
 
-pub(super) fn utf8<'a>(json: &'a [u8], origin: &str) -> Result<&'a str> {
+/// A caller's bytes as text.
+pub fn utf8<'a>(json: &'a [u8], origin: &str) -> Result<&'a str> {
     str::from_utf8(json).map_err(|error| {
         let message = format!("byte {} is not UTF-8; send the object as UTF-8 JSON", error.valid_up_to());
         Error::new(Reason::UnreadableObject, origin, message)

@@ -1,8 +1,141 @@
-//! Where a pod could run, as kube-scheduler would decide it.
+//! Where a pod could run, as kube-scheduler would decide it, and how well its workload is set up.
+//!
+//! The [`workload`] gives its next pod, which is translated and read as a [`candidate`]. The [`filters`] turn that and
+//! the [`snapshot`] into constraints, from which [`placement`] has its answer. The [`checks`] grade the rest.
 
+mod affinity;
+mod candidate;
+mod caveats;
+mod checks;
+mod filters;
+mod node_selector;
+mod placement;
+mod quantity;
+mod rejections;
+mod replicas;
+mod resources;
 mod snapshot;
 mod taints;
 mod wire;
+mod workload;
 
-pub use snapshot::trim;
+use std::fmt::Display;
+
+pub use checks::{Check, Grade};
+pub use placement::Placement;
+pub use rejections::Rejection;
+pub use snapshot::{Source, trim};
 pub use taints::tolerates;
+
+use self::{candidate::Candidate, checks::Subject, filters::Scene, snapshot::Snapshot, workload::Workload};
+use crate::{
+    context::Related,
+    error::{Error, Reason, Result},
+    finding::Finding,
+    object::{Object, Trail, View},
+    tenant::Tenant,
+    translate,
+};
+
+/// The most pods, nodes or keys that one message or rejection names.
+const MOST_NAMED: usize = 10;
+
+/// A workload, and a snapshot of the host to place it on.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    /// A Pod, or a workload with a pod template.
+    pub object: &'a Object<'a>,
+    /// Virtual objects: its Namespace, and budgets.
+    pub related: Related<'a>,
+    /// The host's Nodes, Pods and Namespaces.
+    pub host: &'a [Source<'a>],
+    /// Places the object as it stands.
+    pub untranslated: bool,
+    /// Polled during long work: whether the caller has gone.
+    pub is_abandoned: &'a dyn Fn() -> bool,
+}
+
+/// The answer to a [`Request`].
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Report {
+    /// How many pods the workload asks for.
+    pub replicas: u32,
+    /// `None` without nodes.
+    pub placement: Option<Placement>,
+    /// The scheduler's plugins that matter to the pod and are taken to pass.
+    pub not_evaluated: Vec<&'static str>,
+    /// Grades of the workload's resilience and isolation.
+    pub checks: Vec<Check>,
+    /// Remarks on the translation and the snapshot.
+    pub findings: Vec<Finding>,
+}
+
+/// Predicts the placement of a workload's pods, and runs the checks.
+pub fn check(tenant: &Tenant, request: Request<'_>) -> Result<Report> {
+    let caller = Caller(request.is_abandoned);
+    let workload = Workload::read(request.object)?;
+    let replicas = workload.replicas()?;
+    let snapshot = Snapshot::read(request.host, caller)?;
+    let subject = Subject { tenant, workload: &workload, related: request.related, snapshot: &snapshot, pod: None };
+    let mut report = Report { replicas: replicas.unwrap_or(0), ..Report::default() };
+    // With nothing to place it against, a manifest that could not be translated still gets its checks.
+    if request.host.is_empty() {
+        return Ok(Report { checks: checks::run(subject)?, ..report });
+    }
+
+    let running = if request.untranslated { Vec::new() } else { workload.running(tenant, &snapshot)? };
+    let written = workload.next_pod(&running, tenant)?;
+    let mut json = written.tree.to_string();
+    let (tree, namespace) = if request.untranslated {
+        (written.tree.clone(), written.namespace.as_ref())
+    } else {
+        // Translation moves fields, so a fault is looked for where the tenant can find it.
+        Candidate::read(&json, "", &written.origin)?;
+        let tree;
+        (tree, report.findings) = translate::preview(tenant, &written, request.related)?;
+        json = tree.to_string();
+        (tree, tenant.id.namespace())
+    };
+    let (view, pod) =
+        (View::new(&tree, Trail::root(&written.origin)), Candidate::read(&json, namespace, &written.origin)?);
+
+    report.checks = checks::run(Subject { pod: Some(&pod), ..subject })?;
+    report.findings.extend(caveats::of_pod(&view)?);
+    for finding in report.findings.iter_mut().filter(|finding| !finding.path.is_empty()) {
+        finding.path = Trail::root(workload.template).along(&finding.path).to_string();
+    }
+    report.findings.extend(caveats::of_snapshot(&snapshot, &pod));
+    if snapshot.nodes.is_empty() {
+        return Ok(report);
+    }
+    let scene = Scene { pod: &pod, snapshot: &snapshot, is_pinned: replicas.is_none(), caller };
+    let placement = placement::evaluate(scene, replicas, &running)?;
+    if !placement.is_exact {
+        let message = "counting replicas took too long and was stopped; more may fit";
+        report.findings.push(Finding::warning("count-incomplete", "", message));
+    }
+    report.not_evaluated = caveats::not_evaluated(&workload, &view, &pod)?;
+    Ok(Report { replicas: placement.replicas, placement: Some(placement), ..report })
+}
+
+/// Whoever waits for the answer.
+#[derive(Clone, Copy)]
+struct Caller<'c>(&'c dyn Fn() -> bool);
+
+impl Caller<'_> {
+    /// Fails once the caller has gone. Nobody reads that error.
+    fn is_waiting(self) -> Result<()> {
+        if (self.0)() {
+            Err(Error::new(Reason::TooLarge, "host", "the caller did not wait for the answer"))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// The first few of `items`, for a message.
+fn listed(items: impl ExactSizeIterator<Item = impl Display>) -> String {
+    let more = items.len().saturating_sub(MOST_NAMED);
+    let named = items.take(MOST_NAMED).map(|item| item.to_string()).collect::<Vec<_>>().join(", ");
+    if more == 0 { named } else { format!("{named} and {more} more") }
+}

@@ -15,6 +15,7 @@ use serde_path_to_error::Segment;
 use crate::{
     error::{Error, Reason, Result},
     object::{Step, Text, Trail},
+    selector::Fault,
 };
 
 /// Declares structs that read the named keys of a JSON object and skip the rest.
@@ -82,6 +83,12 @@ pub fn object<'de, T: FromEntries<'de>, D: Deserializer<'de>>(deserializer: D) -
 #[cold]
 pub fn duplicate<E: de::Error>(key: &str) -> E {
     E::custom(format_args!("has the duplicate key {:?}; keep one", shortened(key)))
+}
+
+/// An error about one field of the object that was just read. [`read`] moves the field's name into the path.
+#[cold]
+pub fn fault_below<E: de::Error>((field, message): Fault) -> E {
+    E::custom(format_args!(".{field}: {message}"))
 }
 
 /// The start of a caller's text, for a message: errors travel in headers.
@@ -229,6 +236,7 @@ fn refusal(error: &serde_json::Error, field: String, subject: &str) -> Error {
     }
     let message = error.to_string();
     let message = message.rsplit_once(" at line ").map_or(&*message, |(message, _)| message);
+    let (below, message) = message.split_once(": ").filter(|_| message.starts_with('.')).unwrap_or(("", message));
     // Serde's own messages quote the value, and speak of Rust's types.
     let message = match message.rsplit_once(", expected ").filter(|_| message.starts_with("invalid ")) {
         Some((_, "a sequence")) => "must be a list".to_owned(),
@@ -236,5 +244,5 @@ fn refusal(error: &serde_json::Error, field: String, subject: &str) -> Error {
         Some((_, wanted)) => format!("must be {wanted}"),
         None => message.to_owned(),
     };
-    Error::invalid(field, if subject.is_empty() { message } else { format!("{message} (in {subject})") })
+    Error::invalid(field + below, if subject.is_empty() { message } else { format!("{message} (in {subject})") })
 }

@@ -76,8 +76,8 @@ impl TranslatorService for Translator {
 
     async fn check_scheduling(
         &self,
-        _request: Request<proto::CheckSchedulingRequest>,
+        request: Request<proto::CheckSchedulingRequest>,
     ) -> Result<Response<proto::CheckSchedulingResponse>, Status> {
-        Err(Status::unimplemented("CheckScheduling"))
+        self.answer(request, rpc::check_scheduling)
     }
 }

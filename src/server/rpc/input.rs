@@ -6,6 +6,7 @@ use super::structs;
 use crate::{
     error::Result,
     object::{Node, Object, Text},
+    scheduling::Source,
     server::proto::{self, object},
 };
 
@@ -42,6 +43,11 @@ impl Input {
     /// The object.
     pub fn parse(&self) -> Result<Object<'_>> {
         Object::parse(&self.json, &*self.origin)
+    }
+
+    /// Its text, for a snapshot's own reader.
+    pub fn unparsed(&self) -> Source<'_> {
+        Source { json: &self.json, origin: &self.origin }
     }
 
     /// The objects of a repeated field, where a List stands for its items.

@@ -1,0 +1,203 @@
+//! The pod that is to be placed, as the host's API server would store it.
+
+use super::{
+    affinity::{LabelSelector, Term, Terms},
+    node_selector::NodeAffinity,
+    resources::{Container, Demand, HostPort, Requirements, Resources},
+    snapshot::Node,
+    taints::{Taint, Toleration},
+    wire::{self, Labels, Str, fields},
+};
+use crate::{
+    error::{Error, Reason, Result},
+    selector::Requirement,
+};
+
+/// The most affinity terms, spread constraints or kinds of resource in one pod. Each costs a pass over the snapshot.
+const MOST_OF_EACH: usize = 100;
+
+fields! {
+    struct Pod<'a> {
+        "metadata" metadata: Metadata<'a>,
+        "spec" spec: Spec<'a>,
+    }
+
+    struct Metadata<'a> {
+        "labels" labels: Labels<'a>,
+    }
+
+    struct Spec<'a> {
+        "nodeName" node_name: Str<'a>,
+        "nodeSelector" node_selector: Labels<'a>,
+        "tolerations" tolerations: Vec<Toleration<'a>>,
+        "affinity" affinity: Affinity<'a>,
+        "topologySpreadConstraints" spread: Vec<Spread<'a>>,
+        "hostNetwork" host_network: bool,
+        "overhead" overhead: Resources<'a>,
+        "resources" resources: Requirements<'a>,
+        "containers" containers: Vec<Container<'a>>,
+        "initContainers" init_containers: Vec<Container<'a>>,
+    }
+
+    struct Affinity<'a> {
+        "nodeAffinity" node: NodeAffinity<'a>,
+        "podAffinity" pod: Terms<'a>,
+        "podAntiAffinity" anti: Terms<'a>,
+    }
+
+    /// A `TopologySpreadConstraint`.
+    pub struct Spread<'a> {
+        "topologyKey" topology_key: Str<'a>,
+        "maxSkew" max_skew: i32,
+        "minDomains" min_domains: Option<i32>,
+        "whenUnsatisfiable" when_unsatisfiable: Str<'a>,
+        "labelSelector" selector: Option<LabelSelector<'a>>,
+        "matchLabelKeys" match_label_keys: Vec<Str<'a>>,
+        "nodeAffinityPolicy" node_affinity_policy: Str<'a>,
+        "nodeTaintsPolicy" node_taints_policy: Str<'a>,
+    }
+}
+
+/// All that the filters know of the pod.
+#[derive(Debug)]
+pub struct Candidate<'a> {
+    pub namespace: &'a str,
+    pub labels: Labels<'a>,
+    pub node_name: Str<'a>,
+    pub node_selector: Labels<'a>,
+    pub node_affinity: NodeAffinity<'a>,
+    pub tolerations: Vec<Toleration<'a>>,
+    pub affinity: Box<[Term<'a>]>,
+    pub anti_affinity: Box<[Term<'a>]>,
+    /// Those with `DoNotSchedule`.
+    pub spread: Vec<Spread<'a>>,
+    /// Whether a constraint that an API server would refuse was left out. A check reports it.
+    pub has_invalid_spread: bool,
+    pub requests: Resources<'a>,
+    pub host_ports: Box<[HostPort<'a>]>,
+}
+
+impl<'a> Candidate<'a> {
+    /// Reads a Pod that is to be created in `namespace`.
+    pub fn read(json: &'a str, namespace: &'a str, origin: &str) -> Result<Self> {
+        let Pod { metadata: Metadata { labels }, mut spec } = wire::read(json, origin, "")?;
+        let demand = Demand {
+            containers: &spec.containers,
+            init_containers: &spec.init_containers,
+            pod_level: &spec.resources,
+            overhead: &spec.overhead,
+            statuses: &[],
+            resize_is_infeasible: false,
+        };
+        let (requests, host_ports) = (demand.requests(), demand.host_ports(spec.host_network));
+        let Affinity { node, pod: Terms { required: mut affinity }, anti: Terms { required: mut anti_affinity } } =
+            spec.affinity;
+        for (count, field, what) in [
+            (affinity.len() + anti_affinity.len(), "affinity", "required terms"),
+            (spec.spread.len(), "topologySpreadConstraints", "constraints"),
+            (requests.iter().len(), "containers", "kinds of resource"),
+        ] {
+            if count > MOST_OF_EACH {
+                let message =
+                    format!("{count} {what} are past the limit of {MOST_OF_EACH} for placing a pod; use fewer");
+                return Err(Error::new(Reason::TooLarge, format_args!("{origin}.spec.{field}"), message));
+            }
+        }
+
+        for term in affinity.iter_mut().chain(&mut anti_affinity) {
+            term.fold_label_keys(&labels);
+        }
+        for Spread { selector, match_label_keys, .. } in &mut spec.spread {
+            if let Some(selector) = selector {
+                selector.fold(match_label_keys, &labels, Requirement::equal);
+            }
+        }
+        let has_invalid_spread = !spec.spread.iter().all(Spread::is_valid);
+        spec.spread.retain(|constraint| constraint.is_valid() && constraint.when_unsatisfiable == "DoNotSchedule");
+        add_default_tolerations(&mut spec.tolerations);
+        Ok(Self {
+            namespace,
+            labels,
+            node_name: spec.node_name,
+            node_selector: spec.node_selector,
+            node_affinity: node,
+            tolerations: spec.tolerations,
+            affinity,
+            anti_affinity,
+            spread: spec.spread,
+            has_invalid_spread,
+            requests,
+            host_ports,
+        })
+    }
+
+    pub fn tolerates(&self, taint: &Taint<'_>) -> bool {
+        self.tolerations.iter().any(|toleration| toleration.covers(taint))
+    }
+
+    /// The first of the node's taints that keeps this pod off.
+    pub fn untolerated<'n>(&self, node: &'n Node<'n>) -> Option<&'n Taint<'n>> {
+        node.taints.iter().find(|taint| !self.tolerates(taint))
+    }
+
+    /// The first entry of the node selector that the node lacks.
+    pub fn missing_label(&self, node: &Node<'_>) -> Option<&(Str<'a>, Str<'a>)> {
+        self.node_selector.iter().find(|(key, value)| node.labels.get(key) != Some(value))
+    }
+
+    /// Whether the node selector and the node affinity both admit the node.
+    pub fn selects(&self, node: &Node<'_>) -> bool {
+        self.missing_label(node).is_none() && self.node_affinity.admits(node)
+    }
+
+    /// Whether `nodeName` is unset, or names the node.
+    pub fn may_be_bound_to(&self, node: &Node<'_>) -> bool {
+        self.node_name.is_empty() || self.node_name == node.name
+    }
+}
+
+impl Spread<'_> {
+    fn is_valid(&self) -> bool {
+        spread_fault(
+            &self.topology_key,
+            self.max_skew.into(),
+            self.min_domains.map(Into::into),
+            &self.when_unsatisfiable,
+        )
+        .is_none()
+    }
+}
+
+/// Why an API server would refuse a spread constraint with these fields.
+pub fn spread_fault(
+    key: &str,
+    max_skew: i64,
+    min_domains: Option<i64>,
+    when_unsatisfiable: &str,
+) -> Option<&'static str> {
+    [
+        (key.is_empty(), "has no topologyKey; set the node label to spread over"),
+        (max_skew < 1, "needs a maxSkew of 1 or more"),
+        (
+            !matches!(when_unsatisfiable, "DoNotSchedule" | "ScheduleAnyway"),
+            "needs whenUnsatisfiable set to DoNotSchedule or ScheduleAnyway",
+        ),
+        (min_domains.is_some_and(|domains| domains < 1), "needs a minDomains of 1 or more, or none"),
+        (
+            min_domains.is_some() && when_unsatisfiable == "ScheduleAnyway",
+            "has a minDomains, which works only with DoNotSchedule; remove it",
+        ),
+    ]
+    .into_iter()
+    .find_map(|(is_wrong, fault)| is_wrong.then_some(fault))
+}
+
+/// What the admission plugin `DefaultTolerationSeconds` adds to every pod.
+fn add_default_tolerations(tolerations: &mut Vec<Toleration<'_>>) {
+    for key in ["node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"] {
+        if !tolerations.iter().any(|toleration| toleration.concerns(key, "NoExecute")) {
+            let (key, operator, effect) = (key.into(), "Exists".into(), "NoExecute".into());
+            tolerations.push(Toleration { key, operator, effect, value: Str::default() });
+        }
+    }
+}

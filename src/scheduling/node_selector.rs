@@ -1,0 +1,106 @@
+//! A pod's required node affinity.
+
+use std::cmp::Ordering;
+
+use serde::Deserialize;
+
+use super::{
+    affinity::Expression,
+    snapshot::Node,
+    wire::{Str, fault_below, fields},
+};
+use crate::selector::{Fault, Requirement};
+
+fields! {
+    pub struct NodeAffinity<'a> {
+        "requiredDuringSchedulingIgnoredDuringExecution" required: Option<NodeSelector<'a>>,
+    }
+
+    pub struct NodeSelector<'a> {
+        "nodeSelectorTerms" terms: Vec<NodeTerm<'a>>,
+    }
+
+    pub struct NodeTerm<'a> {
+        "matchExpressions" labels: Vec<OnLabel<'a>>,
+        "matchFields" fields: Vec<OnName<'a>>,
+    }
+}
+
+impl NodeAffinity<'_> {
+    /// One term must hold whole. An empty term matches no node.
+    pub fn admits(&self, node: &Node<'_>) -> bool {
+        let holds = |term: &NodeTerm<'_>| {
+            !(term.labels.is_empty() && term.fields.is_empty())
+                && term.labels.iter().all(|requirement| requirement.admits(node))
+                && term.fields.iter().all(|OnName(requirement)| requirement.admits(Some(&node.name)))
+        };
+        self.required.as_ref().is_none_or(|selector| selector.terms.iter().any(holds))
+    }
+}
+
+/// A requirement on a node's label.
+#[derive(Debug)]
+pub enum OnLabel<'a> {
+    Set(Requirement<'a>),
+    /// An API server stores a bound that is no integer, and the scheduler then matches nothing.
+    Compare {
+        key: Str<'a>,
+        wanted: Ordering,
+        bound: Option<i64>,
+    },
+}
+
+impl<'a> OnLabel<'a> {
+    fn new(expression: Expression<'a>) -> Result<Self, Fault> {
+        let wanted = match &*expression.operator {
+            "Gt" => Ordering::Greater,
+            "Lt" => Ordering::Less,
+            "In" | "NotIn" | "Exists" | "DoesNotExist" => return expression.checked().map(Self::Set),
+            _ => return Err(("operator", "must be In, NotIn, Exists, DoesNotExist, Gt or Lt")),
+        };
+        let [bound] = expression.values.as_slice() else { return Err(("values", "Gt and Lt need exactly one value")) };
+        // The bound must also be a label value, which has no sign.
+        let bound = bound.parse().ok().filter(|_| !bound.starts_with(['+', '-']));
+        Ok(Self::Compare { key: expression.key, wanted, bound })
+    }
+
+    fn admits(&self, node: &Node<'_>) -> bool {
+        match self {
+            Self::Set(requirement) => requirement.admits(node.labels.text(requirement.key())),
+            Self::Compare { key, wanted, bound } => {
+                let value = node.labels.text(key).and_then(|value| value.parse::<i64>().ok());
+                value.zip(*bound).is_some_and(|(value, bound)| value.cmp(&bound) == *wanted)
+            }
+        }
+    }
+}
+
+/// A requirement on `metadata.name`, the only field that can have one.
+#[derive(Debug)]
+pub struct OnName<'a>(Requirement<'a>);
+
+impl<'a> OnName<'a> {
+    fn new(expression: Expression<'a>) -> Result<Self, Fault> {
+        if expression.key != "metadata.name" {
+            Err(("key", "must be metadata.name"))
+        } else if !matches!(&*expression.operator, "In" | "NotIn") {
+            Err(("operator", "must be In or NotIn"))
+        } else if expression.values.len() != 1 {
+            Err(("values", "must have exactly one name; use one term for each node"))
+        } else {
+            expression.checked().map(Self)
+        }
+    }
+}
+
+impl<'de: 'a, 'a> Deserialize<'de> for OnLabel<'a> {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::new(Expression::deserialize(deserializer)?).map_err(fault_below)
+    }
+}
+
+impl<'de: 'a, 'a> Deserialize<'de> for OnName<'a> {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::new(Expression::deserialize(deserializer)?).map_err(fault_below)
+    }
+}

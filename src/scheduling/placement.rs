@@ -1,0 +1,93 @@
+//! Where one more pod fits, and how many replicas do.
+
+use super::{
+    filters::{self, Prepared, Scene},
+    rejections::{Rejection, Survey, names},
+    replicas::{self, Count},
+    snapshot::{Node, Pod},
+};
+use crate::error::Result;
+
+/// What the filters say of a snapshot with nodes.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Placement {
+    /// For people, in kube-scheduler's manner.
+    pub summary: String,
+    /// The nodes that would take one more pod.
+    pub feasible_nodes: Vec<String>,
+    /// Why the others would not.
+    pub rejections: Vec<Rejection>,
+    /// How many pods are wanted.
+    pub replicas: u32,
+    /// How many of them run or find a node.
+    pub replicas_that_fit: u32,
+    /// False if counting was cut short, so that more may fit.
+    pub is_exact: bool,
+}
+
+/// `replicas` is `None` for one on every node that the pod targets.
+pub fn evaluate<'s>(scene: Scene<'s>, replicas: Option<u32>, running: &[&Pod<'_>]) -> Result<Placement> {
+    let Scene { snapshot, caller, .. } = scene;
+    let mut constraints = filters::prepare(scene)?;
+    let survey = Survey::of_all(&constraints, snapshot);
+    let (mut summary, feasible_nodes, rejections) = (survey.summary(), names(&survey.feasible), survey.rejections());
+
+    let (replicas, fit, left_over) = if let Some(replicas) = replicas {
+        let running = count(running.len()).min(replicas);
+        let nodes = snapshot.nodes.iter().collect();
+        let new = replicas::place(&mut constraints, snapshot, nodes, replicas - running, caller)?;
+        (replicas, Count { placed: running + new.placed, ..new }, snapshot.nodes.iter().collect())
+    } else {
+        let (targets, left_over) = place_daemons(scene, &mut constraints, running)?;
+        (targets, Count { placed: targets - count(left_over.len()), is_exact: true }, left_over)
+    };
+
+    if replicas != 1 {
+        summary = format!("{summary} {} of {replicas} replicas fit.", fit.placed);
+    }
+    if fit.placed < replicas && fit.is_exact && !feasible_nodes.is_empty() {
+        summary = format!("{summary} For the rest, {}", Survey::of(&constraints, left_over.into_iter()).summary());
+    }
+    Ok(Placement {
+        summary,
+        feasible_nodes,
+        rejections,
+        replicas,
+        replicas_that_fit: fit.placed,
+        is_exact: fit.is_exact,
+    })
+}
+
+/// The number of nodes that a DaemonSet targets, and those of them that have no room for its pod.
+fn place_daemons<'s>(
+    scene: Scene<'s>,
+    constraints: &mut [Prepared<'s>],
+    running: &[&Pod<'_>],
+) -> Result<(u32, Vec<&'s Node<'s>>)> {
+    let Scene { pod, snapshot, caller, .. } = scene;
+    let mut has_one = snapshot.per_node(|_| false);
+    for node in running.iter().filter_map(|pod| snapshot.node_of(pod)) {
+        has_one[node] = true;
+    }
+    let (mut targets, mut waiting) = (0, Vec::new());
+    for node in &snapshot.nodes {
+        caller.is_waiting()?;
+        if pod.may_be_bound_to(node) && pod.selects(node) && pod.untolerated(node).is_none() {
+            targets += 1;
+            waiting.extend((!has_one[node]).then_some(node));
+        }
+    }
+    // Under a spread constraint, one node's pod can make room for another's.
+    loop {
+        caller.is_waiting()?;
+        let before = waiting.len();
+        waiting.retain(|node| !replicas::place_one(constraints, node));
+        if waiting.len() == before {
+            return Ok((targets, waiting));
+        }
+    }
+}
+
+fn count(number: usize) -> u32 {
+    number.try_into().unwrap_or(u32::MAX)
+}

@@ -1,0 +1,83 @@
+//! Which nodes refuse one more pod, and why.
+
+use std::collections::BTreeMap;
+
+use super::{
+    MOST_NAMED,
+    filters::Prepared,
+    snapshot::{Node, Snapshot},
+};
+use crate::object::ObjectRef;
+
+/// Nodes that refuse a pod for the same reason.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Rejection {
+    /// The name of kube-scheduler's plugin.
+    pub filter: &'static str,
+    /// The scheduler's reason, then the particulars and the way out.
+    pub message: String,
+    /// In order of name.
+    pub nodes: Vec<String>,
+    /// Up to ten of the pods that are in the way.
+    pub blocking_pods: Vec<ObjectRef>,
+}
+
+/// The nodes, sorted by what stops one more pod there.
+pub struct Survey<'p, 's> {
+    pub feasible: Vec<&'s Node<'s>>,
+    refused: Vec<(&'p Prepared<'s>, Vec<&'s Node<'s>>)>,
+    total: usize,
+}
+
+impl<'p, 's> Survey<'p, 's> {
+    pub fn of_all(constraints: &'p [Prepared<'s>], snapshot: &'s Snapshot<'s>) -> Self {
+        Self::of(constraints, snapshot.nodes.iter())
+    }
+
+    /// As in the scheduler, a node is held against the first filter that refuses it.
+    pub fn of(constraints: &'p [Prepared<'s>], nodes: impl ExactSizeIterator<Item = &'s Node<'s>>) -> Self {
+        let refused = constraints.iter().map(|prepared| (prepared, Vec::new())).collect();
+        let mut survey = Self { feasible: Vec::new(), refused, total: nodes.len() };
+        for node in nodes {
+            let mut refusing = survey.refused.iter_mut().filter(|(prepared, _)| !prepared.constraint.admits(node));
+            let Some((first, nodes)) = refusing.next() else {
+                survey.feasible.push(node);
+                continue;
+            };
+            nodes.push(node);
+            if first.constraint.is_one_of_many() {
+                refusing.take_while(|(other, _)| other.filter == first.filter).for_each(|(_, nodes)| nodes.push(node));
+            }
+        }
+        survey.refused.retain(|(_, nodes)| !nodes.is_empty());
+        survey
+    }
+
+    /// In the manner of a `FailedScheduling` event.
+    pub fn summary(&self) -> String {
+        let mut counts = BTreeMap::<_, usize>::new();
+        for (prepared, nodes) in &self.refused {
+            *counts.entry(prepared.constraint.reason()).or_default() += nodes.len();
+        }
+        let mut reasons: Vec<_> = counts.into_iter().map(|(reason, count)| format!("{count} {reason}")).collect();
+        reasons.sort_unstable();
+        let colon = if reasons.is_empty() { "" } else { ": " };
+        format!("{}/{} nodes are available{colon}{}.", self.feasible.len(), self.total, reasons.join(", "))
+    }
+
+    pub fn rejections(self) -> Vec<Rejection> {
+        let explained = self.refused.into_iter().flat_map(|(Prepared { filter, constraint }, nodes)| {
+            constraint.explain(nodes).into_iter().map(|explanation| Rejection {
+                filter,
+                message: format!("{}: {}", constraint.reason(), explanation.advice),
+                nodes: names(&explanation.nodes),
+                blocking_pods: explanation.blockers.iter().take(MOST_NAMED).map(|pod| pod.reference()).collect(),
+            })
+        });
+        explained.collect()
+    }
+}
+
+pub fn names(nodes: &[&Node<'_>]) -> Vec<String> {
+    nodes.iter().map(|node| node.name.to_string()).collect()
+}
