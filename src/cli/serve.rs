@@ -7,7 +7,7 @@ use tower::BoxError;
 
 use crate::{
     rules::{RuleFlags, Rules},
-    server::{self, config::Config},
+    server::{self, config::Config, reload::RulesFile},
 };
 
 /// The flags of `vtranslate serve`.
@@ -15,7 +15,7 @@ use crate::{
 pub struct ServeArgs {
     #[command(flatten)]
     config: Config,
-    /// The rules file [default: the built-in rules]
+    /// The rules file, reloaded when it changes [default: the built-in rules]
     #[arg(long, env = "VTRANSLATE_RULES", value_name = "FILE", help_heading = "Rules")]
     rules: Option<PathBuf>,
     /// Annotations that cross in neither direction
@@ -54,17 +54,14 @@ fn serve(args: ServeArgs) -> Result<(), BoxError> {
         node_selector: args.node_selector,
         reserve_taints: args.reserve_taint,
     };
-    let rules = match &args.rules {
-        Some(path) => {
-            let name = path.display().to_string();
-            Rules::parse(&std::fs::read(path).map_err(|error| format!("{name}: {error}"))?, &name, &flags)
-        }
-        None => Rules::from_flags(&flags),
+    let rules = match args.rules {
+        Some(path) => RulesFile::load(path, flags).map(|(rules, file)| (rules, Some(file))),
+        None => Rules::from_flags(&flags).map(|rules| (rules, None)).map_err(|errors| errors.to_string()),
     };
-    let rules = rules.map_err(|errors| format!("the rules are not valid\n{errors}"))?;
+    let (rules, file) = rules.map_err(|errors| format!("the rules are not valid\n{errors}"))?;
 
     let runtime = tokio::runtime::Runtime::new()?;
-    let outcome = runtime.block_on(server::serve(args.config, rules));
+    let outcome = runtime.block_on(server::serve(args.config, rules, file));
     // A big call that outlived the drain must not hold up the exit.
     runtime.shutdown_background();
     outcome

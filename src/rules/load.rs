@@ -4,7 +4,7 @@ use super::{check::check, placeholders::Placeholders, schema};
 use crate::yaml::{self, Position, Problem, Yaml};
 
 /// Room for a hundred thousand tenants.
-const MAX_FILE_BYTES: usize = 32 << 20;
+pub const MAX_FILE_BYTES: usize = 32 << 20;
 
 const TOP: Position = Position { line: 1, column: 1 };
 

@@ -33,5 +33,6 @@ pub use images::Images;
 pub use import::import;
 pub use json_schema::json_schema;
 pub use key_set::KeySet;
+pub use load::MAX_FILE_BYTES;
 pub use report::{Diagnostic, RulesErrors};
 pub use resource::{Patch, PatchAction, ReferenceField, ResourceRule, Scope, SelectorField, SelectorForm};

@@ -16,6 +16,7 @@ pub mod proto;
 mod readiness;
 mod refresh;
 mod refusal;
+pub mod reload;
 mod router;
 pub mod rpc;
 mod shutdown;
@@ -40,6 +41,7 @@ use self::{
     identity::Authenticator,
     limits::Ledger,
     readiness::Readiness,
+    reload::RulesFile,
     shutdown::{Signals, shut_down},
     standard::StandardServices,
     telemetry::{Reporter, metrics::Exporter, traces::Traces},
@@ -48,7 +50,7 @@ use self::{
 use crate::rules::Rules;
 
 /// Serves until a signal says to stop, and the calls in flight are answered.
-pub async fn serve(config: Config, rules: Rules) -> Result<(), BoxError> {
+pub async fn serve(config: Config, rules: Rules, file: Option<RulesFile>) -> Result<(), BoxError> {
     let Config { listen, metrics_listen, tls, identity, limits, rollout, logs } = config;
     let mut signals = Signals::listen()?;
     telemetry::logs::install(logs);
@@ -65,6 +67,7 @@ pub async fn serve(config: Config, rules: Rules) -> Result<(), BoxError> {
     let (listen, metrics_listen) = (listener.local_addr()?, admin_listener.local_addr()?);
 
     let rules = Arc::new(ArcSwap::from_pointee(rules));
+    file.map(|file| file.follow(Arc::clone(&rules))).transpose()?;
     let (ledger, readiness) = (Arc::new(Ledger::new(limits)), Arc::new(Readiness::default()));
     let endpoint = Arc::new(Endpoint::new(Translator { rules: Arc::clone(&rules) }, limits)?);
     let reporter = Arc::new(Reporter::new(traces.clone()));
