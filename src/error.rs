@@ -41,6 +41,11 @@ impl Error {
         self.0.reason
     }
 
+    /// What is wrong, and the way out.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
     /// The offending field.
     pub fn field(&self) -> &str {
         &self.0.field

@@ -130,12 +130,7 @@ impl<'t, 'a> Edit<'t, 'a> {
 
     /// Removes what `path` leads to, and returns the last of it.
     pub fn remove(&mut self, path: &str) -> Result<Option<Node<'a>>> {
-        let (mut rest, mut last) = (path, None);
-        while let Some((step, after)) = Step::split(rest) {
-            last = path.strip_suffix(rest).map(|parent| (parent, step));
-            rest = after;
-        }
-        let (parent, step) = last.ok_or_else(|| Error::invalid(self.trail, "cannot be removed"))?;
+        let (parent, step) = Step::split_last(path).ok_or_else(|| Error::invalid(self.trail, "cannot be removed"))?;
         let mut removed = None;
         self.each(parent, |parent| {
             removed = match step {
@@ -146,6 +141,24 @@ impl<'t, 'a> Edit<'t, 'a> {
             Ok(())
         })?;
         Ok(removed.filter(|node| !node.is_null()))
+    }
+
+    /// Removes each `null` that `path` leads to.
+    pub fn remove_nulls(&mut self, path: &str) -> Result<()> {
+        let Some((parent, step)) = Step::split_last(path) else { return Ok(()) };
+        self.each(parent, |parent| {
+            match step {
+                Step::Key(key) => parent.map()?.retain(|other, value| other != key || !value.is_null()),
+                Step::Index(_) | Step::Every => parent.list()?.retain(|item| !item.is_null()),
+            }
+            Ok(())
+        })
+    }
+
+    /// Sets one entry of the object at `path`, making that if need be. For keys that no path can spell.
+    pub fn insert(&mut self, path: &str, key: &'a str, value: impl Into<Node<'a>>) -> Result<()> {
+        let mut value = value.into();
+        self.ensure(path, |object| object.map().map(|entries| entries.insert(key, std::mem::take(&mut value))))
     }
 
     /// Removes the array or object at `path` if it is empty, as an API server would.

@@ -9,7 +9,7 @@ use super::{Node, Text};
 const SCAN_LIMIT: usize = 24;
 
 /// The entries of a JSON object, in key order.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default)]
 pub struct Map<'a>(Vec<(Text<'a>, Node<'a>)>);
 
 impl<'a> Map<'a> {
@@ -39,6 +39,11 @@ impl<'a> Map<'a> {
     /// Whether there are no entries.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    /// How many entries there are.
+    pub fn len(&self) -> usize {
+        self.0.len()
     }
 
     /// The value under `key`.
@@ -84,6 +89,13 @@ impl<'a> Map<'a> {
     /// The keys.
     pub fn keys(&self) -> impl Iterator<Item = &str> + Clone {
         self.0.iter().map(|(key, _)| key.as_ref())
+    }
+}
+
+/// An entry that is `null` counts as absent, as it does for an API server.
+impl PartialEq for Map<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.iter().filter(|(_, value)| !value.is_null()).eq(other.iter().filter(|(_, value)| !value.is_null()))
     }
 }
 

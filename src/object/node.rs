@@ -106,6 +106,21 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// The items of the array at `path`; none if it is absent or of another type.
+    pub fn items_at(&self, path: &str) -> &[Self] {
+        self.find(path).and_then(Self::as_list).unwrap_or_default()
+    }
+
+    /// The string at `path`; empty if it is absent or of another type.
+    pub fn text_at(&self, path: &str) -> &str {
+        self.find(path).and_then(Self::as_text).unwrap_or_default()
+    }
+
+    /// The `name` of each item of the array at `path`.
+    pub fn names_at<'s>(&'s self, path: &str) -> impl Iterator<Item = &'s str> + use<'s, 'a> {
+        self.items_at(path).iter().map(|item| item.text_at("name"))
+    }
+
     /// What this is, in an error's words.
     pub(super) fn type_name(&self) -> &'static str {
         match self.plain() {

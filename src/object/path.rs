@@ -36,6 +36,16 @@ impl<'p> Step<'p> {
         let (index, rest) = bracketed.split_once(']')?;
         Some((Self::Index(index.parse().ok()?), rest))
     }
+
+    /// All but the last step of a path, and that step.
+    pub(super) fn split_last(path: &'p str) -> Option<(&'p str, Self)> {
+        let (mut rest, mut last) = (path, None);
+        while let Some((step, after)) = Step::split(rest) {
+            last = path.strip_suffix(rest).map(|parent| (parent, step));
+            rest = after;
+        }
+        last
+    }
 }
 
 /// A well-formed path.

@@ -140,6 +140,11 @@ impl<'a> Object<'a> {
         self.annotations()?.get(key).map(|value| value.as_text().unwrap_or_default())
     }
 
+    /// Reads and changes a tree that stands for this object, such as a copy of it.
+    pub fn edit<'t, 'n>(&'t self, tree: &'t mut Node<'n>) -> Edit<'t, 'n> {
+        Edit::new(tree, Trail::root(&self.origin))
+    }
+
     /// Whether its deletion has begun.
     pub fn is_terminating(&self) -> bool {
         self.tree.find("metadata.deletionTimestamp").is_some()

@@ -1,6 +1,12 @@
 //! From what the copy should be, and what it is, to writes.
 
 mod answer;
+mod ledger;
+mod ownership;
+mod plan;
+mod ports;
+mod to_host;
+mod to_virtual;
 
 pub use answer::{Action, Answer, Side, Verb, Write};
 
@@ -29,6 +35,21 @@ pub struct Request<'a> {
 }
 
 /// Says what to write so that both sides agree.
-pub fn reconcile<'a>(_tenant: &'a Tenant, _request: Request<'a>) -> Result<Answer<'a>> {
-    Err(Error::new(Reason::UnknownKind, "object.kind", "no rule covers this kind"))
+pub fn reconcile<'a>(tenant: &'a Tenant, request: &'a Request<'a>) -> Result<Answer<'a>> {
+    let (source, current) = (request.object.as_ref(), request.current.as_ref());
+    if let (Some(source), Some(current)) = (source, current)
+        && !current.is(source.group(), &source.kind)
+    {
+        return Err(current.view().invalid("kind", "must be the group and kind of `object`"));
+    }
+    match (request.destination, source, current) {
+        (Side::Host, Some(source), _) => to_host::sync(tenant, request, source),
+        (Side::Host, None, Some(current)) => to_host::source_is_gone(tenant, request.related, current),
+        (Side::Virtual, Some(source), _) => to_virtual::sync(tenant, request, source),
+        (Side::Virtual, None, Some(current)) => to_virtual::source_is_gone(tenant, current),
+        (_, None, None) => {
+            let message = "is empty; send the object, or its copy as `current` if it is gone";
+            Err(Error::new(Reason::UnreadableObject, "object", message))
+        }
+    }
 }

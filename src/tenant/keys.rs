@@ -27,7 +27,17 @@ pub const OBJECT_HOST_NAMESPACE: &str = "vcluster.loft.sh/object-host-namespace"
 pub const MANAGED_ANNOTATIONS: &str = "vcluster.loft.sh/managed-annotations";
 /// Annotation of a pod: its virtual labels, as the downward API prints them.
 pub const POD_LABELS: &str = "vcluster.loft.sh/labels";
+/// Annotation of a pod: its virtual owners, as JSON.
+pub const OWNER_REFERENCES: &str = "vcluster.loft.sh/owner-references";
+/// Annotation of a pod: the kind of the set that it belongs to.
+pub const OWNER_SET_KIND: &str = "vcluster.loft.sh/owner-set-kind";
 /// Starts the annotations that hold a pod's tokens.
 pub const TOKEN_PREFIX: &str = "vcluster.loft.sh/token-";
+/// Starts vcluster's lists of the keys that it manages.
+pub const MANAGED_PREFIX: &str = "vcluster.loft.sh/managed-";
+/// Starts every key of vcluster's.
+pub const VCLUSTER_PREFIX: &str = "vcluster.loft.sh/";
+/// The field manager that callers write as.
+pub const FIELD_MANAGER: &str = "vtranslate";
 /// Starts our own bookkeeping annotations.
 pub const BOOKKEEPING_PREFIX: &str = "vtranslate/";

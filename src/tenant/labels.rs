@@ -40,11 +40,21 @@ impl Tenant {
         self.isolates(key).then(|| self.id.renamed_key(key))
     }
 
-    /// Whether `key` is renamed. Ours always are, so that a tenant cannot forge them; `release` is in vcluster.
+    /// Whether `key` is renamed.
     pub fn isolates(&self, key: &str) -> bool {
-        matches!(key, "release" | keys::MANAGED_BY | keys::NAMESPACE | keys::CONTROLLED_BY)
-            || key.starts_with(keys::RENAMED_PREFIX)
-            || key.starts_with(keys::NAMESPACE_LABEL_PREFIX)
-            || self.rules.labels.isolate.contains(key)
+        let rules = &self.rules.labels;
+        is_always_isolated(key) || (rules.isolate.contains(key) && !rules.from_host.contains(key))
     }
+
+    /// Whether a label belongs to the host, and is mirrored onto the virtual object.
+    pub fn takes_label_from_host(&self, key: &str) -> bool {
+        self.rules.labels.from_host.contains(key) && !is_always_isolated(key)
+    }
+}
+
+/// Our own keys, so that a tenant cannot forge them, and `release`, as in vcluster.
+pub fn is_always_isolated(key: &str) -> bool {
+    matches!(key, "release" | keys::MANAGED_BY | keys::NAMESPACE | keys::CONTROLLED_BY)
+        || key.starts_with(keys::RENAMED_PREFIX)
+        || key.starts_with(keys::NAMESPACE_LABEL_PREFIX)
 }

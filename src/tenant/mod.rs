@@ -6,6 +6,8 @@ mod names;
 
 use std::fmt;
 
+pub use labels::is_always_isolated;
+
 use crate::{
     error::{Error, Reason, Result},
     rules::TenantRules,

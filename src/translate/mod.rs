@@ -1,23 +1,119 @@
 //! What an object's copy on the host should be.
+//!
+//! One engine serves every kind: it reads the kind's table ([`Kind`]) and the operator's `resources` entry, which
+//! have the same form. Only real logic, such as a pod's DNS or tokens, is code.
 
+mod explain;
+mod kind;
+mod kinds;
+mod metadata;
 mod notes;
+mod pass;
+mod patches;
+mod pod;
+mod references;
+mod selectors;
 
-pub use notes::{Change, PodToken, Reference, TokenDestination};
+pub use kind::{Coverage, Kind, Lifecycle, Naming, Presence, Status};
+pub use kinds::service::{chosen_node_ports, is_api_service};
+pub use metadata::{crosses_to_host, is_enforced_label, is_identity_annotation};
+pub use notes::{Change, Notes, PodToken, Reference, TokenDestination};
+pub use pass::{Pass, Purpose};
+pub use pod::tokens::{TOKENS_OF, token_secret_name};
 
 use crate::{
-    context::Related,
+    context::{Cluster, Related},
     error::{Error, Reason, Result},
     finding::Finding,
-    object::{Node, Object, ObjectRef},
+    object::{Edit, Node, Object, ObjectRef, group_of},
+    rules::{ReferenceField, SelectorField},
     tenant::Tenant,
 };
 
-/// The host's version of a Pod or workload, as far as it is known without `cluster`. For predicting placement.
-pub fn preview<'a>(_: &'a Tenant, _object: &Object<'a>, _related: Related<'a>) -> Result<(Node<'a>, Vec<Finding>)> {
-    Err(Error::new(Reason::UnknownKind, "object.kind", "no rule covers this kind"))
+/// A copy as the host should get it, and what was learnt on the way.
+#[derive(Debug)]
+pub struct Translation<'a> {
+    /// The copy, without bookkeeping.
+    pub copy: Node<'a>,
+    /// Everything else.
+    pub notes: Notes<'a>,
+}
+
+/// Runs every rewrite that the object's kind and the tenant's rules call for.
+pub fn translate(mut pass: Pass<'_>) -> Result<Translation<'_>> {
+    let (Coverage { kind, rule, .. }, source) = (pass.coverage, pass.source);
+    let mut copy = metadata::bare_copy(&pass)?;
+    let root = &mut source.edit(&mut copy);
+
+    pass.rule("annotations", root, metadata::filter_annotations)?;
+    pass.rule("labels.isolate", root, |pass, root| root.each("metadata.labels", |map| metadata::labels(pass, map)))?;
+    (kind.rewrite)(&mut pass, root)?;
+    apply_tables(&mut pass, root, ["references", "selectors"], kind.references, kind.selectors)?;
+    for path in kind.pod_templates.iter().chain(rule.iter().flat_map(|rule| &rule.pod_templates)) {
+        root.each(path.as_str(), |template| pod::rewrite_template(&mut pass, template))?;
+    }
+    if let Some(rule) = rule {
+        let names = ["resources.references", "resources.selectors"];
+        apply_tables(&mut pass, root, names, &rule.references, &rule.selectors)?;
+        patches::apply(&mut pass, root, rule)?;
+    }
+    // Last, so that nothing a tenant or a patch writes can stand in for it.
+    pass.rule("identity", root, metadata::stamp_identity)?;
+    Ok(Translation { copy, notes: pass.finish() })
+}
+
+fn apply_tables<'a>(
+    pass: &mut Pass<'a>,
+    root: &mut Edit<'_, 'a>,
+    [references_rule, selectors_rule]: [&str; 2],
+    references: &[ReferenceField],
+    selectors: &[SelectorField],
+) -> Result<()> {
+    pass.rule(references_rule, root, |pass, root| references::rewrite(pass, root, references))?;
+    pass.rule(selectors_rule, root, |pass, root| selectors::rewrite(pass, root, selectors))
+}
+
+/// The host's version of a Pod or workload, as far as it decides placement.
+pub fn preview<'a>(
+    tenant: &'a Tenant,
+    object: &'a Object<'a>,
+    related: Related<'a>,
+) -> Result<(Node<'a>, Vec<Finding>)> {
+    let pass = Pass::new(tenant, Coverage::of(tenant, object)?, object, Purpose::Placement, related, None);
+    translate(pass).map(|Translation { copy, notes }| (copy, notes.findings))
+}
+
+/// The host's copy of a PodDisruptionBudget whose sums are already done.
+pub fn host_budget<'a>(
+    tenant: &'a Tenant,
+    pdb: &'a Object<'a>,
+    cluster: Option<&'a Cluster>,
+    host_min_available: i32,
+) -> Result<Node<'a>> {
+    let purpose = Purpose::Budget { host_min_available };
+    let pass = Pass::new(tenant, Coverage::of(tenant, pdb)?, pdb, purpose, Related::default(), cluster);
+    translate(pass).map(|translation| translation.copy)
 }
 
 /// What a virtual object is called on the host. `field` is the reference's place in the request.
-pub fn host_ref(_tenant: &Tenant, _virtual_object: &ObjectRef, field: &str) -> Result<ObjectRef> {
-    Err(Error::new(Reason::UnknownKind, field, "no rule covers this kind"))
+pub fn host_ref(tenant: &Tenant, virtual_object: &ObjectRef, field: &str) -> Result<ObjectRef> {
+    let ObjectRef { api_version, kind, namespace, name, .. } = virtual_object;
+    if name.is_empty() {
+        return Err(Error::invalid(format!("{field}.name"), "is required; set it"));
+    }
+    let group = group_of(api_version);
+    let naming = match Coverage::find(tenant, group, kind) {
+        Some(coverage) => coverage.naming,
+        None if (group, kind.as_str()) == ("", "Node") => Naming::Unchanged,
+        None => return Err(unknown_kind(format!("{field}.kind"), api_version, kind)),
+    };
+    let namespace = if namespace.is_empty() { "default" } else { namespace };
+    let is_api_service = group.is_empty() && is_api_service(kind, namespace, name);
+    let name = if is_api_service { tenant.id.name().to_owned() } else { naming.host_name(&tenant.id, name, namespace) };
+    Ok(ObjectRef { name, ..ObjectRef::new(api_version, kind, naming.host_namespace(&tenant.id), "") })
+}
+
+fn unknown_kind(field: String, api_version: &str, kind: &str) -> Error {
+    let message = format!("no rule covers {kind:.100} of {api_version:.300}; add it to `resources` in the rules file");
+    Error::new(Reason::UnknownKind, field, message)
 }

@@ -1,6 +1,62 @@
 //! What a translation reports besides the copy.
 
-use crate::object::ObjectRef;
+use crate::{
+    finding::Finding,
+    object::{Node, Object, ObjectRef, Text},
+};
+
+/// What a translation learnt on the way.
+#[derive(Debug, Default)]
+pub struct Notes<'a> {
+    /// What the caller must look up before the copy is complete.
+    pub needs: Vec<ObjectRef>,
+    /// Fields of the request's `cluster` that the copy lacks.
+    pub missing_from_cluster: Vec<&'static str>,
+    /// Objects that the copy names.
+    pub references: Vec<Reference>,
+    /// Tokens that a new pod reads.
+    pub tokens: Vec<PodToken>,
+    /// The Secret that holds them, under `pods.tokensInSecrets`.
+    pub token_secret: Option<Node<'a>>,
+    /// Remarks.
+    pub findings: Vec<Finding>,
+    /// Each rewrite, when asked to explain.
+    pub changes: Vec<Change>,
+    /// Every label key of the tenant's that the object carries or selects by.
+    pub label_keys: Vec<Text<'a>>,
+    /// Annotations that we give a new copy and then leave alone.
+    pub initial_annotations: Vec<&'static str>,
+    /// The Namespace whose labels a pod carries.
+    pub namespace: Option<&'a Object<'a>>,
+}
+
+impl Notes<'_> {
+    /// Whether the copy is only a preview, for lack of context.
+    pub fn is_incomplete(&self) -> bool {
+        !self.needs.is_empty() || !self.missing_from_cluster.is_empty()
+    }
+
+    /// Puts the lists in order, and says what is missing.
+    pub fn settle(&mut self) {
+        fn sort_and_dedup<T: Ord>(items: &mut Vec<T>) {
+            items.sort_unstable();
+            items.dedup();
+        }
+        sort_and_dedup(&mut self.needs);
+        sort_and_dedup(&mut self.missing_from_cluster);
+        sort_and_dedup(&mut self.references);
+        if !self.is_incomplete() {
+            return;
+        }
+        let look_up = self.needs.iter().take(NEEDS_NAMED).map(|need| format!("look up {need}"));
+        let set = self.missing_from_cluster.iter().map(|field| format!("set cluster.{field}"));
+        let steps: Vec<_> = look_up.chain(set).collect();
+        let message = format!("the answer leaves out what it was not told: {}", steps.join(", "));
+        self.findings.push(Finding::info("missing-context", "", message));
+    }
+}
+
+const NEEDS_NAMED: usize = 10;
 
 /// An object that the translated one names, and so should be synced first.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]

@@ -67,17 +67,15 @@ pub fn translate_within(
     let related = Input::repeated(request.related, &around.path_of("related"))?;
     let (objects, looked_up) = (Input::parse_repeated(&related)?, convert::each(request.looked_up));
 
-    let answer = reconcile(
-        tenant,
-        reconcile::Request {
-            object,
-            destination,
-            current,
-            related: Related { objects: &objects, looked_up: &looked_up, shared: around.related },
-            cluster: cluster.as_ref().or(around.cluster),
-            explain: request.explain,
-        },
-    )?;
+    let request = reconcile::Request {
+        object,
+        destination,
+        current,
+        related: Related { objects: &objects, looked_up: &looked_up, shared: around.related },
+        cluster: cluster.as_ref().or(around.cluster),
+        explain: request.explain,
+    };
+    let answer = reconcile(tenant, &request)?;
 
     let form = main.form();
     Ok(TranslateObjectResponse {

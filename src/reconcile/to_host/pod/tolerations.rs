@@ -1,0 +1,57 @@
+//! A running pod's tolerations, to which an API server lets one only add.
+
+use std::collections::HashSet;
+
+use super::Update;
+use crate::{
+    error::Result,
+    object::{Edit, Node},
+    reconcile::ledger::Place,
+};
+
+const PATH: &str = "spec.tolerations";
+
+/// Records the tolerations, and returns those that are news.
+pub fn record<'n, 'a>(update: &mut Update<'_>, wanted: &'n Node<'a>) -> Vec<&'n Node<'a>> {
+    let all = Place::FIELDS.child("tolerations");
+    wanted.items_at(PATH).iter().filter(|toleration| update.ledger.record(all.item(toleration), &Node::Null)).collect()
+}
+
+/// What an API server compares to see that a toleration is still there. Its seconds may change.
+fn identity<'n>(toleration: &'n Node<'_>) -> [&'n str; 4] {
+    ["key", "operator", "value", "effect"].map(|field| toleration.text_at(field))
+}
+
+fn whole<'n>(toleration: &'n Node<'_>) -> ([&'n str; 4], Option<String>) {
+    (identity(toleration), toleration.get("tolerationSeconds").map(Node::to_string))
+}
+
+/// Adds what is new, in vcluster's order: the tenant's, the host's others, the enforced ones.
+pub fn merge<'a>(
+    update: &mut Update<'a>,
+    wanted: &Node<'a>,
+    current: &Node<'a>,
+    copy: &mut Edit<'_, 'a>,
+) -> Result<()> {
+    let news = record(update, wanted);
+    if news.is_empty() {
+        return Ok(());
+    }
+    let (all_wanted, held) = (wanted.items_at(PATH), current.items_at(PATH));
+    let on_host: HashSet<_> = held.iter().map(whole).collect();
+    let added: HashSet<_> = news.into_iter().map(whole).filter(|new| !on_host.contains(new)).collect();
+    if added.is_empty() {
+        return Ok(());
+    }
+    let written: HashSet<_> = update.source.tree.items_at(PATH).iter().map(whole).collect();
+    let still_wanted: HashSet<_> = all_wanted.iter().map(whole).collect();
+    let retimed: HashSet<_> = added.iter().map(|(identity, _)| *identity).collect();
+
+    let is_due = |toleration: &&Node<'a>| on_host.contains(&whole(toleration)) || added.contains(&whole(toleration));
+    let (own, enforced): (Vec<_>, Vec<_>) =
+        all_wanted.iter().filter(is_due).partition(|it| written.contains(&whole(it)));
+    let others = held.iter().filter(|old| still_wanted.contains(&whole(old)) || !retimed.contains(&identity(old)));
+    let mut seen = HashSet::new();
+    let merged = own.into_iter().chain(others).chain(enforced).filter(|toleration| seen.insert(whole(toleration)));
+    copy.set(PATH, merged.cloned().collect::<Node<'a>>())
+}

@@ -1,0 +1,20 @@
+//! ConfigMap.
+
+use crate::{
+    object::Node,
+    translate::{Kind, Lifecycle},
+};
+
+pub static CONFIG_MAP: Kind = Kind {
+    api_version: "v1",
+    name: "ConfigMap",
+    lifecycle: Lifecycle::Data,
+    mutable: &["data", "binaryData", "immutable"],
+    immutable: |current, _| if is_sealed(current) { &["data", "binaryData", "immutable"] } else { &[] },
+    ..Kind::PLAIN
+};
+
+/// Whether a ConfigMap or Secret is marked `immutable`.
+pub fn is_sealed(object: &Node<'_>) -> bool {
+    object.get("immutable") == Some(&Node::Bool(true))
+}

@@ -1,0 +1,64 @@
+//! The built-in kinds. To add one, write its file and list it here.
+
+mod config_map;
+mod endpoints;
+mod gateway;
+mod ingress;
+mod network_policy;
+mod persistent_volume;
+pub(super) mod persistent_volume_claim;
+mod pod;
+mod pod_disruption_budget;
+pub(super) mod priority_class;
+mod reference_grant;
+mod resource_claim;
+mod route;
+mod secret;
+pub(super) mod service;
+mod service_account;
+mod storage_class;
+mod volume_snapshot;
+mod workload;
+
+use super::Kind;
+use crate::object::group_of;
+
+/// The most frequent come first.
+pub(super) static ALL: &[&Kind] = &[
+    &pod::POD,
+    &secret::SECRET,
+    &config_map::CONFIG_MAP,
+    &service::SERVICE,
+    &persistent_volume_claim::PERSISTENT_VOLUME_CLAIM,
+    &pod_disruption_budget::POD_DISRUPTION_BUDGET,
+    &endpoints::ENDPOINTS,
+    &endpoints::ENDPOINT_SLICE,
+    &service_account::SERVICE_ACCOUNT,
+    &persistent_volume::PERSISTENT_VOLUME,
+    &storage_class::STORAGE_CLASS,
+    &volume_snapshot::VOLUME_SNAPSHOT,
+    &priority_class::PRIORITY_CLASS,
+    &resource_claim::RESOURCE_CLAIM,
+    &resource_claim::RESOURCE_CLAIM_TEMPLATE,
+    &ingress::INGRESS,
+    &network_policy::NETWORK_POLICY,
+    &gateway::GATEWAY,
+    &gateway::BACKEND_TLS_POLICY,
+    &route::HTTP_ROUTE,
+    &route::GRPC_ROUTE,
+    &route::TLS_ROUTE,
+    &route::TCP_ROUTE,
+    &route::UDP_ROUTE,
+    &reference_grant::REFERENCE_GRANT,
+    &workload::DEPLOYMENT,
+    &workload::STATEFUL_SET,
+    &workload::REPLICA_SET,
+    &workload::DAEMON_SET,
+    &workload::JOB,
+    &workload::CRON_JOB,
+];
+
+/// The built-in kind of that group and name.
+pub(super) fn built_in(group: &str, name: &str) -> Option<&'static Kind> {
+    ALL.iter().copied().find(|kind| kind.name == name && group_of(kind.api_version) == group)
+}

@@ -1,0 +1,68 @@
+//! PersistentVolume.
+
+use super::persistent_volume_claim::{CLASS_ANNOTATION, STORAGE_CLASS};
+use crate::{
+    error::Result,
+    object::Edit,
+    rules::ReferenceField,
+    translate::{
+        Kind, Lifecycle, Naming, Pass,
+        references::{self, namespaced},
+    },
+};
+
+const fn secret(path: &'static str) -> ReferenceField {
+    namespaced(path, ["name", "namespace"], "Secret")
+}
+
+pub static PERSISTENT_VOLUME: Kind = Kind {
+    api_version: "v1",
+    name: "PersistentVolume",
+    naming: Naming::Cluster,
+    lifecycle: Lifecycle::Volume,
+    references: &[
+        secret("spec.csi.controllerPublishSecretRef"),
+        secret("spec.csi.controllerExpandSecretRef"),
+        secret("spec.csi.nodeStageSecretRef"),
+        secret("spec.csi.nodePublishSecretRef"),
+        secret("spec.csi.nodeExpandSecretRef"),
+        secret("spec.cephfs.secretRef"),
+        secret("spec.cinder.secretRef"),
+        secret("spec.flexVolume.secretRef"),
+        secret("spec.iscsi.secretRef"),
+        secret("spec.rbd.secretRef"),
+        secret("spec.scaleIO.secretRef"),
+        secret("spec.storageos.secretRef"),
+        namespaced("spec.azureFile", ["secretName", "secretNamespace"], "Secret"),
+        namespaced("spec.glusterfs", ["endpoints", "endpointsNamespace"], "Endpoints"),
+        namespaced(
+            "metadata.annotations",
+            [
+                r#"["volume.kubernetes.io/provisioner-deletion-secret-name"]"#,
+                r#"["volume.kubernetes.io/provisioner-deletion-secret-namespace"]"#,
+            ],
+            "Secret",
+        ),
+    ],
+    rewrite,
+    withheld_annotations: &["vcluster.loft.sh/host-pv"],
+    mutable: &[
+        "spec.capacity",
+        "spec.accessModes",
+        "spec.persistentVolumeReclaimPolicy",
+        "spec.storageClassName",
+        "spec.mountOptions",
+        "spec.volumeAttributesClassName",
+    ],
+    others_are_immutable: true,
+    ..Kind::PLAIN
+};
+
+fn rewrite<'a>(pass: &mut Pass<'a>, volume: &mut Edit<'_, 'a>) -> Result<()> {
+    pass.rule("persistentVolumes", volume, |pass, volume| {
+        // The host binds its own claim, which names this volume.
+        volume.remove("spec.claimRef")?;
+        references::rename(pass, volume, STORAGE_CLASS, "spec.storageClassName", None)?;
+        references::rename(pass, volume, STORAGE_CLASS, CLASS_ANNOTATION, None)
+    })
+}

@@ -1,0 +1,13 @@
+//! Pod. Its rewrites are in `translate/pod/`, because templates share them.
+
+use crate::translate::{Kind, Lifecycle, Status, pod::rewrite_pod};
+
+pub static POD: Kind = Kind {
+    api_version: "v1",
+    name: "Pod",
+    lifecycle: Lifecycle::Pod,
+    rewrite: rewrite_pod,
+    // The host's LimitRange or a sidecar can change the class there, and the field is immutable.
+    status: Status::Mirrored { except: &["qosClass"], references: &[] },
+    ..Kind::PLAIN
+};

@@ -1,0 +1,133 @@
+//! The state of one translation.
+
+use super::{Coverage, Notes, explain};
+use crate::{
+    context::{Cluster, Lookup, Related},
+    error::Result,
+    finding::Finding,
+    object::{Edit, Object, ObjectRef, Text, Trail},
+    tenant::Tenant,
+};
+
+/// What a copy is for, which decides how much context it needs.
+#[derive(Debug, Clone, Copy)]
+pub enum Purpose<'a> {
+    /// The host has none yet.
+    Create,
+    /// The host has this one.
+    Update(&'a Object<'a>),
+    /// Only where its pods can run matters.
+    Placement,
+    /// A budget whose sums are done.
+    Budget {
+        /// The result of the sums.
+        host_min_available: i32,
+    },
+}
+
+/// What every rewrite reads, and where it leaves its notes.
+#[derive(Debug)]
+pub struct Pass<'a> {
+    pub(super) tenant: &'a Tenant,
+    pub(super) coverage: Coverage<'a>,
+    /// The virtual object, as the tenant wrote it.
+    pub(super) source: &'a Object<'a>,
+    pub(super) purpose: Purpose<'a>,
+    pub(super) related: Related<'a>,
+    pub(super) cluster: Option<&'a Cluster>,
+    pub(super) notes: Notes<'a>,
+    explain: bool,
+}
+
+impl<'a> Pass<'a> {
+    /// Prepares to translate `source`.
+    pub fn new(
+        tenant: &'a Tenant,
+        coverage: Coverage<'a>,
+        source: &'a Object<'a>,
+        purpose: Purpose<'a>,
+        related: Related<'a>,
+        cluster: Option<&'a Cluster>,
+    ) -> Self {
+        Self { tenant, coverage, source, purpose, related, cluster, notes: Notes::default(), explain: false }
+    }
+
+    /// Whether to note each change with the rule behind it.
+    pub fn explaining(self, explain: bool) -> Self {
+        Self { explain, ..self }
+    }
+
+    pub(super) fn finish(mut self) -> Notes<'a> {
+        self.notes.settle();
+        self.notes
+    }
+
+    /// Runs one named rewrite. Explaining compares before and after, so a rewrite needs no code for it. Rules do not nest.
+    pub(super) fn rule(
+        &mut self,
+        name: &str,
+        place: &mut Edit<'_, 'a>,
+        rewrite: impl FnOnce(&mut Self, &mut Edit<'_, 'a>) -> Result<()>,
+    ) -> Result<()> {
+        let before = self.explain.then(|| place.node().clone());
+        rewrite(self, place)?;
+        if let Some(before) = before {
+            let is_secret = self.source.is("", "Secret");
+            self.notes.changes.extend(explain::changes(&before, place, name, is_secret));
+        }
+        Ok(())
+    }
+
+    /// The virtual namespace.
+    pub(super) fn namespace(&self) -> &'a str {
+        &self.source.namespace
+    }
+
+    /// The host's copy, in an update.
+    pub(super) fn current(&self) -> Option<&'a Object<'a>> {
+        if let Purpose::Update(current) = self.purpose { Some(current) } else { None }
+    }
+
+    /// One virtual object. Asks for it if the caller has not looked.
+    pub(super) fn look_up(&mut self, wanted: ObjectRef) -> Lookup<&'a Object<'a>> {
+        let lookup = self.related.get(&wanted);
+        if matches!(lookup, Lookup::Unknown) {
+            self.notes.needs.push(wanted);
+        }
+        lookup
+    }
+
+    /// All virtual objects that match. Asks for them, and gives `None`, if the caller has not looked.
+    pub(super) fn look_up_all(&mut self, wanted: ObjectRef) -> Option<Vec<&'a Object<'a>>> {
+        if self.related.covers(&wanted) {
+            return Some(self.related.matching(&wanted).collect());
+        }
+        self.notes.needs.push(wanted);
+        None
+    }
+
+    /// The object's virtual Namespace.
+    pub(super) fn look_up_namespace(&mut self) -> Lookup<&'a Object<'a>> {
+        self.look_up(ObjectRef::new("v1", "Namespace", "", self.namespace()))
+    }
+
+    /// A field of the request's `cluster`, without which the copy is only a preview.
+    pub(super) fn cluster_field<T>(&mut self, name: &'static str, read: fn(&Cluster) -> Option<T>) -> Option<T> {
+        let value = self.cluster.and_then(read);
+        if value.is_none() {
+            self.notes.missing_from_cluster.push(name);
+        }
+        value
+    }
+
+    /// The host's key for a label key of the tenant's.
+    pub(super) fn host_key(&mut self, key: Text<'a>) -> Text<'a> {
+        self.notes.label_keys.push(key.clone());
+        self.tenant.host_key(&key).map_or(key, Text::Owned)
+    }
+
+    /// Tells the tenant that it gets something other than it asked for at `place`.
+    pub(super) fn warn(&mut self, code: &'static str, place: &Trail<'_>, message: impl Into<String>) {
+        self.notes.findings.push(Finding::warning(code, place.within_object(), message));
+    }
+}

@@ -1,0 +1,81 @@
+//! Names resolve as in the virtual cluster: through its DNS Service, with its search path.
+
+use std::collections::HashSet;
+
+use super::Subject;
+use crate::{
+    error::Result,
+    object::{Edit, Node, node},
+    translate::Pass,
+};
+
+/// An API server refuses more, and a kubelet would drop them.
+const MOST_NAMESERVERS: usize = 3;
+const MOST_SEARCHES: usize = 32;
+
+pub fn rewrite<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>, subject: &Subject<'a>) -> Result<()> {
+    if !subject.starts {
+        return Ok(());
+    }
+    let domain = pass.tenant.rules.cluster_domain.as_str();
+    pod.each("spec", |spec| {
+        if let Some(address) = pass.cluster_field("kubernetes_ip", |cluster| cluster.kubernetes_ip) {
+            let full_name = Node::from(["kubernetes.default.svc.", domain].concat());
+            let names = [full_name, "kubernetes".into(), "kubernetes.default".into(), "kubernetes.default.svc".into()];
+            spec.push("hostAliases", node!({"hostnames": names, "ip": address.to_string()}))?;
+        }
+        if !uses_cluster_dns(spec)? {
+            return Ok(());
+        }
+        let Some(address) = pass.cluster_field("dns_ip", |cluster| cluster.dns_ip) else { return Ok(()) };
+        spec.set("dnsPolicy", "None")?;
+        spec.ensure("dnsConfig", |config| {
+            let searches = [[pass.namespace(), ".svc.", domain].concat(), ["svc.", domain].concat(), domain.to_owned()];
+            put_first(pass, config, "nameservers", [address.to_string()], MOST_NAMESERVERS)?;
+            put_first(pass, config, "searches", searches, MOST_SEARCHES)?;
+            default_ndots(config)
+        })
+    })
+}
+
+fn uses_cluster_dns(spec: &Edit<'_, '_>) -> Result<bool> {
+    let spec = spec.view();
+    match spec.text("dnsPolicy")? {
+        "ClusterFirstWithHostNet" => Ok(true),
+        "ClusterFirst" | "" => Ok(spec.flag("hostNetwork")? != Some(true)),
+        "Default" | "None" => Ok(false),
+        _ => Err(spec.invalid("dnsPolicy", "must be ClusterFirst, ClusterFirstWithHostNet, Default or None")),
+    }
+}
+
+fn put_first<'a, const N: usize>(
+    pass: &mut Pass<'a>,
+    config: &mut Edit<'_, 'a>,
+    field: &str,
+    first: [String; N],
+    most: usize,
+) -> Result<()> {
+    let mut all = Vec::from(first);
+    let view = config.view();
+    let own = view.texts(field)?;
+    if !own.is_empty() {
+        let mut seen: HashSet<String> = all.iter().cloned().collect();
+        all.extend(own.into_iter().map(str::to_owned).filter(|entry| seen.insert(entry.clone())));
+    }
+    if all.len() > most {
+        all.truncate(most);
+        let message = format!("the virtual cluster's come first and only {most} are allowed, so the last are dropped");
+        pass.warn("dns-truncated", &view.trail().along(field), message);
+    }
+    config.set(field, Node::from_iter(all))
+}
+
+fn default_ndots(config: &mut Edit<'_, '_>) -> Result<()> {
+    for option in config.view().items("options")? {
+        if option.text("name")? == "ndots" {
+            return Ok(());
+        }
+    }
+    config
+        .ensure("options", |options| options.list().map(|list| list.insert(0, node!({"name": "ndots", "value": "5"}))))
+}

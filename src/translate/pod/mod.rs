@@ -1,0 +1,103 @@
+//! Pods and pod templates. The order of the rewrites is here; each has a file.
+
+mod affinity;
+mod classes;
+mod containers;
+mod dns;
+mod hosts_file;
+mod identity;
+mod placement;
+mod service_links;
+mod spread;
+pub mod tokens;
+mod volumes;
+
+use super::{Lifecycle, Pass, Purpose, metadata};
+use crate::{
+    context::Lookup,
+    error::Result,
+    object::{Edit, Map},
+};
+
+/// What is being rewritten: the things that rewrites of a spec must know of the metadata around it.
+#[derive(Debug)]
+pub struct Subject<'a> {
+    /// The pod's own name. A template has none, and keeps all that depends on one.
+    name: Option<&'a str>,
+    /// The labels, as the tenant wrote them.
+    labels: Map<'a>,
+    /// Whether the copy needs what only a starting container reads: DNS, tokens, service variables.
+    starts: bool,
+}
+
+/// Rewrites a Pod, whose labels and annotations the engine has already seen to.
+pub fn rewrite_pod<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>) -> Result<()> {
+    let source = pass.source;
+    let labels = source.labels().cloned().unwrap_or_default();
+    let subject = Subject { name: Some(&source.name), labels, starts: matches!(pass.purpose, Purpose::Create) };
+    if let Lookup::Found(namespace) = pass.look_up_namespace() {
+        pass.notes.namespace = Some(namespace);
+    }
+    rewrite(pass, pod, &subject)
+}
+
+/// Rewrites a pod template, with its metadata.
+pub fn rewrite_template<'a>(pass: &mut Pass<'a>, template: &mut Edit<'_, 'a>) -> Result<()> {
+    template.view().string_map("metadata.labels")?;
+    let labels =
+        template.node().find("metadata.labels").and_then(|labels| labels.as_map()).cloned().unwrap_or_default();
+    let subject = Subject { name: None, labels, starts: !matches!(pass.purpose, Purpose::Placement) };
+    let namespace = if let Lookup::Found(namespace) = pass.look_up_namespace() { Some(namespace) } else { None };
+    pass.rule("annotations", template, metadata::filter_annotations)?;
+    pass.rule("labels.isolate", template, |pass, at| at.each("metadata.labels", |map| metadata::labels(pass, map)))?;
+    pass.rule("identity", template, |pass, template| metadata::stamp_labels(pass, template, namespace))?;
+    rewrite(pass, template, &subject)
+}
+
+type Rewrite = for<'a> fn(&mut Pass<'a>, &mut Edit<'_, 'a>, &Subject<'a>) -> Result<()>;
+
+/// Each takes the pod or template. `explain` shows the names, which are the rules' keys where a rule has a say.
+const REWRITES: &[(&str, Rewrite)] = &[
+    ("pods.identity", identity::annotate),
+    ("pods.serviceAccountName", classes::service_account),
+    ("pods.priorityClassName", classes::priority),
+    ("pods.runtimeClassName", classes::runtime),
+    ("sync.resourceClaims", classes::resource_claims),
+    ("pods.resources", classes::pod_level_resources),
+    ("clusterDomain", dns::rewrite),
+    // Before the containers' rewrites, which hold for the container that it adds.
+    ("pods.rewriteHosts", hosts_file::rewrite),
+    ("pods.images", containers::images),
+    ("references", containers::references),
+    ("pods.downwardAPI", containers::downward_api),
+    ("pods.serviceLinks", service_links::rewrite),
+    ("pods.volumes", volumes::rewrite),
+    // After the references and the downward API: what it adds is already in the host's terms.
+    ("pods.tokensInSecrets", tokens::rewrite),
+    ("pods.virtualScheduler", placement::strip_for_virtual_scheduler),
+    ("pods.affinity", affinity::rewrite),
+    ("pods.topologySpreadConstraints", spread::rewrite),
+    ("reservedTaints", placement::drop_reserved_tolerations),
+    ("pods.tolerations", placement::enforce_tolerations),
+    ("pods.nodeSelector", placement::enforce_node_selector),
+];
+
+fn rewrite<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>, subject: &Subject<'a>) -> Result<()> {
+    REWRITES.iter().try_for_each(|(name, rewrite)| pass.rule(name, pod, |pass, pod| rewrite(pass, pod, subject)))
+}
+
+/// Visits the regular, init and ephemeral containers.
+fn each_container<'a>(pod: &mut Edit<'_, 'a>, mut visit: impl FnMut(&mut Edit<'_, 'a>) -> Result<()>) -> Result<()> {
+    pod.each("spec", |spec| {
+        ["containers[*]", "initContainers[*]", "ephemeralContainers[*]"]
+            .iter()
+            .try_for_each(|all| spec.each(all, &mut visit))
+    })
+}
+
+impl Pass<'_> {
+    /// Whether a controller on the host will make pods from this template.
+    fn syncs_template(&self, subject: &Subject<'_>) -> bool {
+        subject.name.is_none() && self.coverage.kind.lifecycle != Lifecycle::Workload
+    }
+}

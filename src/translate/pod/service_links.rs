@@ -1,0 +1,118 @@
+//! The environment variables that a kubelet makes of Services, for the virtual cluster's instead of the host's.
+
+use std::{
+    collections::{BTreeMap, HashSet},
+    net::IpAddr,
+};
+
+use super::{Subject, each_container};
+use crate::{
+    error::{Error, Reason, Result},
+    object::{Edit, MAX_OBJECT_BYTES, Node, Object, ObjectRef, node},
+    translate::Pass,
+};
+
+/// Sorted by name, as they go into a container.
+type Variables = BTreeMap<String, String>;
+
+struct Port<'a> {
+    name: &'a str,
+    number: i64,
+    protocol: &'a str,
+}
+
+pub fn rewrite<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>, subject: &Subject<'a>) -> Result<()> {
+    let wants_links = pod.view().flag("spec.enableServiceLinks")? != Some(false);
+    pod.set("spec.enableServiceLinks", false)?;
+    if !subject.starts && !has_new_ephemeral_container(pass, pod) {
+        return Ok(());
+    }
+
+    let mut variables = Variables::new();
+    // In a template that is synced, every new Service would restart the pods.
+    if wants_links && !pass.syncs_template(subject) {
+        let services = pass.look_up_all(ObjectRef::new("v1", "Service", pass.namespace(), ""));
+        // Reversed, so that of a Service sent twice the first stands.
+        for service in services.unwrap_or_default().into_iter().rev() {
+            describe_service(service, &mut variables)?;
+        }
+    }
+    if let Some(address) = pass.cluster_field("kubernetes_ip", |cluster| cluster.kubernetes_ip) {
+        describe("kubernetes", address, &[Port { name: "https", number: 443, protocol: "TCP" }], &mut variables);
+    }
+    if variables.is_empty() { Ok(()) } else { add_to_containers(pod, &variables) }
+}
+
+fn has_new_ephemeral_container(pass: &Pass<'_>, pod: &Edit<'_, '_>) -> bool {
+    pass.current().is_some_and(|current| {
+        let on_host: HashSet<_> = current.tree.names_at("spec.ephemeralContainers").collect();
+        pod.node().names_at("spec.ephemeralContainers").any(|name| !on_host.contains(name))
+    })
+}
+
+fn add_to_containers(pod: &mut Edit<'_, '_>, variables: &Variables) -> Result<()> {
+    const JSON_AROUND_ONE: usize = r#"{"name":"","value":""},"#.len();
+    let bytes_each: usize = variables.iter().map(|(name, value)| name.len() + value.len() + JSON_AROUND_ONE).sum();
+    let mut bytes = 0;
+    each_container(pod, |container| {
+        let view = container.view();
+        bytes += bytes_each;
+        if bytes > MAX_OBJECT_BYTES {
+            let message =
+                "the variables for the namespace's Services make the pod too big; set enableServiceLinks: false";
+            return Err(Error::new(Reason::TooLarge, view.trail().along("env"), message));
+        }
+        let mut own = view.items("env")?.map(|variable| variable.text("name")).collect::<Result<Vec<_>>>()?;
+        own.sort_unstable();
+        let mut added: Vec<Node<'_>> = variables
+            .iter()
+            .filter(|(name, _)| own.binary_search(&name.as_str()).is_err())
+            .map(|(name, value)| node!({"name": name.clone(), "value": value.clone()}))
+            .collect();
+        container.ensure("env", |env| env.list().map(|env| drop(env.splice(..0, added.drain(..)))))
+    })
+}
+
+fn describe_service(service: &Object<'_>, variables: &mut Variables) -> Result<()> {
+    let view = service.view();
+    let address = match view.text("spec.clusterIP")? {
+        "" | "None" => return Ok(()),
+        text => text.parse().map_err(|_| view.invalid("spec.clusterIP", "must be an IP address, None or empty"))?,
+    };
+    let mut ports = Vec::new();
+    for port in view.items("spec.ports")? {
+        let number = port.integer("port")?.ok_or_else(|| port.invalid("port", "is required; set it"))?;
+        ports.push(Port {
+            name: port.text("name")?,
+            number,
+            protocol: port.optional_text("protocol")?.unwrap_or("TCP"),
+        });
+    }
+    describe(&service.name, address, &ports, variables);
+    Ok(())
+}
+
+fn describe(service: &str, address: IpAddr, ports: &[Port<'_>], variables: &mut Variables) {
+    let shout = |name: &str| name.to_ascii_uppercase().replace('-', "_");
+    let (service, host) = (shout(service), address.to_string());
+    let [open, close] = if address.is_ipv6() { ["[", "]"] } else { ["", ""] };
+    let mut set = |name: &[&str], value: &str| variables.insert(name.concat(), value.to_owned());
+
+    set(&[&service, "_SERVICE_HOST"], &host);
+    for (index, port) in ports.iter().enumerate() {
+        let (number, protocol) = (port.number.to_string(), port.protocol.to_ascii_lowercase());
+        let url = [&protocol, "://", open, &host, close, ":", &number].concat();
+        if index == 0 {
+            set(&[&service, "_SERVICE_PORT"], &number);
+            set(&[&service, "_PORT"], &url);
+        }
+        if !port.name.is_empty() {
+            set(&[&service, "_SERVICE_PORT_", &shout(port.name)], &number);
+        }
+        let prefix = [&service, "_PORT_", &number, "_", &shout(port.protocol)].concat();
+        set(&[&prefix], &url);
+        set(&[&prefix, "_PROTO"], &protocol);
+        set(&[&prefix, "_PORT"], &number);
+        set(&[&prefix, "_ADDR"], &host);
+    }
+}

@@ -1,0 +1,71 @@
+//! Volumes.
+
+use super::Subject;
+use crate::{
+    error::Result,
+    object::{Edit, node},
+    rules::ReferenceField,
+    translate::{
+        Pass,
+        kinds::persistent_volume_claim,
+        references::{self, named},
+    },
+};
+
+pub static REFERENCES: &[ReferenceField] = &[
+    named("configMap.name", "ConfigMap"),
+    named("secret.secretName", "Secret"),
+    named("persistentVolumeClaim.claimName", "PersistentVolumeClaim"),
+    named("projected.sources[*].configMap.name", "ConfigMap"),
+    named("projected.sources[*].secret.name", "Secret"),
+    named("csi.nodePublishSecretRef.name", "Secret"),
+    named("azureFile.secretName", "Secret"),
+    named("cephfs.secretRef.name", "Secret"),
+    named("cinder.secretRef.name", "Secret"),
+    named("flexVolume.secretRef.name", "Secret"),
+    named("glusterfs.endpoints", "Endpoints"),
+    named("iscsi.secretRef.name", "Secret"),
+    named("rbd.secretRef.name", "Secret"),
+    named("scaleIO.secretRef.name", "Secret"),
+    named("storageos.secretRef.name", "Secret"),
+];
+
+pub fn rewrite<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>, subject: &Subject<'a>) -> Result<()> {
+    pod.each("spec.volumes[*]", |volume| {
+        ephemeral(pass, volume, subject)?;
+        references::rewrite(pass, volume, REFERENCES)?;
+        let tenant = &pass.tenant.id;
+        volume.rewrite_text("hostPath.path", |path| {
+            node_directory(path).map(|own| format!("/tmp/vcluster/{}/{}/{own}", tenant.namespace(), tenant.name()))
+        })
+    })?;
+    pod.each("spec.containers[*].volumeMounts[*]", |mount| {
+        if node_directory(mount.view().text("mountPath")?).is_some() {
+            mount.set("mountPropagation", "HostToContainer")?;
+        }
+        Ok(())
+    })
+}
+
+/// The virtual cluster's controller makes the claim of an ephemeral volume, and that claim is synced.
+fn ephemeral<'a>(pass: &mut Pass<'a>, volume: &mut Edit<'_, 'a>, subject: &Subject<'a>) -> Result<()> {
+    let Some(pod) = subject.name else {
+        return volume
+            .each("ephemeral.volumeClaimTemplate", |claim| persistent_volume_claim::rewrite_template(pass, claim));
+    };
+    if volume.remove("ephemeral")?.is_some() {
+        let claim = format!("{pod}-{}", volume.view().required_text("name")?);
+        volume.set("persistentVolumeClaim", node!({"claimName": claim}))?;
+    }
+    Ok(())
+}
+
+/// For a node's directory that shows every tenant's pods, the tenant's own below vcluster's host path mapper.
+fn node_directory(path: &str) -> Option<&'static str> {
+    match path.strip_suffix('/').unwrap_or(path) {
+        "/var/log" => Some("log"),
+        "/var/log/pods" => Some("log/pods"),
+        "/var/lib/kubelet/pods" => Some("kubelet/pods"),
+        _ => None,
+    }
+}
