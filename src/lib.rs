@@ -23,5 +23,6 @@ pub use cli::run;
 #[cfg(feature = "unstable-internals")]
 #[doc(hidden)]
 pub mod internals {
+    pub use crate::rules::{RuleFlags, Rules};
     pub use crate::{context::*, error::*, object::*, reconcile::*, tenant::*};
 }
