@@ -24,5 +24,6 @@ pub use cli::run;
 #[doc(hidden)]
 pub mod internals {
     pub use crate::rules::{RuleFlags, Rules};
+    pub use crate::{scheduling, server::rpc};
     pub use crate::{context::*, error::*, object::*, reconcile::*, tenant::*};
 }

@@ -8,13 +8,7 @@ use super::{
     taints::{Taint, Toleration},
     wire::{self, Labels, Str, fields},
 };
-use crate::{
-    error::{Error, Reason, Result},
-    selector::Requirement,
-};
-
-/// The most affinity terms, spread constraints or kinds of resource in one pod. Each costs a pass over the snapshot.
-const MOST_OF_EACH: usize = 100;
+use crate::{error::Result, selector::Requirement};
 
 fields! {
     struct Pod<'a> {
@@ -92,18 +86,6 @@ impl<'a> Candidate<'a> {
         let (requests, host_ports) = (demand.requests(), demand.host_ports(spec.host_network));
         let Affinity { node, pod: Terms { required: mut affinity }, anti: Terms { required: mut anti_affinity } } =
             spec.affinity;
-        for (count, field, what) in [
-            (affinity.len() + anti_affinity.len(), "affinity", "required terms"),
-            (spec.spread.len(), "topologySpreadConstraints", "constraints"),
-            (requests.iter().len(), "containers", "kinds of resource"),
-        ] {
-            if count > MOST_OF_EACH {
-                let message =
-                    format!("{count} {what} are past the limit of {MOST_OF_EACH} for placing a pod; use fewer");
-                return Err(Error::new(Reason::TooLarge, format_args!("{origin}.spec.{field}"), message));
-            }
-        }
-
         for term in affinity.iter_mut().chain(&mut anti_affinity) {
             term.fold_label_keys(&labels);
         }

@@ -45,9 +45,13 @@ pub fn not_evaluated(workload: &Workload<'_>, view: &View<'_, '_>, pod: &Candida
 }
 
 /// Ways in which the host may not do with the pod `view` as kube-scheduler would.
-pub fn of_pod(view: &View<'_, '_>) -> Result<Vec<Finding>> {
+pub fn of_pod(view: &View<'_, '_>, has_virtual_scheduler: bool) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
-    if !view.text("spec.nodeName")?.is_empty() {
+    if has_virtual_scheduler {
+        let message =
+            "the virtual cluster's scheduler places this pod, by affinity and spread that are not evaluated here";
+        findings.push(Finding::warning("scheduler-bypassed", "", message));
+    } else if !view.text("spec.nodeName")?.is_empty() {
         let message = "a pod with a nodeName skips the scheduler: it is bound there whatever the filters say";
         findings.push(Finding::info("scheduler-bypassed", "spec.nodeName", message));
     } else if !matches!(view.text("spec.schedulerName")?, "" | "default-scheduler") {

@@ -16,6 +16,8 @@ mod replicas;
 mod resources;
 mod snapshot;
 mod taints;
+#[cfg(test)]
+mod tests;
 mod wire;
 mod workload;
 
@@ -83,7 +85,7 @@ pub fn check(tenant: &Tenant, request: Request<'_>) -> Result<Report> {
         return Ok(Report { checks: checks::run(subject)?, ..report });
     }
 
-    let running = if request.untranslated { Vec::new() } else { workload.running(tenant, &snapshot)? };
+    let running = if request.untranslated { Vec::new() } else { workload.running(tenant, &snapshot, caller)? };
     let written = workload.next_pod(&running, tenant)?;
     let mut json = written.tree.to_string();
     let (tree, namespace) = if request.untranslated {
@@ -100,7 +102,7 @@ pub fn check(tenant: &Tenant, request: Request<'_>) -> Result<Report> {
         (View::new(&tree, Trail::root(&written.origin)), Candidate::read(&json, namespace, &written.origin)?);
 
     report.checks = checks::run(Subject { pod: Some(&pod), ..subject })?;
-    report.findings.extend(caveats::of_pod(&view)?);
+    report.findings.extend(caveats::of_pod(&view, tenant.rules.pods.virtual_scheduler && !request.untranslated)?);
     for finding in report.findings.iter_mut().filter(|finding| !finding.path.is_empty()) {
         finding.path = Trail::root(workload.template).along(&finding.path).to_string();
     }

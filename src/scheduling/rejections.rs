@@ -46,7 +46,8 @@ impl<'p, 's> Survey<'p, 's> {
             };
             nodes.push(node);
             if first.constraint.is_one_of_many() {
-                refusing.take_while(|(other, _)| other.filter == first.filter).for_each(|(_, nodes)| nodes.push(node));
+                let same_filter = refusing.take_while(|(other, _)| other.filter == first.filter);
+                same_filter.take(MOST_NAMED - 1).for_each(|(_, nodes)| nodes.push(node));
             }
         }
         survey.refused.retain(|(_, nodes)| !nodes.is_empty());

@@ -18,6 +18,9 @@ use crate::{
     selector::Fault,
 };
 
+/// The longest name of an object.
+pub const LONGEST_NAME: usize = 253;
+
 /// Declares structs that read the named keys of a JSON object and skip the rest.
 ///
 /// `#[derive(Deserialize)]` would refuse a `null`, and take a list for an object.
@@ -93,7 +96,7 @@ pub fn fault_below<E: de::Error>((field, message): Fault) -> E {
 
 /// The start of a caller's text, for a message: errors travel in headers.
 pub fn shortened(text: &str) -> &str {
-    text.get(..text.floor_char_boundary(253)).unwrap_or_default()
+    text.get(..text.floor_char_boundary(LONGEST_NAME)).unwrap_or_default()
 }
 
 /// A string that is a slice of the JSON text unless it has escapes.

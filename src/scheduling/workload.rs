@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::snapshot::{Pod, Snapshot};
+use super::{
+    Caller,
+    snapshot::{Pod, Snapshot},
+};
 use crate::{
     error::{Error, Result},
     object::{Edit, Map, Node, Object, Trail, View, node},
@@ -88,7 +91,12 @@ impl<'w> Workload<'w> {
     }
 
     /// The tenant's host pods that are replicas of this, and will stay.
-    pub fn running<'s>(&self, tenant: &Tenant, snapshot: &'s Snapshot<'s>) -> Result<Vec<&'s Pod<'s>>> {
+    pub fn running<'s>(
+        &self,
+        tenant: &Tenant,
+        snapshot: &'s Snapshot<'s>,
+        caller: Caller<'_>,
+    ) -> Result<Vec<&'s Pod<'s>>> {
         let object = self.object;
         let neighbours = snapshot.pods.iter().filter(|pod| {
             pod.belongs_to(&tenant.id)
@@ -101,7 +109,12 @@ impl<'w> Workload<'w> {
         }
         let Some(selector) = self.selector()?.filter(|selector| !selector.is_empty()) else { return Ok(Vec::new()) };
         let selector = selector.with_keys(|key| tenant.host_key(key));
-        Ok(neighbours.filter(|pod| selector.matches(|key| pod.labels.text(key))).collect())
+        let mut running = Vec::new();
+        for pod in neighbours {
+            caller.is_waiting()?;
+            running.extend(selector.matches(|key| pod.labels.text(key)).then_some(pod));
+        }
+        Ok(running)
     }
 
     fn selector(&self) -> Result<Option<Selector<'w>>> {

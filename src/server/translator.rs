@@ -69,9 +69,9 @@ impl TranslatorService for Translator {
 
     async fn compute_pdb_budget(
         &self,
-        _request: Request<proto::ComputePdbBudgetRequest>,
+        request: Request<proto::ComputePdbBudgetRequest>,
     ) -> Result<Response<proto::ComputePdbBudgetResponse>, Status> {
-        Err(Status::unimplemented("ComputePdbBudget"))
+        self.answer(request, rpc::compute_pdb_budget)
     }
 
     async fn check_scheduling(

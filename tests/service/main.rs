@@ -5,3 +5,5 @@
 mod support;
 
 mod reload;
+
+mod scheduling;

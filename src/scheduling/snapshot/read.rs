@@ -6,13 +6,16 @@ use foldhash::{HashMap, HashSet, HashSetExt};
 use serde::de::IgnoredAny;
 use serde_json::{Deserializer, value::RawValue};
 
-use super::{Snapshot, Source, item::Item};
+use super::{
+    Snapshot, Source,
+    item::{Item, Metadata},
+};
 use crate::{
     error::{Error, Reason, Result},
     object::{MAX_DEPTH, MAX_OBJECT_BYTES, check_size, nests_deeper_than, utf8},
     scheduling::{
         Caller,
-        wire::{self, Str, fields, shortened},
+        wire::{self, LONGEST_NAME, Str, fields, shortened},
     },
 };
 
@@ -34,7 +37,7 @@ fields! {
     }
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Kind {
     Node,
     Pod,
@@ -71,6 +74,21 @@ impl Place<'_> {
             ("v1", "Pod") => Ok(Kind::Pod),
             ("v1", "Namespace") => Ok(Kind::Namespace),
             _ => Ok(Kind::Other),
+        }
+    }
+
+    /// An answer repeats these, so they must be as short as an API server makes them.
+    fn check_identity(&self, Metadata { name, namespace, uid, .. }: &Metadata<'_>) -> Result<()> {
+        if name.is_empty() {
+            return Err(Error::invalid(format_args!("{self}.metadata.name"), "is required; set it"));
+        }
+        let fields = [("name", name), ("namespace", namespace), ("uid", uid)];
+        match fields.into_iter().find(|(_, text)| text.len() > LONGEST_NAME) {
+            Some((field, _)) => Err(Error::invalid(
+                format_args!("{self}.metadata.{field}"),
+                format!("is longer than {LONGEST_NAME} bytes; shorten it"),
+            )),
+            None => Ok(()),
         }
     }
 
@@ -153,11 +171,12 @@ impl<'a> Snapshot<'a> {
 
     fn add(&mut self, item: Item<'a>, json: &str, place: Place<'_>) -> Result<()> {
         place.check_limits(json)?;
-        match place.kind(&item.api_version, &item.kind)? {
+        let kind = place.kind(&item.api_version, &item.kind)?;
+        if kind != Kind::Other {
+            place.check_identity(&item.metadata)?;
+        }
+        match kind {
             Kind::Other => self.ignored += 1,
-            _ if item.metadata.name.is_empty() => {
-                return Err(Error::invalid(format_args!("{place}.metadata.name"), "is required; set it"));
-            }
             Kind::Node => self.nodes.push(item.into_node()),
             Kind::Pod => self.pods.extend(item.into_pod()),
             Kind::Namespace => _ = self.namespaces.entry(item.metadata.name.0).or_insert(item.metadata.labels),
@@ -172,7 +191,7 @@ impl<'a> Snapshot<'a> {
         let origin = place.to_string();
         let head: Head<'_> = wire::read(json, &origin, "")?;
         let kind = place.kind(&head.api_version, &head.kind)?;
-        if matches!(kind, Kind::Other) {
+        if kind == Kind::Other {
             self.ignored += 1;
             return Ok(());
         }

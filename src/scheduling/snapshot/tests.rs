@@ -105,6 +105,7 @@ fn what_is_no_object_is_refused() {
         (format!(r#"{{{node}, "metadata": {{"name": "a", "name": "b"}}}}"#), "host[0].metadata"),
         (format!(r#"{{{node}, "metadata": {{"labels": {{"k": "", "k": ""}}}}}}"#), "host[0].metadata.labels"),
         (r#"{"kind": "List", "items": {}}"#.to_owned(), "host[0].items"),
+        (format!(r#"{{{node}, "metadata": {{"name": "{}"}}}}"#, "x".repeat(254)), "host[0].metadata.name"),
         (list(&[json!(1)]), "host[0].items[0]"),
         (list(&[json!(null)]), "host[0].items[0]"),
     ] {

@@ -24,7 +24,7 @@ fn rewrite<'a>(pass: &mut Pass<'a>, pdb: &mut Edit<'_, 'a>) -> Result<()> {
     } else {
         let budget = budget::host_min_available(pass.source, pass.related)?;
         pass.notes.needs.extend(budget.needs);
-        pass.notes.findings.extend(budget.findings.into_iter().filter(|finding| finding.code != "missing-context"));
+        pass.notes.findings.extend(budget.findings);
         budget.host_min_available
     };
     pass.rule("budgets", pdb, |_, pdb| {
