@@ -1,0 +1,72 @@
+package harness
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"k8s.io/client-go/kubernetes/scheme"
+
+	vtranslate "github.com/vtranslate/vtranslate/clients/go"
+)
+
+// Service is `vtranslate serve`. After [Process.Restart] it has the same address.
+type Service struct {
+	*Process
+	// Address is host:port.
+	Address    string
+	rulesFile  string
+	generation int64
+}
+
+// StartService runs the binary that VTRANSLATE_BIN names, or else the debug build, and waits until it answers.
+// The rules are a rules file without its version and generation.
+func StartService(t testing.TB, rules string, flags ...string) *Service {
+	t.Helper()
+	service := &Service{Address: "127.0.0.1:" + FreePorts(t, 1)[0], rulesFile: filepath.Join(t.TempDir(), "rules.yaml")}
+	service.writeRules(t, rules)
+	service.Process = Start(t, append([]string{
+		cmp.Or(os.Getenv("VTRANSLATE_BIN"), Path("target/debug/vtranslate")), "serve",
+		"--listen", service.Address, "--metrics-listen", "127.0.0.1:0", "--rules", service.rulesFile,
+	}, flags...)...)
+	service.awaitRules(t)
+	return service
+}
+
+// SetRules replaces the rules file, with a higher generation, and waits until the service has reloaded it.
+func (s *Service) SetRules(t testing.TB, rules string) {
+	t.Helper()
+	s.writeRules(t, rules)
+	s.awaitRules(t)
+}
+
+// Client connects with a configuration that needs only its Tenant. It takes client-go's typed objects.
+func (s *Service) Client(t testing.TB, config vtranslate.Config) *vtranslate.Client {
+	t.Helper()
+	config.Address, config.Scheme, config.Timeout = s.Address, scheme.Scheme, Patience
+	client, err := vtranslate.New(config)
+	Check(t, err)
+	t.Cleanup(func() { _ = client.Close() })
+	return client
+}
+
+func (s *Service) writeRules(t testing.TB, rules string) {
+	t.Helper()
+	s.generation++
+	Check(t, os.WriteFile(s.rulesFile+".new", fmt.Appendf(nil, "version: 1\ngeneration: %d\n%s\n", s.generation, rules), 0o600))
+	Check(t, os.Rename(s.rulesFile+".new", s.rulesFile))
+}
+
+func (s *Service) awaitRules(t testing.TB) {
+	t.Helper()
+	client := s.Client(t, vtranslate.Config{Tenant: vtranslate.Tenant{Namespace: "harness", Name: "harness"}})
+	Eventually(t, "the service has the rules", func() error {
+		tenant, err := client.GetTenant(t.Context())
+		if generation := tenant.GetRevision().GetGeneration(); err == nil && generation != s.generation {
+			return fmt.Errorf("it runs generation %d, not %d", generation, s.generation)
+		}
+		return err
+	})
+}
