@@ -4,7 +4,7 @@ CONTROL_PLANE := etcd kube-apiserver kube-scheduler kube-controller-manager kube
 
 .PHONY: test test-rust test-cluster lint lint-rust lint-proto
 
-test: test-rust test-go test-cluster
+test: test-rust test-go test-python test-cluster
 
 test-rust:
 	scripts/install-tools grpcurl kubectl jq
@@ -14,7 +14,7 @@ test-cluster:
 	scripts/install-tools $(CONTROL_PLANE) helm
 	cargo test --locked --test cluster
 
-lint: lint-rust lint-proto lint-go
+lint: lint-rust lint-proto lint-go lint-python
 
 lint-rust:
 	cargo fmt --all --check
@@ -47,3 +47,32 @@ lint-go:
 	rm -rf .tools/go-stubs && $(GO_STUBS) .tools/go-stubs
 	diff -ru clients/go/vtranslatev1 .tools/go-stubs/vtranslatev1 || { echo "the Go stubs are stale: run make stubs-go"; exit 1; }
 	for module in $(GO_MODULES); do (cd $$module && go mod tidy -diff && golangci-lint run) || exit 1; done
+
+PYTHON ?= python3
+VENV := $(CURDIR)/.tools/venv
+PYTHON_STUBS := $(VENV)-oldest/bin/python -m grpc_tools.protoc -Iproto vtranslate/v1/translator.proto
+python_stubs_to = $(PYTHON_STUBS) --python_out=$(1) --pyi_out=$(1) --grpc_python_out=$(1)
+
+.PHONY: python-env test-python lint-python stubs-python
+
+python-env: .tools/venv/installed
+
+.tools/venv/installed: clients/python/requirements/dev.txt
+.tools/venv-oldest/installed: clients/python/requirements/oldest.txt
+.tools/venv/installed .tools/venv-oldest/installed: clients/python/pyproject.toml
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check -r $(filter %.txt,$^) -e clients/python
+	touch $@
+
+test-python: debug-binary python-env .tools/venv-oldest/installed
+	scripts/install-tools $(CONTROL_PLANE)
+	$(VENV)/bin/pytest clients/python
+	$(VENV)-oldest/bin/pytest clients/python -k "not test_packaging and not test_example_syncer"
+
+stubs-python: .tools/venv-oldest/installed
+	$(call python_stubs_to,clients/python/src)
+
+lint-python: python-env .tools/venv-oldest/installed
+	rm -rf .tools/python-stubs && mkdir .tools/python-stubs && $(call python_stubs_to,.tools/python-stubs)
+	diff -ru -x '__*' clients/python/src/vtranslate/v1 .tools/python-stubs/vtranslate/v1 || { echo "the Python stubs are stale: run make stubs-python"; exit 1; }
+	cd clients/python && $(VENV)/bin/ruff format --check && $(VENV)/bin/ruff check && $(VENV)/bin/mypy --strict

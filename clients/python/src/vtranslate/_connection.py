@@ -1,0 +1,150 @@
+"""A channel to the service, and what every call on it goes through: identity, deadline and retries."""
+
+import ipaddress
+import json
+import os
+import random
+import re
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Generic, TypeAlias, TypeVar
+
+import grpc
+from google.protobuf.message import Message
+
+from . import _wire
+from ._bridge import MaybeAwaitable, result_of
+from ._errors import Error, from_call
+from ._generations import Generations
+from ._messages import Cluster
+from .v1 import translator_pb2 as pb
+from .v1.translator_pb2_grpc import TranslatorServiceStub
+
+ChannelT = TypeVar("ChannelT")
+Options: TypeAlias = Sequence[tuple[str, int | str]]
+
+_DNS_LABEL = r"[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?"
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.02, 1.0
+
+_OPTIONS: Options = (
+    # A Service balances connections, not calls: connect to every address of a headless one.
+    ("grpc.service_config", json.dumps({"loadBalancingConfig": [{"round_robin": {}}]})),
+    ("grpc.dns_min_time_between_resolutions_ms", 5_000),
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 2_000),
+    # Notices a replica whose node has vanished.
+    ("grpc.keepalive_time_ms", 30_000),
+    ("grpc.keepalive_timeout_ms", 10_000),
+    # The answer to a batch is larger than the request, whose size the server limits.
+    ("grpc.max_receive_message_length", -1),
+)
+
+
+class Connection(ABC, Generic[ChannelT]):
+    """The part of a client that knows gRPC."""
+
+    def __init__(
+        self,
+        address: str,
+        *,
+        tenant: str,
+        cluster: Cluster | None = None,
+        tls: bool = False,
+        ca_file: str | os.PathLike[str] | None = None,
+        server_name: str | None = None,
+        token_file: str | os.PathLike[str] | None = None,
+        plaintext_token: bool = False,
+        timeout: float = 10.0,
+    ) -> None:
+        """Prepares a client for one tenant. It connects at the first call.
+
+        Args:
+            address: `HOST:PORT`, or any gRPC target. Calls go in turn to all of its addresses.
+            tenant: `NAMESPACE/NAME`: the virtual cluster's namespace on the host, and its name.
+            cluster: Facts about the two clusters. A new Pod is only previewed without them.
+            tls: Uses TLS with gRPC's default roots. `ca_file` and `server_name` turn it on too.
+            ca_file: The PEM certificates to trust instead.
+            server_name: The name in the server's certificate, if it is not the one in `address`.
+            token_file: A ServiceAccount token. It is read for each call, so it may rotate.
+            plaintext_token: Sends the token without TLS beyond loopback, as inside a service mesh.
+            timeout: The seconds that one call may take, retries included.
+        """
+        names = re.fullmatch(f"({_DNS_LABEL})/({_DNS_LABEL})", tenant)
+        if not names:
+            raise ValueError(f"tenant must be NAMESPACE/NAME, two DNS labels such as team-a/dev, not {tenant!r}")
+        if not timeout > 0:
+            raise ValueError(f"timeout must be a positive number of seconds, not {timeout!r}")
+        if address.startswith(("http://", "https://")):
+            raise ValueError(f"address must be HOST:PORT, not the URL {address!r}; tls=True turns on TLS")
+        credentials = None
+        if tls or ca_file or server_name:
+            credentials = grpc.ssl_channel_credentials(Path(ca_file).read_bytes() if ca_file else None)
+        elif token_file and not (plaintext_token or _is_loopback(address)):
+            raise ValueError(f"the token would go to {address} in the clear: set ca_file, tls or plaintext_token")
+
+        self._tenant = (("x-tenant-namespace", names[1]), ("x-tenant-name", names[2]))
+        self._cluster = _wire.cluster(cluster)
+        self._token_file = Path(token_file) if token_file else None
+        self._timeout = timeout
+        self._generations = Generations()
+        self._metadata()  # A wrong token file is an error now, not at the first call.
+        options = (*_OPTIONS, ("grpc.ssl_target_name_override", server_name)) if server_name else _OPTIONS
+        self._channel = self._open(address, credentials, options)
+        self._stub = TranslatorServiceStub(self._channel)
+
+    @abstractmethod
+    def _open(self, address: str, credentials: grpc.ChannelCredentials | None, options: Options) -> ChannelT: ...
+
+    @abstractmethod
+    def _sleep(self, seconds: float) -> MaybeAwaitable[None]: ...
+
+    async def _call(self, method: Any, request: Message, timeout: float | None) -> Any:
+        """Calls until there is a fresh answer, a lasting refusal, or no time left. No call has side effects."""
+        deadline = time.monotonic() + (self._timeout if timeout is None else timeout)
+        backoff = _FIRST_PAUSE
+        last_refusal = None
+        while True:
+            try:
+                return await self._attempt(method, request, deadline)
+            except Error as error:
+                if error.code is grpc.StatusCode.DEADLINE_EXCEEDED and last_refusal:
+                    raise last_refusal from None  # It says why the time went.
+                pause = (error.retry_after or 0) + backoff * random.uniform(0.5, 1)
+                if not error.temporary or time.monotonic() + pause >= deadline:
+                    raise
+                last_refusal = error
+            await result_of(self._sleep(pause))
+            backoff = min(2 * backoff, _LONGEST_PAUSE)
+
+    async def _attempt(self, method: Any, request: Message, deadline: float) -> Any:
+        try:
+            response = await result_of(method(request, metadata=self._metadata(), timeout=deadline - time.monotonic()))
+        except grpc.RpcError as failure:
+            raise from_call(failure) from None
+        if revision := _revision_of(response):
+            self._generations.admit(revision.generation, time.monotonic())
+        return response
+
+    def _metadata(self) -> tuple[tuple[str, str], ...]:
+        if not self._token_file:
+            return self._tenant
+        token = self._token_file.read_text(encoding="utf-8-sig", errors="replace").strip()
+        if not re.fullmatch(r"[!-~]+", token):
+            raise ValueError(f"{self._token_file} must hold one token and nothing else")
+        return (*self._tenant, ("authorization", f"Bearer {token}"))
+
+
+def _revision_of(response: Message) -> pb.Revision | None:
+    if isinstance(response, pb.BatchTranslateObjectsResponse):
+        return next((result.response.revision for result in response.results if result.HasField("response")), None)
+    return getattr(response, "revision", None)
+
+
+def _is_loopback(address: str) -> bool:
+    host = address.removeprefix("dns:///").rpartition(":")[0].strip("[]")
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -1,0 +1,187 @@
+"""What a client can do, written once. `_bridge` says how the blocking client runs these coroutines."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeAlias
+
+import grpc
+
+from . import _wire, _writes
+from ._bridge import MaybeAwaitable, result_of
+from ._connection import ChannelT, Connection
+from ._errors import Error, from_item
+from ._messages import Answer, Budget, Direction, ObjectRef, Request, Scheduling, Side, Tenant
+from ._objects import ObjectLike, Objects
+from ._snapshot import trim_snapshot
+from ._sync import BeforeWrites, Outcome, Run
+from .v1 import translator_pb2 as pb
+
+Getter: TypeAlias = Callable[[ObjectRef], MaybeAwaitable[Objects | None]]
+_Asking: TypeAlias = pb.TranslateObjectRequest | pb.ComputePdbBudgetRequest | pb.BatchTranslateObjectsRequest
+
+# A budget takes the most: its pods, their ReplicaSets, their Deployments.
+_MAX_ROUNDS = 10
+
+
+class Operations(Connection[ChannelT]):
+    """The calls of the API, on plain values."""
+
+    async def _translate(
+        self,
+        obj: ObjectLike | None,
+        /,
+        *,
+        current: ObjectLike | None = None,
+        direction: Direction = Direction.TO_HOST,
+        related: Objects = (),
+        looked_up: Iterable[ObjectRef] = (),
+        getter: Getter | None = None,
+        explain: bool = False,
+        timeout: float | None = None,
+    ) -> Answer:
+        """Says which writes bring an object and its counterpart into step.
+
+        Args:
+            obj: The source, or None if the API server has confirmed that it is gone.
+            current: The object on the destination side, if there is one.
+            direction: Which side `obj` is from.
+            related: Virtual objects that the translation may read.
+            looked_up: The sets of which `related` holds every object.
+            getter: Fetches the virtual objects that match a reference, such as `Kube.look_up`. With it, the
+                answer's `needs` are resolved; without it, an answer that has any is a preview.
+            explain: Asks for the answer's `changes`.
+            timeout: Replaces the client's, for each call to the service.
+        """
+        item = Request(obj, current=current, direction=direction, related=related, looked_up=looked_up, explain=explain)
+        request = _wire.request(item, self._cluster)
+        return _wire.read(Answer, await self._resolve(self._stub.TranslateObject, request, getter, timeout))
+
+    async def _translate_batch(
+        self,
+        requests: Iterable[Request],
+        /,
+        *,
+        related: Objects = (),
+        looked_up: Iterable[ObjectRef] = (),
+        getter: Getter | None = None,
+        timeout: float | None = None,
+    ) -> list[Answer | Error]:
+        """Translates many objects in one call, in order. A refused item gives its `Error` and spoils no other.
+
+        `related`, `looked_up` and what `getter` fetches are sent once, for all items.
+        """
+        request = pb.BatchTranslateObjectsRequest(
+            requests=map(_wire.request, requests),
+            related=_wire.many(related),
+            looked_up=_wire.refs(looked_up),
+            cluster=self._cluster,
+        )
+        response = await self._resolve(self._stub.BatchTranslateObjects, request, getter, timeout)
+        return [
+            _wire.read(Answer, result.response) if result.HasField("response") else from_item(result.error)
+            for result in response.results
+        ]
+
+    async def _compute_budget(
+        self,
+        pdb: ObjectLike,
+        /,
+        *,
+        related: Objects = (),
+        looked_up: Iterable[ObjectRef] = (),
+        expected_pods: int | None = None,
+        getter: Getter | None = None,
+        timeout: float | None = None,
+    ) -> Budget:
+        """Counts a virtual PodDisruptionBudget, from the pods and controllers in `related` or from `getter`.
+
+        `expected_pods` stands in for the controllers. To write the host's budget, use `translate`.
+        """
+        request = pb.ComputePdbBudgetRequest(
+            pdb=_wire.one(pdb),
+            related=_wire.many(related),
+            looked_up=_wire.refs(looked_up),
+            expected_pods=expected_pods,
+            cluster=self._cluster,
+        )
+        return _wire.read(Budget, await self._resolve(self._stub.ComputePdbBudget, request, getter, timeout))
+
+    async def _check_scheduling(
+        self,
+        workload: ObjectLike,
+        /,
+        *,
+        host: Objects = (),
+        related: Objects = (),
+        untranslated: bool = False,
+        timeout: float | None = None,
+    ) -> Scheduling:
+        """Predicts whether a Pod or a workload fits on the host.
+
+        Args:
+            workload: A Pod, or an object with a pod template.
+            host: The host's Nodes, Pods and Namespaces. They are trimmed before they are sent.
+            related: The workload's virtual Namespace, and the budgets there.
+            untranslated: Places the workload as it stands.
+            timeout: Replaces the client's.
+        """
+        request = pb.CheckSchedulingRequest(
+            object=_wire.one(workload),
+            related=_wire.many(related),
+            host=_wire.many(trim_snapshot(host)),
+            untranslated=untranslated,
+        )
+        return _wire.read(Scheduling, await self._call(self._stub.CheckScheduling, request, timeout))
+
+    async def _host_names(self, refs: Iterable[ObjectRef], /, *, timeout: float | None = None) -> list[ObjectRef]:
+        """Where the copies of these virtual objects are, or would be. A name is no proof of ownership."""
+        request = pb.TranslateNameRequest(virtual_objects=_wire.refs(refs))
+        response = await self._call(self._stub.TranslateName, request, timeout)
+        return [_wire.read(ObjectRef, ref) for ref in response.host_objects]
+
+    async def _get_tenant(self, *, timeout: float | None = None) -> Tenant:
+        """The tenant's rules, their revision, and the selectors that list its host objects."""
+        return _wire.read(Tenant, await self._call(self._stub.GetTenant, pb.GetTenantRequest(), timeout))
+
+    async def _apply(self, answer: Answer, /, *, virtual: _writes.Api, host: _writes.Api) -> bool:
+        """Carries out an answer's writes in order, minting its tokens first.
+
+        Returns whether a cluster changed. If so, read both sides and translate again. If not, stop: a cluster that
+        drops a field would be sent the same patch for ever. The first write to fail raises, and ends the rest.
+        """
+        return await _writes.carry_out(answer, {Side.VIRTUAL: virtual, Side.HOST: host})
+
+    async def _sync(
+        self, ref: ObjectRef, /, *, virtual: _writes.Api, host: _writes.Api, before_writes: BeforeWrites | None = None
+    ) -> Outcome:
+        """Brings both sides of a virtual object into step. Call it when either side changes, and after an error.
+
+        Either side may be gone. What the object references is synced before the write that needs it, and a Node is
+        copied from the host only. A write that conflicts is asked for afresh; any other failure raises.
+
+        Args:
+            ref: The object's name in the virtual cluster.
+            virtual: The tenant's cluster.
+            host: The host cluster.
+            before_writes: Sees each answer that has writes, and returns whether to carry them out.
+        """
+        return await Run(self, virtual, host, before_writes, ref).settle()
+
+    async def _resolve(self, method: Any, request: _Asking, getter: Getter | None, timeout: float | None) -> Any:
+        """Calls again with what each answer needs, until one needs nothing."""
+        for _ in range(_MAX_ROUNDS):
+            response = await self._call(method, request, timeout)
+            needs = dict.fromkeys(_wire.read(ObjectRef, need) for need in _needs_of(response))
+            if getter is None or not needs:
+                return response
+            for need in needs:
+                found = await result_of(getter(need))
+                request.related.extend(_wire.many(() if found is None else found))
+            request.looked_up.extend(_wire.refs(needs))
+        message = f"the service still needs {', '.join(map(str, needs))} after {_MAX_ROUNDS} rounds of look-ups"
+        raise Error(grpc.StatusCode.INTERNAL, message, "UNRESOLVED_NEEDS")
+
+
+def _needs_of(response: Any) -> Sequence[pb.ObjectRef]:
+    if isinstance(response, pb.BatchTranslateObjectsResponse):
+        return [need for result in response.results for need in result.response.needs]
+    return list(response.needs)

@@ -1,0 +1,59 @@
+"""Cuts a host's objects down to what `check_scheduling` reads."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ._objects import Object, Objects, as_dict, each, is_object
+
+
+def _whole(*names: str) -> Object:
+    return dict.fromkeys(names)
+
+
+_CONTAINER = _whole("name", "ports", "resources", "restartPolicy")
+_CONTAINER_STATUS = _whole("name", "resources", "allocatedResources")
+
+# The fields to keep. None keeps all below it, and a list's shape is that of its items.
+_SHAPES: dict[str, Object] = {
+    "Namespace": {"metadata": _whole("name", "labels")},
+    "Node": {
+        "metadata": _whole("name", "labels"),
+        "spec": _whole("unschedulable", "taints"),
+        "status": _whole("allocatable", "capacity"),
+    },
+    "Pod": {
+        "metadata": _whole("name", "namespace", "uid", "labels", "deletionTimestamp"),
+        "spec": {
+            **_whole("nodeName", "hostNetwork", "overhead", "resources"),
+            "affinity": {"podAntiAffinity": _whole("requiredDuringSchedulingIgnoredDuringExecution")},
+            "containers": _CONTAINER,
+            "initContainers": _CONTAINER,
+        },
+        "status": {
+            "phase": None,
+            "conditions": _whole("type", "reason"),
+            "containerStatuses": _CONTAINER_STATUS,
+            "initContainerStatuses": _CONTAINER_STATUS,
+        },
+    },
+}
+
+
+def trim_snapshot(host: Objects) -> list[Object]:
+    """The host's Nodes, Pods and Namespaces with only the fields that scheduling reads.
+
+    No environment, command or annotation stays. Other kinds come back whole. `check_scheduling` trims by itself; use
+    this to keep a snapshot small between calls. The result shares its values with the argument.
+    """
+    return [
+        _trim(obj, _whole("apiVersion", "kind") | _SHAPES[obj["kind"]]) if obj.get("kind") in _SHAPES else obj
+        for obj in each(host)
+    ]
+
+
+def _trim(value: Any, shape: Mapping[str, Any] | None) -> Any:
+    if shape is not None and isinstance(value, list):
+        return [_trim(item, shape) for item in value]
+    if shape is not None and is_object(value):
+        return {name: _trim(field, shape[name]) for name, field in as_dict(value).items() if name in shape}
+    return value

@@ -1,0 +1,177 @@
+"""Reads and writes objects of any kind through the `kubernetes` package, which the extra `kubernetes` installs.
+
+Objects stay dicts throughout, because a model drops the fields that its release has never heard of.
+"""
+
+import asyncio
+import os
+from http import HTTPStatus
+from typing import Any
+from urllib.parse import quote
+
+from kubernetes import config
+from kubernetes.client import ApiClient
+from kubernetes.client.exceptions import ApiException
+from kubernetes.dynamic import DynamicClient
+
+from ._messages import ObjectRef
+from ._objects import Object, each
+
+__all__ = ["AsyncKube", "Kube"]
+
+_FIELD_MANAGER = "vtranslate"
+_PAGE_SIZE = 500
+
+
+class Kube:
+    """One cluster, for `Client`. Every read goes to the API server, so None means gone.
+
+    A refusal raises the `kubernetes` package's `ApiException`, and a kind that is not served `LookupError`.
+    """
+
+    def __init__(self, api_client: ApiClient, *, timeout: float = 30.0) -> None:
+        # The stock discoverer calls the cluster at once and keeps its findings in a shared temporary file.
+        self._client = DynamicClient(api_client, discoverer=lambda *_: None)
+        self._timeout = timeout
+        self._resources: dict[str, list[Object]] = {}
+
+    @classmethod
+    def from_kubeconfig(cls, path: str | os.PathLike[str]) -> "Kube":
+        """The cluster of the file's current context."""
+        return cls(config.new_client_from_config(os.fspath(path)))
+
+    def version(self) -> str:
+        """The cluster's version, for `Cluster.host_version`."""
+        return str(self._request("GET", "/version")["gitVersion"])
+
+    def get(self, ref: ObjectRef, subresource: str = "") -> Object | None:
+        """The object, or None if there is none."""
+        return self._request_if_found("GET", self._object_path(ref, subresource))
+
+    def find(self, ref: ObjectRef, selector: str | Object = "") -> list[Object]:
+        """All objects of the kind, in the reference's namespace if it has one.
+
+        `selector` is a label selector, as text or as it stands in an object's spec.
+        """
+        label_selector = selector if isinstance(selector, str) else _as_text(selector)
+        found: list[Object] = []
+        path, position = self._collection_path(ref), None
+        while True:
+            page = self._request("GET", path, label_selector=label_selector, limit=_PAGE_SIZE, _continue=position)
+            found.extend(each(page))
+            if not (position := page["metadata"].get("continue")):
+                return found
+
+    def look_up(self, need: ObjectRef) -> list[Object]:
+        """What matches one of an answer's `needs`, so a client's `getter`. A custom controller gives its Scale."""
+        try:
+            resource = self._resource(need)
+        except LookupError:
+            return []
+        if not need.name:
+            return self.find(need)
+        scalable = any(other["name"] == f"{resource['name']}/scale" for other in self._resources[need.api_version])
+        found = self.get(need, "scale" if scalable and need.api_version not in ("v1", "apps/v1") else "")
+        return [found] if found else []
+
+    def create(self, ref: ObjectRef, body: Object, subresource: str = "") -> Object:
+        """POSTs to the collection of `ref`, or to its subresource, and returns the response."""
+        path = self._object_path(ref, subresource) if subresource else self._collection_path(ref)
+        return self._request("POST", path, body=body, field_manager=_FIELD_MANAGER)
+
+    def patch(self, ref: ObjectRef, body: Object, subresource: str = "") -> Object:
+        """Sends a JSON merge patch, and returns the patched object."""
+        path, content_type = self._object_path(ref, subresource), "application/merge-patch+json"
+        return self._request("PATCH", path, body=body, content_type=content_type, field_manager=_FIELD_MANAGER)
+
+    def delete(self, ref: ObjectRef, options: Object | None = None) -> None:
+        """Deletes with these `DeleteOptions`. It is no error if the object is already gone."""
+        self._request_if_found("DELETE", self._object_path(ref), body=options)
+
+    def _object_path(self, ref: ObjectRef, subresource: str = "") -> str:
+        if not ref.name:  # Without one, a delete would take the whole collection.
+            raise ValueError(f"the reference to a {ref.kind} needs a name")
+        return "/".join(filter(None, (self._collection_path(ref), quote(ref.name, safe=""), subresource)))
+
+    def _collection_path(self, ref: ObjectRef) -> str:
+        resource = self._resource(ref)
+        scope = f"/namespaces/{quote(ref.namespace, safe='')}" if ref.namespace and resource["namespaced"] else ""
+        return f"{_group_path(ref.api_version)}{scope}/{resource['name']}"
+
+    def _resource(self, ref: ObjectRef) -> Object:
+        def known() -> Object | None:
+            served = self._resources.get(ref.api_version, ())
+            return next((each for each in served if each["kind"] == ref.kind and "/" not in each["name"]), None)
+
+        if not known():
+            discovery = self._request_if_found("GET", _group_path(ref.api_version)) or {}
+            self._resources[ref.api_version] = discovery.get("resources", [])
+        if resource := known():
+            return resource
+        raise LookupError(f"the cluster serves no {ref.kind} in {ref.api_version}")
+
+    def _request(self, method: str, path: str, **options: Any) -> Object:
+        timeouts = (self._timeout, self._timeout)
+        response = self._client.request(
+            method, path, serializer=lambda _, obj: obj, _request_timeout=timeouts, **options
+        )
+        if not isinstance(response, dict):
+            raise ApiException(
+                status=HTTPStatus.BAD_GATEWAY, reason=f"the response to {method} {path} is no JSON object"
+            )
+        return response
+
+    def _request_if_found(self, method: str, path: str, **options: Any) -> Object | None:
+        try:
+            return self._request(method, path, **options)
+        except ApiException as refusal:
+            if refusal.status == HTTPStatus.NOT_FOUND:
+                return None
+            raise
+
+
+class AsyncKube:
+    """One cluster, for `AsyncClient`: the methods of a `Kube`, each run in a worker thread."""
+
+    def __init__(self, kube: Kube) -> None:
+        self._kube = kube
+
+    async def version(self) -> str:
+        """See `Kube.version`."""
+        return await asyncio.to_thread(self._kube.version)
+
+    async def get(self, ref: ObjectRef, subresource: str = "") -> Object | None:
+        """See `Kube.get`."""
+        return await asyncio.to_thread(self._kube.get, ref, subresource)
+
+    async def find(self, ref: ObjectRef, selector: str | Object = "") -> list[Object]:
+        """See `Kube.find`."""
+        return await asyncio.to_thread(self._kube.find, ref, selector)
+
+    async def look_up(self, need: ObjectRef) -> list[Object]:
+        """See `Kube.look_up`."""
+        return await asyncio.to_thread(self._kube.look_up, need)
+
+    async def create(self, ref: ObjectRef, body: Object, subresource: str = "") -> Object:
+        """See `Kube.create`."""
+        return await asyncio.to_thread(self._kube.create, ref, body, subresource)
+
+    async def patch(self, ref: ObjectRef, body: Object, subresource: str = "") -> Object:
+        """See `Kube.patch`."""
+        return await asyncio.to_thread(self._kube.patch, ref, body, subresource)
+
+    async def delete(self, ref: ObjectRef, options: Object | None = None) -> None:
+        """See `Kube.delete`."""
+        await asyncio.to_thread(self._kube.delete, ref, options)
+
+
+def _group_path(api_version: str) -> str:
+    return f"/{'apis' if '/' in api_version else 'api'}/{quote(api_version)}"
+
+
+def _as_text(selector: Object) -> str:
+    forms = {"In": "{} in ({})", "NotIn": "{} notin ({})", "Exists": "{}", "DoesNotExist": "!{}"}
+    terms = [f"{key}={value}" for key, value in (selector.get("matchLabels") or {}).items()]
+    for term in selector.get("matchExpressions") or ():
+        terms.append(forms[term["operator"]].format(term["key"], ",".join(term.get("values") or ())))
+    return ",".join(terms)

@@ -1,0 +1,395 @@
+from google.protobuf import struct_pb2 as _struct_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class Severity(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    SEVERITY_UNSPECIFIED: _ClassVar[Severity]
+    SEVERITY_INFO: _ClassVar[Severity]
+    SEVERITY_WARNING: _ClassVar[Severity]
+
+class Direction(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    DIRECTION_UNSPECIFIED: _ClassVar[Direction]
+    DIRECTION_TO_HOST: _ClassVar[Direction]
+    DIRECTION_TO_VIRTUAL: _ClassVar[Direction]
+
+class Action(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    ACTION_UNSPECIFIED: _ClassVar[Action]
+    ACTION_NONE: _ClassVar[Action]
+    ACTION_CREATE: _ClassVar[Action]
+    ACTION_UPDATE: _ClassVar[Action]
+    ACTION_DELETE: _ClassVar[Action]
+    ACTION_SKIP: _ClassVar[Action]
+    ACTION_WAIT: _ClassVar[Action]
+    ACTION_PREVIEW: _ClassVar[Action]
+
+class Side(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    SIDE_UNSPECIFIED: _ClassVar[Side]
+    SIDE_VIRTUAL: _ClassVar[Side]
+    SIDE_HOST: _ClassVar[Side]
+
+class Verb(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    VERB_UNSPECIFIED: _ClassVar[Verb]
+    VERB_CREATE: _ClassVar[Verb]
+    VERB_PATCH: _ClassVar[Verb]
+    VERB_DELETE: _ClassVar[Verb]
+
+class Verdict(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    VERDICT_UNSPECIFIED: _ClassVar[Verdict]
+    VERDICT_NOT_EVALUATED: _ClassVar[Verdict]
+    VERDICT_ALL_FIT: _ClassVar[Verdict]
+    VERDICT_SOME_FIT: _ClassVar[Verdict]
+    VERDICT_NONE_FIT: _ClassVar[Verdict]
+
+class Grade(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    GRADE_UNSPECIFIED: _ClassVar[Grade]
+    GRADE_OK: _ClassVar[Grade]
+    GRADE_WARNING: _ClassVar[Grade]
+    GRADE_CRITICAL: _ClassVar[Grade]
+    GRADE_SKIPPED: _ClassVar[Grade]
+SEVERITY_UNSPECIFIED: Severity
+SEVERITY_INFO: Severity
+SEVERITY_WARNING: Severity
+DIRECTION_UNSPECIFIED: Direction
+DIRECTION_TO_HOST: Direction
+DIRECTION_TO_VIRTUAL: Direction
+ACTION_UNSPECIFIED: Action
+ACTION_NONE: Action
+ACTION_CREATE: Action
+ACTION_UPDATE: Action
+ACTION_DELETE: Action
+ACTION_SKIP: Action
+ACTION_WAIT: Action
+ACTION_PREVIEW: Action
+SIDE_UNSPECIFIED: Side
+SIDE_VIRTUAL: Side
+SIDE_HOST: Side
+VERB_UNSPECIFIED: Verb
+VERB_CREATE: Verb
+VERB_PATCH: Verb
+VERB_DELETE: Verb
+VERDICT_UNSPECIFIED: Verdict
+VERDICT_NOT_EVALUATED: Verdict
+VERDICT_ALL_FIT: Verdict
+VERDICT_SOME_FIT: Verdict
+VERDICT_NONE_FIT: Verdict
+GRADE_UNSPECIFIED: Grade
+GRADE_OK: Grade
+GRADE_WARNING: Grade
+GRADE_CRITICAL: Grade
+GRADE_SKIPPED: Grade
+
+class Object(_message.Message):
+    __slots__ = ("json", "value")
+    JSON_FIELD_NUMBER: _ClassVar[int]
+    VALUE_FIELD_NUMBER: _ClassVar[int]
+    json: bytes
+    value: _struct_pb2.Struct
+    def __init__(self, json: _Optional[bytes] = ..., value: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ...) -> None: ...
+
+class ObjectRef(_message.Message):
+    __slots__ = ("api_version", "kind", "namespace", "name", "uid")
+    API_VERSION_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    NAMESPACE_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    UID_FIELD_NUMBER: _ClassVar[int]
+    api_version: str
+    kind: str
+    namespace: str
+    name: str
+    uid: str
+    def __init__(self, api_version: _Optional[str] = ..., kind: _Optional[str] = ..., namespace: _Optional[str] = ..., name: _Optional[str] = ..., uid: _Optional[str] = ...) -> None: ...
+
+class Cluster(_message.Message):
+    __slots__ = ("dns_ip", "kubernetes_ip", "owner", "host_version")
+    DNS_IP_FIELD_NUMBER: _ClassVar[int]
+    KUBERNETES_IP_FIELD_NUMBER: _ClassVar[int]
+    OWNER_FIELD_NUMBER: _ClassVar[int]
+    HOST_VERSION_FIELD_NUMBER: _ClassVar[int]
+    dns_ip: str
+    kubernetes_ip: str
+    owner: ObjectRef
+    host_version: str
+    def __init__(self, dns_ip: _Optional[str] = ..., kubernetes_ip: _Optional[str] = ..., owner: _Optional[_Union[ObjectRef, _Mapping]] = ..., host_version: _Optional[str] = ...) -> None: ...
+
+class Revision(_message.Message):
+    __slots__ = ("digest", "generation")
+    DIGEST_FIELD_NUMBER: _ClassVar[int]
+    GENERATION_FIELD_NUMBER: _ClassVar[int]
+    digest: str
+    generation: int
+    def __init__(self, digest: _Optional[str] = ..., generation: _Optional[int] = ...) -> None: ...
+
+class Finding(_message.Message):
+    __slots__ = ("code", "severity", "path", "message")
+    CODE_FIELD_NUMBER: _ClassVar[int]
+    SEVERITY_FIELD_NUMBER: _ClassVar[int]
+    PATH_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    code: str
+    severity: Severity
+    path: str
+    message: str
+    def __init__(self, code: _Optional[str] = ..., severity: _Optional[_Union[Severity, str]] = ..., path: _Optional[str] = ..., message: _Optional[str] = ...) -> None: ...
+
+class TranslateObjectRequest(_message.Message):
+    __slots__ = ("object", "direction", "current", "related", "cluster", "looked_up", "explain")
+    OBJECT_FIELD_NUMBER: _ClassVar[int]
+    DIRECTION_FIELD_NUMBER: _ClassVar[int]
+    CURRENT_FIELD_NUMBER: _ClassVar[int]
+    RELATED_FIELD_NUMBER: _ClassVar[int]
+    CLUSTER_FIELD_NUMBER: _ClassVar[int]
+    LOOKED_UP_FIELD_NUMBER: _ClassVar[int]
+    EXPLAIN_FIELD_NUMBER: _ClassVar[int]
+    object: Object
+    direction: Direction
+    current: Object
+    related: _containers.RepeatedCompositeFieldContainer[Object]
+    cluster: Cluster
+    looked_up: _containers.RepeatedCompositeFieldContainer[ObjectRef]
+    explain: bool
+    def __init__(self, object: _Optional[_Union[Object, _Mapping]] = ..., direction: _Optional[_Union[Direction, str]] = ..., current: _Optional[_Union[Object, _Mapping]] = ..., related: _Optional[_Iterable[_Union[Object, _Mapping]]] = ..., cluster: _Optional[_Union[Cluster, _Mapping]] = ..., looked_up: _Optional[_Iterable[_Union[ObjectRef, _Mapping]]] = ..., explain: bool = ...) -> None: ...
+
+class TranslateObjectResponse(_message.Message):
+    __slots__ = ("object", "action", "writes", "needs", "references", "tokens", "findings", "changes", "revision")
+    OBJECT_FIELD_NUMBER: _ClassVar[int]
+    ACTION_FIELD_NUMBER: _ClassVar[int]
+    WRITES_FIELD_NUMBER: _ClassVar[int]
+    NEEDS_FIELD_NUMBER: _ClassVar[int]
+    REFERENCES_FIELD_NUMBER: _ClassVar[int]
+    TOKENS_FIELD_NUMBER: _ClassVar[int]
+    FINDINGS_FIELD_NUMBER: _ClassVar[int]
+    CHANGES_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    object: Object
+    action: Action
+    writes: _containers.RepeatedCompositeFieldContainer[Write]
+    needs: _containers.RepeatedCompositeFieldContainer[ObjectRef]
+    references: _containers.RepeatedCompositeFieldContainer[Reference]
+    tokens: _containers.RepeatedCompositeFieldContainer[PodToken]
+    findings: _containers.RepeatedCompositeFieldContainer[Finding]
+    changes: _containers.RepeatedCompositeFieldContainer[Change]
+    revision: Revision
+    def __init__(self, object: _Optional[_Union[Object, _Mapping]] = ..., action: _Optional[_Union[Action, str]] = ..., writes: _Optional[_Iterable[_Union[Write, _Mapping]]] = ..., needs: _Optional[_Iterable[_Union[ObjectRef, _Mapping]]] = ..., references: _Optional[_Iterable[_Union[Reference, _Mapping]]] = ..., tokens: _Optional[_Iterable[_Union[PodToken, _Mapping]]] = ..., findings: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ..., changes: _Optional[_Iterable[_Union[Change, _Mapping]]] = ..., revision: _Optional[_Union[Revision, _Mapping]] = ...) -> None: ...
+
+class Write(_message.Message):
+    __slots__ = ("side", "verb", "target", "subresource", "body")
+    SIDE_FIELD_NUMBER: _ClassVar[int]
+    VERB_FIELD_NUMBER: _ClassVar[int]
+    TARGET_FIELD_NUMBER: _ClassVar[int]
+    SUBRESOURCE_FIELD_NUMBER: _ClassVar[int]
+    BODY_FIELD_NUMBER: _ClassVar[int]
+    side: Side
+    verb: Verb
+    target: ObjectRef
+    subresource: str
+    body: Object
+    def __init__(self, side: _Optional[_Union[Side, str]] = ..., verb: _Optional[_Union[Verb, str]] = ..., target: _Optional[_Union[ObjectRef, _Mapping]] = ..., subresource: _Optional[str] = ..., body: _Optional[_Union[Object, _Mapping]] = ...) -> None: ...
+
+class Reference(_message.Message):
+    __slots__ = ("virtual_object", "host_object")
+    VIRTUAL_OBJECT_FIELD_NUMBER: _ClassVar[int]
+    HOST_OBJECT_FIELD_NUMBER: _ClassVar[int]
+    virtual_object: ObjectRef
+    host_object: ObjectRef
+    def __init__(self, virtual_object: _Optional[_Union[ObjectRef, _Mapping]] = ..., host_object: _Optional[_Union[ObjectRef, _Mapping]] = ...) -> None: ...
+
+class PodToken(_message.Message):
+    __slots__ = ("service_account", "audiences", "expiration_seconds", "bound_object", "annotation", "secret_key")
+    SERVICE_ACCOUNT_FIELD_NUMBER: _ClassVar[int]
+    AUDIENCES_FIELD_NUMBER: _ClassVar[int]
+    EXPIRATION_SECONDS_FIELD_NUMBER: _ClassVar[int]
+    BOUND_OBJECT_FIELD_NUMBER: _ClassVar[int]
+    ANNOTATION_FIELD_NUMBER: _ClassVar[int]
+    SECRET_KEY_FIELD_NUMBER: _ClassVar[int]
+    service_account: str
+    audiences: _containers.RepeatedScalarFieldContainer[str]
+    expiration_seconds: int
+    bound_object: ObjectRef
+    annotation: str
+    secret_key: str
+    def __init__(self, service_account: _Optional[str] = ..., audiences: _Optional[_Iterable[str]] = ..., expiration_seconds: _Optional[int] = ..., bound_object: _Optional[_Union[ObjectRef, _Mapping]] = ..., annotation: _Optional[str] = ..., secret_key: _Optional[str] = ...) -> None: ...
+
+class Change(_message.Message):
+    __slots__ = ("path", "before", "after", "rule")
+    PATH_FIELD_NUMBER: _ClassVar[int]
+    BEFORE_FIELD_NUMBER: _ClassVar[int]
+    AFTER_FIELD_NUMBER: _ClassVar[int]
+    RULE_FIELD_NUMBER: _ClassVar[int]
+    path: str
+    before: str
+    after: str
+    rule: str
+    def __init__(self, path: _Optional[str] = ..., before: _Optional[str] = ..., after: _Optional[str] = ..., rule: _Optional[str] = ...) -> None: ...
+
+class ComputePdbBudgetRequest(_message.Message):
+    __slots__ = ("pdb", "related", "expected_pods", "looked_up", "cluster")
+    PDB_FIELD_NUMBER: _ClassVar[int]
+    RELATED_FIELD_NUMBER: _ClassVar[int]
+    EXPECTED_PODS_FIELD_NUMBER: _ClassVar[int]
+    LOOKED_UP_FIELD_NUMBER: _ClassVar[int]
+    CLUSTER_FIELD_NUMBER: _ClassVar[int]
+    pdb: Object
+    related: _containers.RepeatedCompositeFieldContainer[Object]
+    expected_pods: int
+    looked_up: _containers.RepeatedCompositeFieldContainer[ObjectRef]
+    cluster: Cluster
+    def __init__(self, pdb: _Optional[_Union[Object, _Mapping]] = ..., related: _Optional[_Iterable[_Union[Object, _Mapping]]] = ..., expected_pods: _Optional[int] = ..., looked_up: _Optional[_Iterable[_Union[ObjectRef, _Mapping]]] = ..., cluster: _Optional[_Union[Cluster, _Mapping]] = ...) -> None: ...
+
+class ComputePdbBudgetResponse(_message.Message):
+    __slots__ = ("expected_pods", "desired_healthy", "current_healthy", "disruptions_allowed", "host_min_available", "host_pdb", "needs", "findings", "revision")
+    EXPECTED_PODS_FIELD_NUMBER: _ClassVar[int]
+    DESIRED_HEALTHY_FIELD_NUMBER: _ClassVar[int]
+    CURRENT_HEALTHY_FIELD_NUMBER: _ClassVar[int]
+    DISRUPTIONS_ALLOWED_FIELD_NUMBER: _ClassVar[int]
+    HOST_MIN_AVAILABLE_FIELD_NUMBER: _ClassVar[int]
+    HOST_PDB_FIELD_NUMBER: _ClassVar[int]
+    NEEDS_FIELD_NUMBER: _ClassVar[int]
+    FINDINGS_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    expected_pods: int
+    desired_healthy: int
+    current_healthy: int
+    disruptions_allowed: int
+    host_min_available: int
+    host_pdb: Object
+    needs: _containers.RepeatedCompositeFieldContainer[ObjectRef]
+    findings: _containers.RepeatedCompositeFieldContainer[Finding]
+    revision: Revision
+    def __init__(self, expected_pods: _Optional[int] = ..., desired_healthy: _Optional[int] = ..., current_healthy: _Optional[int] = ..., disruptions_allowed: _Optional[int] = ..., host_min_available: _Optional[int] = ..., host_pdb: _Optional[_Union[Object, _Mapping]] = ..., needs: _Optional[_Iterable[_Union[ObjectRef, _Mapping]]] = ..., findings: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ..., revision: _Optional[_Union[Revision, _Mapping]] = ...) -> None: ...
+
+class CheckSchedulingRequest(_message.Message):
+    __slots__ = ("object", "related", "host", "untranslated")
+    OBJECT_FIELD_NUMBER: _ClassVar[int]
+    RELATED_FIELD_NUMBER: _ClassVar[int]
+    HOST_FIELD_NUMBER: _ClassVar[int]
+    UNTRANSLATED_FIELD_NUMBER: _ClassVar[int]
+    object: Object
+    related: _containers.RepeatedCompositeFieldContainer[Object]
+    host: _containers.RepeatedCompositeFieldContainer[Object]
+    untranslated: bool
+    def __init__(self, object: _Optional[_Union[Object, _Mapping]] = ..., related: _Optional[_Iterable[_Union[Object, _Mapping]]] = ..., host: _Optional[_Iterable[_Union[Object, _Mapping]]] = ..., untranslated: bool = ...) -> None: ...
+
+class CheckSchedulingResponse(_message.Message):
+    __slots__ = ("verdict", "summary", "feasible_nodes", "rejections", "replicas", "replicas_that_fit", "not_evaluated", "checks", "findings", "revision")
+    VERDICT_FIELD_NUMBER: _ClassVar[int]
+    SUMMARY_FIELD_NUMBER: _ClassVar[int]
+    FEASIBLE_NODES_FIELD_NUMBER: _ClassVar[int]
+    REJECTIONS_FIELD_NUMBER: _ClassVar[int]
+    REPLICAS_FIELD_NUMBER: _ClassVar[int]
+    REPLICAS_THAT_FIT_FIELD_NUMBER: _ClassVar[int]
+    NOT_EVALUATED_FIELD_NUMBER: _ClassVar[int]
+    CHECKS_FIELD_NUMBER: _ClassVar[int]
+    FINDINGS_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    verdict: Verdict
+    summary: str
+    feasible_nodes: _containers.RepeatedScalarFieldContainer[str]
+    rejections: _containers.RepeatedCompositeFieldContainer[Rejection]
+    replicas: int
+    replicas_that_fit: int
+    not_evaluated: _containers.RepeatedScalarFieldContainer[str]
+    checks: _containers.RepeatedCompositeFieldContainer[Check]
+    findings: _containers.RepeatedCompositeFieldContainer[Finding]
+    revision: Revision
+    def __init__(self, verdict: _Optional[_Union[Verdict, str]] = ..., summary: _Optional[str] = ..., feasible_nodes: _Optional[_Iterable[str]] = ..., rejections: _Optional[_Iterable[_Union[Rejection, _Mapping]]] = ..., replicas: _Optional[int] = ..., replicas_that_fit: _Optional[int] = ..., not_evaluated: _Optional[_Iterable[str]] = ..., checks: _Optional[_Iterable[_Union[Check, _Mapping]]] = ..., findings: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ..., revision: _Optional[_Union[Revision, _Mapping]] = ...) -> None: ...
+
+class Rejection(_message.Message):
+    __slots__ = ("filter", "message", "nodes", "blocking_pods")
+    FILTER_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    NODES_FIELD_NUMBER: _ClassVar[int]
+    BLOCKING_PODS_FIELD_NUMBER: _ClassVar[int]
+    filter: str
+    message: str
+    nodes: _containers.RepeatedScalarFieldContainer[str]
+    blocking_pods: _containers.RepeatedCompositeFieldContainer[ObjectRef]
+    def __init__(self, filter: _Optional[str] = ..., message: _Optional[str] = ..., nodes: _Optional[_Iterable[str]] = ..., blocking_pods: _Optional[_Iterable[_Union[ObjectRef, _Mapping]]] = ...) -> None: ...
+
+class Check(_message.Message):
+    __slots__ = ("id", "grade", "message")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    GRADE_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    grade: Grade
+    message: str
+    def __init__(self, id: _Optional[str] = ..., grade: _Optional[_Union[Grade, str]] = ..., message: _Optional[str] = ...) -> None: ...
+
+class BatchTranslateObjectsRequest(_message.Message):
+    __slots__ = ("requests", "related", "cluster", "looked_up")
+    REQUESTS_FIELD_NUMBER: _ClassVar[int]
+    RELATED_FIELD_NUMBER: _ClassVar[int]
+    CLUSTER_FIELD_NUMBER: _ClassVar[int]
+    LOOKED_UP_FIELD_NUMBER: _ClassVar[int]
+    requests: _containers.RepeatedCompositeFieldContainer[TranslateObjectRequest]
+    related: _containers.RepeatedCompositeFieldContainer[Object]
+    cluster: Cluster
+    looked_up: _containers.RepeatedCompositeFieldContainer[ObjectRef]
+    def __init__(self, requests: _Optional[_Iterable[_Union[TranslateObjectRequest, _Mapping]]] = ..., related: _Optional[_Iterable[_Union[Object, _Mapping]]] = ..., cluster: _Optional[_Union[Cluster, _Mapping]] = ..., looked_up: _Optional[_Iterable[_Union[ObjectRef, _Mapping]]] = ...) -> None: ...
+
+class BatchTranslateObjectsResponse(_message.Message):
+    __slots__ = ("results",)
+    RESULTS_FIELD_NUMBER: _ClassVar[int]
+    results: _containers.RepeatedCompositeFieldContainer[BatchResult]
+    def __init__(self, results: _Optional[_Iterable[_Union[BatchResult, _Mapping]]] = ...) -> None: ...
+
+class BatchResult(_message.Message):
+    __slots__ = ("response", "error")
+    RESPONSE_FIELD_NUMBER: _ClassVar[int]
+    ERROR_FIELD_NUMBER: _ClassVar[int]
+    response: TranslateObjectResponse
+    error: ItemError
+    def __init__(self, response: _Optional[_Union[TranslateObjectResponse, _Mapping]] = ..., error: _Optional[_Union[ItemError, _Mapping]] = ...) -> None: ...
+
+class ItemError(_message.Message):
+    __slots__ = ("code", "message", "reason", "field")
+    CODE_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    FIELD_FIELD_NUMBER: _ClassVar[int]
+    code: int
+    message: str
+    reason: str
+    field: str
+    def __init__(self, code: _Optional[int] = ..., message: _Optional[str] = ..., reason: _Optional[str] = ..., field: _Optional[str] = ...) -> None: ...
+
+class TranslateNameRequest(_message.Message):
+    __slots__ = ("virtual_objects",)
+    VIRTUAL_OBJECTS_FIELD_NUMBER: _ClassVar[int]
+    virtual_objects: _containers.RepeatedCompositeFieldContainer[ObjectRef]
+    def __init__(self, virtual_objects: _Optional[_Iterable[_Union[ObjectRef, _Mapping]]] = ...) -> None: ...
+
+class TranslateNameResponse(_message.Message):
+    __slots__ = ("host_objects",)
+    HOST_OBJECTS_FIELD_NUMBER: _ClassVar[int]
+    host_objects: _containers.RepeatedCompositeFieldContainer[ObjectRef]
+    def __init__(self, host_objects: _Optional[_Iterable[_Union[ObjectRef, _Mapping]]] = ...) -> None: ...
+
+class GetTenantRequest(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class GetTenantResponse(_message.Message):
+    __slots__ = ("rules", "revision", "label_selector", "cluster_label_selector")
+    RULES_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    LABEL_SELECTOR_FIELD_NUMBER: _ClassVar[int]
+    CLUSTER_LABEL_SELECTOR_FIELD_NUMBER: _ClassVar[int]
+    rules: _struct_pb2.Struct
+    revision: Revision
+    label_selector: str
+    cluster_label_selector: str
+    def __init__(self, rules: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., revision: _Optional[_Union[Revision, _Mapping]] = ..., label_selector: _Optional[str] = ..., cluster_label_selector: _Optional[str] = ...) -> None: ...

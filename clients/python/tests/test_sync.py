@@ -1,0 +1,196 @@
+"""`sync`, `apply` and `Kube`, between two real control planes."""
+
+import base64
+from contextlib import suppress
+from dataclasses import replace
+
+import pytest
+from kubernetes.client.exceptions import ApiException
+from support import budget, copy_of, create, eventually, make, pod
+
+from vtranslate import Action, Error, ObjectRef, Side, Verb, Write, kube
+
+READY = {"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}}
+
+
+@pytest.fixture
+def sync(client, virtual, host):
+    return lambda ref, **options: client.sync(ref, virtual=virtual, host=host, **options)
+
+
+def user_of(token, virtual):
+    review = make("authentication.k8s.io/v1", "TokenReview", "review", None, spec={"token": token})
+    return create(virtual, review)["status"]["user"]["username"]
+
+
+def test_a_pods_life(sync, virtual, host, namespace):
+    secret = ObjectRef.of(create(virtual, make("v1", "Secret", "pull", namespace)))
+    ref = ObjectRef.of(create(virtual, pod("web", namespace, imagePullSecrets=[{"name": "pull"}])))
+
+    outcome = sync(ref)
+    assert outcome.changed
+    assert secret in outcome.references
+    assert host.get(copy_of(secret))
+    annotations = host.get(copy_of(ref))["metadata"]["annotations"]
+    (token,) = [value for key, value in annotations.items() if key.startswith("vcluster.loft.sh/token-")]
+    assert user_of(token, virtual) == f"system:serviceaccount:{namespace}:default"
+
+    eventually(lambda: host.get(copy_of(ref))["spec"].get("nodeName"))
+    host.patch(copy_of(ref), READY, "status")
+    sync(ref)
+    assert (virtual.get(ref)["spec"]["nodeName"], virtual.get(ref)["status"]["phase"]) == ("node-1", "Running")
+    assert virtual.get(ObjectRef("v1", "Node", name="node-1"))
+    assert not sync(ref).changed
+    assert token in host.get(copy_of(ref))["metadata"]["annotations"].values()
+
+    virtual.delete(ref)
+    sync(ref)
+    assert "deletionTimestamp" in host.get(copy_of(ref))["metadata"]
+    host.delete(copy_of(ref), {"gracePeriodSeconds": 0})
+    sync(ref)
+    assert virtual.get(ref) is None
+
+
+def test_a_service_takes_the_hosts_address_and_keeps_its_uid(sync, virtual, host, namespace):
+    spec = {"type": "NodePort", "ports": [{"port": 80}], "selector": {"app": "web"}}
+    created = create(virtual, make("v1", "Service", "web", namespace, spec=spec))
+    ref = ObjectRef.of(created)
+    sync(ref)
+
+    ours, theirs = virtual.get(ref), host.get(copy_of(ref))
+    assert ours["metadata"]["uid"] == created["metadata"]["uid"]
+    assert [ours["spec"][key] for key in ("clusterIP", "ports")] == [
+        theirs["spec"][key] for key in ("clusterIP", "ports")
+    ]
+    assert not sync(ref).changed
+
+
+def test_a_token_secret_is_renewed_for_the_next_pod_and_swept_after_the_last(connect, serve, virtual, host, namespace):
+    client = connect(serve(rules="version: 1\ndefaults: {pods: {tokensInSecrets: true}}").address)
+    secret = ObjectRef("v1", "Secret", namespace, "web-sa-token")
+    for _ in range(2):
+        ref = ObjectRef.of(create(virtual, pod("web", namespace)))
+        client.sync(ref, virtual=virtual, host=host)
+        assert not client.sync(secret, virtual=virtual, host=host).changed
+        (token,) = host.get(copy_of(secret))["data"].values()
+        assert user_of(base64.b64decode(token).decode(), virtual) == f"system:serviceaccount:{namespace}:default"
+        virtual.delete(ref, {"gracePeriodSeconds": 0})
+        host.delete(copy_of(ref), {"gracePeriodSeconds": 0})
+
+    client.sync(ObjectRef.source_of(host.get(copy_of(secret))), virtual=virtual, host=host)
+    assert host.get(copy_of(secret)) is None
+
+
+def test_a_tenants_secret_is_not_taken_for_a_token_secret(connect, serve, virtual, host, namespace):
+    client = connect(serve(rules="version: 1\ndefaults: {pods: {tokensInSecrets: true}}").address)
+    secret = ObjectRef.of(create(virtual, make("v1", "Secret", "web-sa-token", namespace, data={"mine": "eA=="})))
+    client.sync(secret, virtual=virtual, host=host)
+
+    with pytest.raises(ApiException, match="already exists"):
+        client.sync(ObjectRef.of(create(virtual, pod("web", namespace))), virtual=virtual, host=host)
+    assert host.get(copy_of(secret))["data"] == {"mine": "eA=="}
+
+
+def test_a_strangers_object_is_neither_changed_nor_deleted(sync, virtual, host, namespace):
+    ref = ObjectRef("v1", "ConfigMap", namespace, "settings")
+    theirs = create(host, make("v1", "ConfigMap", copy_of(ref).name, "team-a"))
+    assert not sync(ref).changed
+
+    create(virtual, make("v1", "ConfigMap", "settings", namespace, data={"a": "b"}))
+    with pytest.raises(Error, match=r"^NOT_OURS"):
+        sync(ref)
+    assert host.get(copy_of(ref)) == theirs
+
+
+def test_writes_can_be_held_back(sync, virtual, host, namespace):
+    ref = ObjectRef.of(create(virtual, make("v1", "ConfigMap", "settings", namespace)))
+    outcome = sync(ref, before_writes=lambda step: step.answer.action is not Action.CREATE)
+    assert (outcome.held, outcome.changed, host.get(copy_of(ref))) == (True, False, None)
+
+
+def test_a_conflict_is_resolved_by_asking_again(sync, virtual, host, namespace):
+    ref = ObjectRef.of(create(virtual, make("v1", "ConfigMap", "settings", namespace)))
+    sync(ref)
+    virtual.patch(ref, {"data": {"a": "b"}})
+    steps = []
+
+    def interfere(step):
+        steps.append(step)
+        return host.patch(copy_of(ref), {"metadata": {"annotations": {"added": "meanwhile"}}})
+
+    sync(ref, before_writes=interfere)
+    copy = host.get(copy_of(ref))
+    assert (len(steps), copy["data"], copy["metadata"]["annotations"]["added"]) == (2, {"a": "b"}, "meanwhile")
+
+
+def test_a_write_that_the_cluster_drops_is_no_change(client, virtual, host, namespace):
+    settings = create(virtual, make("v1", "ConfigMap", "settings", namespace))
+    answer = client.translate(settings)
+
+    def apply(*patches):
+        version = {"metadata": {"resourceVersion": virtual.get(ObjectRef.of(settings))["metadata"]["resourceVersion"]}}
+        target = ObjectRef.of(settings)
+        writes = [
+            Write(side=Side.VIRTUAL, verb=Verb.PATCH, target=target, subresource="", body=version | each)
+            for each in patches
+        ]
+        return client.apply(replace(answer, writes=writes), virtual=virtual, host=host)
+
+    assert not apply({"fieldOfALaterRelease": True})
+    assert apply({"data": {"a": "1"}}, {"data": {"b": "2"}})
+    assert virtual.get(ObjectRef.of(settings))["data"] == {"a": "1", "b": "2"}
+
+
+def test_an_answer_with_an_unknown_write_is_not_begun(client, virtual, host, namespace):
+    settings = make("v1", "ConfigMap", "settings", namespace)
+    answer = client.translate(settings)
+    writes = (*answer.writes, replace(answer.writes[0], verb=Verb(99)))
+    with pytest.raises(ValueError, match="upgrade the client"):
+        client.apply(replace(answer, writes=writes), virtual=virtual, host=host)
+    assert host.get(copy_of(ObjectRef.of(settings))) is None
+
+
+def test_a_custom_controller_is_counted_by_its_scale(client, virtual, namespace):
+    group = f"{namespace}.example.com"
+    version = {
+        "name": "v1",
+        "served": True,
+        "storage": True,
+        "schema": {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}},
+        "subresources": {"scale": {"specReplicasPath": ".spec.size", "statusReplicasPath": ".status.size"}},
+    }
+    spec = {"group": group, "scope": "Namespaced", "names": {"plural": "herds", "kind": "Herd"}, "versions": [version]}
+    herds = ObjectRef(f"{group}/v1", "Herd", namespace)
+    assert virtual.look_up(herds) == []
+    create(virtual, make("apiextensions.k8s.io/v1", "CustomResourceDefinition", f"herds.{group}", None, spec=spec))
+
+    def create_herd():
+        with suppress(LookupError):
+            return create(virtual, make(herds.api_version, "Herd", "web", namespace, spec={"size": 7}))
+
+    owner = {"apiVersion": herds.api_version, "kind": "Herd", "name": "web", "controller": True}
+    member = pod("web", namespace)
+    member["metadata"]["ownerReferences"] = [owner | {"uid": eventually(create_herd)["metadata"]["uid"]}]
+    create(virtual, member)
+    assert client.compute_budget(budget(namespace), getter=virtual.look_up).expected_pods == 7
+
+
+def test_find_reads_every_page_and_takes_a_selector_of_a_spec(virtual, namespace, monkeypatch):
+    monkeypatch.setattr(kube, "_PAGE_SIZE", 2)
+    for name, tier in zip("abcde", ["gold", "gold", "iron", "gold", "tin"], strict=True):
+        create(virtual, make("v1", "Secret", name, namespace, {"app": "web", "tier": tier}))
+    terms = [
+        {"key": "tier", "operator": "In", "values": ["gold", "iron", "tin"]},
+        {"key": "tier", "operator": "NotIn", "values": ["iron"]},
+        {"key": "app", "operator": "Exists"},
+        {"key": "old", "operator": "DoesNotExist"},
+    ]
+    found = virtual.find(
+        ObjectRef("v1", "Secret", namespace), {"matchLabels": {"app": "web"}, "matchExpressions": terms}
+    )
+    assert [ObjectRef.of(obj) for obj in found] == [ObjectRef("v1", "Secret", namespace, name) for name in "abde"]
+
+
+def test_a_delete_needs_a_name(virtual, namespace):
+    with pytest.raises(ValueError, match="needs a name"):
+        virtual.delete(ObjectRef("v1", "ConfigMap", namespace))
