@@ -23,7 +23,11 @@ pub use cli::run;
 #[cfg(feature = "unstable-internals")]
 #[doc(hidden)]
 pub mod internals {
-    pub use crate::rules::{RuleFlags, Rules};
-    pub use crate::{scheduling, server::rpc};
+    pub use crate::rules::{RuleFlags, Rules, import};
     pub use crate::{context::*, error::*, object::*, reconcile::*, tenant::*};
+    pub use crate::{scheduling, server::rpc};
+
+    pub mod yaml {
+        pub use crate::yaml::*;
+    }
 }

@@ -23,9 +23,10 @@ pub struct Stream {
 /// Reads every document of a file, in any encoding that [`decode`] knows.
 pub fn read(bytes: &[u8]) -> Result<Stream, Problem> {
     let decoded = decode(bytes);
-    let options = granit_parser::options! { emit_comments: false, block_scalar_eof_without_line_feed: true };
+    let options = granit_parser::options! { emit_comments: false };
     let mut reader = Reader {
         parser: Parser::new_from_str_with_options(&decoded.text, options),
+        text: &decoded.text,
         is_lossy: decoded.is_lossy,
         anchors: HashMap::new(),
         alias_allowance: alias_allowance(decoded.text.len()),
@@ -68,6 +69,7 @@ impl Measured {
 
 struct Reader<'t> {
     parser: Parser<'t, StrInput<'t>>,
+    text: &'t str,
     is_lossy: bool,
     anchors: HashMap<usize, Measured>,
     alias_allowance: usize,
@@ -79,7 +81,10 @@ impl<'t> Reader<'t> {
         match self.parser.next_event() {
             None => Ok(None),
             Some(Ok((event, span))) => Ok(Some((event, position(&span.start)))),
-            Some(Err(error)) => Err(Problem::new(position(error.marker()), format!("not YAML: {}", error.info()))),
+            Some(Err(error)) => {
+                let at = position(error.marker());
+                Err(Problem::new(at, format!("not YAML: {}{}", error.info(), likely_cause(self.text, at))))
+            }
         }
     }
 
@@ -165,6 +170,20 @@ impl<'t> Reader<'t> {
 
 fn position(marker: &Marker) -> Position {
     Position { line: marker.line(), column: marker.col() + 1 }
+}
+
+/// What pasting leaves behind. The parser often stumbles a line after it.
+fn likely_cause(text: &str, at: Position) -> &'static str {
+    let cause = |line: &str| match line.trim_start_matches(' ') {
+        line if line.contains('\u{a0}') => {
+            Some("; there is a no-break space here or just above, which looks like a space")
+        }
+        line if line.starts_with("```") => Some("; remove the Markdown fence"),
+        line if line.starts_with("//") => Some("; a comment starts with #"),
+        line if line.contains("{{") => Some("; if this is a template, render it first"),
+        _ => None,
+    };
+    text.lines().skip(at.line.saturating_sub(2)).take(at.line.min(2)).find_map(cause).unwrap_or_default()
 }
 
 fn too_deep(at: Position) -> Problem {

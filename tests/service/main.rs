@@ -4,6 +4,6 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod cli;
 mod reload;
-
 mod scheduling;

@@ -1,0 +1,47 @@
+//! The difference between two objects, as a unified diff of their YAML.
+
+use std::time::Duration;
+
+use anstyle::Style;
+use serde_json::Value;
+use similar::{ChangeTag, TextDiff};
+
+use super::terminal::{BOLD, CYAN, GREEN, RED, paint};
+use crate::{tenant::keys::BOOKKEEPING_PREFIX, yaml};
+
+/// Past this, the diff is still right, but may be longer than it need be.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+/// One side of a diff: its heading, and an object or `null`.
+pub type Side<'s> = (&'s str, &'s Value);
+
+/// Painted text; empty if both sides are the same.
+pub fn render((old_name, old): Side<'_>, (new_name, new): Side<'_>) -> String {
+    let (old, new) = (shown(old), shown(new));
+    if old == new {
+        return String::new();
+    }
+    let mut lines = vec![paint(BOLD, format_args!("--- {old_name}")), paint(BOLD, format_args!("+++ {new_name}"))];
+    let diff = TextDiff::configure().timeout(PATIENCE).diff_lines(&old, &new);
+    for hunk in diff.unified_diff().iter_hunks() {
+        lines.push(paint(CYAN, hunk.header()));
+        lines.extend(hunk.iter_changes().map(|change| {
+            let style = match change.tag() {
+                ChangeTag::Delete => RED,
+                ChangeTag::Insert => GREEN,
+                ChangeTag::Equal => Style::new(),
+            };
+            paint(style, format_args!("{}{}", change.tag(), change.value().trim_end_matches('\n')))
+        }));
+    }
+    lines.join("\n") + "\n"
+}
+
+/// Without the bookkeeping annotations, whose hashes tell a reader nothing.
+fn shown(object: &Value) -> String {
+    let mut object = object.clone();
+    if let Some(Value::Object(annotations)) = object.pointer_mut("/metadata/annotations") {
+        annotations.retain(|key, _| !key.starts_with(BOOKKEEPING_PREFIX));
+    }
+    if object.is_null() { String::new() } else { yaml::write(&object) }
+}

@@ -1,0 +1,174 @@
+//! The objects of a command's input: each is a subject in its turn, and context for the others.
+
+use std::{collections::HashMap, fmt, path::PathBuf};
+
+use bytes::Bytes;
+
+use super::{
+    documents,
+    outcome::{Failure, Outcome},
+    terminal::{Level, say},
+};
+use crate::{
+    object::{Node, Object, ObjectRef, group_of, node, patch},
+    server::proto,
+};
+
+/// One object of the input.
+#[derive(Debug, Clone)]
+pub struct Manifest {
+    /// `file:line`.
+    source: String,
+    /// With the namespace `default` if it names none.
+    pub id: ObjectRef,
+    /// The uid of its controller, or nothing.
+    controller: String,
+    json: Bytes,
+}
+
+impl Manifest {
+    /// `namespace` is for an object that names none.
+    pub fn new(source: &str, object: &Object<'_>, namespace: Option<&str>) -> Self {
+        let names_none = object.tree.find("metadata.namespace").and_then(Node::as_text).is_none_or(str::is_empty);
+        let namespace = namespace.filter(|_| names_none);
+        let id =
+            ObjectRef::new(&object.api_version, &object.kind, namespace.unwrap_or(&object.namespace), &object.name);
+        let owners = object.tree.find("metadata.ownerReferences").and_then(Node::as_list).unwrap_or_default();
+        let controller = owners.iter().find(|owner| owner.get("controller") == Some(&true.into()));
+        let json = match namespace {
+            Some(namespace) => {
+                patch::apply(&object.tree, &node!({"metadata": node!({"namespace": namespace})})).to_json()
+            }
+            None => object.tree.to_json(),
+        };
+        Self {
+            source: source.to_owned(),
+            id: ObjectRef { uid: object.uid.to_string(), ..id },
+            controller: controller.and_then(|owner| owner.get("uid")?.as_text()).unwrap_or_default().to_owned(),
+            json: json.into(),
+        }
+    }
+
+    pub fn is(&self, group: &str, kind: &str) -> bool {
+        self.id.kind == kind && group_of(&self.id.api_version) == group
+    }
+
+    /// Parsed again: trees borrow, and most objects are only ever sent as they are.
+    pub fn object(&self) -> Option<Object<'_>> {
+        Object::parse(&self.json, "").ok()
+    }
+
+    pub fn to_proto(&self) -> proto::Object {
+        to_proto(self.json.clone())
+    }
+
+    /// Without what a cluster adds to an object as it lives. The node of a pod that has run was a scheduler's choice.
+    pub fn as_new(&self, keeps_node: bool) -> proto::Object {
+        let Some(object) = self.object() else { return self.to_proto() };
+        let has_run = self.is("", "Pod") && object.tree.find("status.phase").is_some();
+        let nulls = |keys: &[&'static str]| Node::Map(keys.iter().map(|&key| (key.into(), Node::Null)).collect());
+        let mut cuts = vec![("metadata", nulls(&["managedFields", "deletionTimestamp", "deletionGracePeriodSeconds"]))];
+        cuts.push(("status", Node::Null));
+        if has_run {
+            cuts.push((
+                "spec",
+                nulls(if keeps_node { &["ephemeralContainers"] } else { &["ephemeralContainers", "nodeName"] }),
+            ));
+        }
+        let cuts = Node::Map(cuts.into_iter().map(|(key, cut)| (key.into(), cut)).collect());
+        to_proto(patch::apply(&object.tree, &cuts).to_json().into())
+    }
+
+    /// A remark about this object on standard error.
+    pub fn say(&self, level: Level, message: impl fmt::Display) {
+        say(level, format_args!("{}: {self}: {message}", self.source));
+    }
+
+    pub fn report<'f>(&self, findings: impl IntoIterator<Item = &'f proto::Finding>) {
+        for finding in findings {
+            let level = if finding.severity() == proto::Severity::Warning { Level::Warning } else { Level::Note };
+            let proto::Finding { code, path, message, .. } = finding;
+            self.say(level, format_args!("{path}{}{message} [{code}]", if path.is_empty() { "" } else { ": " }));
+        }
+    }
+
+    /// Starts its entry in `-o json`.
+    pub fn identity(&self) -> serde_json::Value {
+        let ObjectRef { api_version, kind, namespace, name, .. } = &self.id;
+        serde_json::json!({"apiVersion": api_version, "kind": kind, "namespace": namespace, "name": name})
+    }
+}
+
+impl fmt::Display for Manifest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.id {
+            ObjectRef { kind, name, .. } if name.is_empty() => write!(f, "{kind} without a name"),
+            ObjectRef { kind, name, namespace, .. } if namespace == "default" => write!(f, "{kind} {name}"),
+            id => id.fmt(f),
+        }
+    }
+}
+
+pub fn to_proto(json: Bytes) -> proto::Object {
+    proto::Object { form: Some(proto::object::Form::Json(json)) }
+}
+
+/// An object of a request or of an answer to it, with its keys sorted; `null` if it is absent.
+pub fn from_proto(object: Option<&proto::Object>) -> serde_json::Value {
+    let Some(proto::object::Form::Json(json)) = object.and_then(|object| object.form.as_ref()) else {
+        return serde_json::Value::Null;
+    };
+    let mut value: serde_json::Value = serde_json::from_slice(json).unwrap_or_default();
+    value.sort_all_objects();
+    value
+}
+
+/// Findings in `-o json`.
+pub fn findings_json(findings: &[proto::Finding]) -> serde_json::Value {
+    let entry = |finding: &proto::Finding| {
+        let proto::Finding { code, path, message, .. } = finding;
+        serde_json::json!({"code": code, "severity": finding.severity().as_str_name(), "path": path, "message": message})
+    };
+    findings.iter().map(entry).collect()
+}
+
+/// The whole input.
+#[derive(Debug, Default)]
+pub struct Manifests {
+    all: Vec<Manifest>,
+    by_kind: HashMap<String, Vec<usize>>,
+    by_uid: HashMap<String, usize>,
+}
+
+impl Manifests {
+    /// The outcome is bad if some of the input could not be read.
+    pub fn read(paths: &[PathBuf], namespace: Option<&str>) -> Result<(Self, Outcome), Failure> {
+        let mut manifests = Self::default();
+        let outcome =
+            documents::each_object(paths, |source, object| manifests.push(Manifest::new(source, &object, namespace)))?;
+        Ok((manifests, outcome))
+    }
+
+    fn push(&mut self, manifest: Manifest) {
+        self.by_kind.entry(manifest.id.kind.clone()).or_default().push(self.all.len());
+        if !manifest.id.uid.is_empty() {
+            self.by_uid.insert(manifest.id.uid.clone(), self.all.len());
+        }
+        self.all.push(manifest);
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &Manifest> {
+        self.all.iter()
+    }
+
+    /// The objects of a kind, in any group. An empty namespace or name matches anything.
+    pub fn find<'m>(&'m self, kind: &str, namespace: &str, name: &str) -> Vec<&'m Manifest> {
+        let of_kind = self.by_kind.get(kind).into_iter().flatten().filter_map(|&index| self.all.get(index));
+        let admits = |wanted: &str, value: &str| wanted.is_empty() || wanted == value;
+        of_kind.filter(|found| admits(namespace, &found.id.namespace) && admits(name, &found.id.name)).collect()
+    }
+
+    pub fn controller_of(&self, manifest: &Manifest) -> Option<&Manifest> {
+        self.all.get(*self.by_uid.get(&manifest.controller)?)
+    }
+}

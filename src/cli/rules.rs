@@ -1,0 +1,63 @@
+//! `vtranslate rules`.
+
+use std::path::{Path, PathBuf};
+
+use clap::Subcommand;
+
+use super::{
+    files,
+    outcome::{Failure, Outcome},
+    terminal::{self, Format, Level, inert, say},
+};
+use crate::rules;
+
+pub const EXAMPLES: &str = "\
+Examples:
+  vtranslate rules check rules.yaml
+  vtranslate rules import vcluster.yaml > rules.yaml
+  vtranslate rules schema > rules.schema.json";
+
+#[derive(Debug, Subcommand)]
+pub enum RulesCommand {
+    /// Report every error in a rules file, and warn of rules that protect less than they seem to
+    Check {
+        /// The rules file, or - for standard input
+        file: PathBuf,
+    },
+    /// Print the rules that give the same host objects as a vcluster.yaml, and name what cannot be carried over
+    Import {
+        /// vcluster's configuration, or - for standard input
+        #[arg(value_name = "VCLUSTER_YAML")]
+        file: PathBuf,
+    },
+    /// Print the rules file's JSON Schema, for editors
+    Schema,
+}
+
+pub fn run(command: &RulesCommand) -> Result<Outcome, Failure> {
+    terminal::print(&match command {
+        RulesCommand::Check { file } => check(file)?,
+        RulesCommand::Import { file } => import(file)?,
+        RulesCommand::Schema => Format::Json.render(&rules::json_schema()),
+    })?;
+    Ok(Outcome::Fine)
+}
+
+fn check(path: &Path) -> Result<String, Failure> {
+    let file = files::read(path)?;
+    let warnings = rules::advise(&file.bytes, &file.name)?;
+    warnings.iter().for_each(|warning| say(Level::Warning, warning));
+    let caveat = match warnings.len() {
+        0 => String::new(),
+        1 => ", with 1 warning".into(),
+        count => format!(", with {count} warnings"),
+    };
+    Ok(format!("{} is valid{caveat}\n", inert(&file.name)))
+}
+
+fn import(path: &Path) -> Result<String, Failure> {
+    let file = files::read(path)?;
+    let imported = rules::import(&file.bytes, &file.name)?;
+    imported.warnings.iter().for_each(|warning| say(Level::Warning, warning));
+    Ok(Format::Yaml.render(&imported.rules))
+}

@@ -1,0 +1,86 @@
+//! The translator, in this process or behind an address. Both take the same requests and run the same code.
+
+use std::{path::Path, sync::Arc};
+
+use super::{
+    files,
+    manifests::Manifest,
+    outcome::{Failure, Outcome},
+    remote::Remote,
+    terminal::Level,
+};
+use crate::{
+    error::Error,
+    rules::{RuleFlags, Rules},
+    server::{
+        proto::{
+            CheckSchedulingRequest, CheckSchedulingResponse, ComputePdbBudgetRequest, ComputePdbBudgetResponse,
+            TranslateObjectRequest, TranslateObjectResponse,
+        },
+        rpc::{self, Call},
+    },
+    tenant::{Tenant, TenantId},
+};
+
+pub type Answer<T> = Result<T, CallError>;
+
+#[derive(Debug)]
+pub enum CallError {
+    /// This object is refused; the next may pass.
+    Refused { reason: String, message: String },
+    /// No call can succeed.
+    Fatal(String),
+}
+
+impl CallError {
+    /// Reports a refusal of `subject`, or ends the command.
+    pub fn report(self, subject: &Manifest) -> Result<Outcome, Failure> {
+        match self {
+            Self::Refused { reason, message } => subject.say(Level::Error, format_args!("{message} [{reason}]")),
+            Self::Fatal(message) => return Err(Failure::Refused(message)),
+        }
+        Ok(Outcome::Bad)
+    }
+}
+
+impl From<Error> for CallError {
+    fn from(error: Error) -> Self {
+        Self::Refused { reason: error.reason().code().into(), message: error.to_string() }
+    }
+}
+
+pub enum Service {
+    InProcess(Arc<Tenant>),
+    Remote(Box<Remote>),
+}
+
+impl Service {
+    pub fn in_process(rules: Option<&Path>, tenant: &TenantId) -> Result<Self, Failure> {
+        let rules = match rules.map(files::read).transpose()? {
+            Some(file) => Rules::parse(&file.bytes, &file.name, &RuleFlags::default())?,
+            None => Rules::builtin(),
+        };
+        rules.tenant(tenant).map(Self::InProcess).map_err(|error| Failure::Refused(error.to_string()))
+    }
+
+    pub fn translate_object(&self, request: TranslateObjectRequest) -> Answer<TranslateObjectResponse> {
+        match self {
+            Self::InProcess(tenant) => Ok(rpc::translate_object(tenant, request, &Call::default())?),
+            Self::Remote(remote) => remote.call(&request, async |mut stub, call| stub.translate_object(call).await),
+        }
+    }
+
+    pub fn compute_pdb_budget(&self, request: ComputePdbBudgetRequest) -> Answer<ComputePdbBudgetResponse> {
+        match self {
+            Self::InProcess(tenant) => Ok(rpc::compute_pdb_budget(tenant, request, &Call::default())?),
+            Self::Remote(remote) => remote.call(&request, async |mut stub, call| stub.compute_pdb_budget(call).await),
+        }
+    }
+
+    pub fn check_scheduling(&self, request: CheckSchedulingRequest) -> Answer<CheckSchedulingResponse> {
+        match self {
+            Self::InProcess(tenant) => Ok(rpc::check_scheduling(tenant, request, &Call::default())?),
+            Self::Remote(remote) => remote.call(&request, async |mut stub, call| stub.check_scheduling(call).await),
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! `vtranslate check`.
+
+use std::fs;
+
+use serde_json::json;
+
+use super::{SHOP, for_tenant};
+use crate::support::server::Server;
+
+const HOST: &str = "examples/rules/samples/host.yaml";
+const RULES: &str = "--rules examples/rules/fleet.yaml";
+
+fn shop() -> String {
+    fs::read_to_string(SHOP).unwrap()
+}
+
+#[test]
+fn a_warning_passes_and_a_critical_check_exits_1() {
+    let with_budget = for_tenant("check -", shop());
+    assert!(with_budget.output().contains("  warning  deployment-has-host-podantiaffinity"), "{with_budget:?}");
+    let without = for_tenant("check -", shop().split("---").next().unwrap());
+    assert!(without.status == 1 && without.stdout.contains("  critical  deployment-has-poddisruptionbudget"));
+}
+
+#[test]
+fn the_report_names_the_nodes_and_replicas_that_do_not_fit_exit_1() {
+    let fits = for_tenant(&format!("check {RULES} --host {HOST} -"), shop());
+    let has_line = |words: &[&str]| fits.output().lines().any(|line| words.iter().all(|word| line.contains(word)));
+    assert!(has_line(&["ok", "4 of 4 replicas fit"]) && has_line(&["room on", "node-a"]), "{}", fits.stdout);
+    assert!(has_line(&["TaintToleration", "node-b"]), "{}", fits.stdout);
+
+    let crowded = for_tenant(&format!("check {RULES} --host {HOST} -"), shop().replace("replicas: 4", "replicas: 9"));
+    assert!(crowded.status == 1 && crowded.stdout.contains("8 of 9 replicas fit"), "{crowded:?}");
+    let untranslated = for_tenant(&format!("check {RULES} --host {HOST} --untranslated -"), shop());
+    assert!(untranslated.status == 1 && untranslated.stdout.contains("0 of 4 replicas fit"), "{untranslated:?}");
+}
+
+#[test]
+fn json_has_the_apis_field_names() {
+    let entry = &for_tenant(&format!("check {RULES} --host {HOST} -o json {SHOP}"), "").json()[0];
+    assert_eq!(
+        entry["object"],
+        json!({"apiVersion": "apps/v1", "kind": "Deployment", "namespace": "shop", "name": "web"})
+    );
+    assert_eq!((&entry["verdict"], &entry["replicasThatFit"]), (&json!("VERDICT_ALL_FIT"), &json!(4)));
+    assert_eq!((&entry["feasibleNodes"], &entry["rejections"][0]["nodes"]), (&json!(["node-a"]), &json!(["node-b"])));
+}
+
+#[test]
+fn a_controller_in_the_input_speaks_for_its_pods() {
+    let pod = "{apiVersion: v1, kind: Pod, spec: {containers: [{name: a}]}, metadata: {name: web-1, namespace: shop,
+        ownerReferences: [{apiVersion: apps/v1, kind: Deployment, name: web, uid: u1, controller: true}]}}";
+    let input = format!("{}---\n{pod}", shop().replacen("namespace: shop", "namespace: shop, uid: u1", 1));
+    let subjects = |input| for_tenant("check -o json -", input).json().as_array().unwrap().len();
+    assert_eq!((subjects(input.clone()), subjects(input.replacen("uid: u1", "uid: u2", 1))), (1, 2));
+}
+
+#[test]
+fn the_snapshot_is_trimmed_before_it_is_sent() {
+    let server = Server::start();
+    let metadata = json!({"name": "node-a", "annotations": {"bulk": "x".repeat(1 << 20)}});
+    let status = json!({"allocatable": {"cpu": "4", "pods": "110"}});
+    let node = json!({"apiVersion": "v1", "kind": "Node", "metadata": metadata, "status": status});
+    let ran = for_tenant(&format!("check --server {} --host - {SHOP}", server.address), node.to_string());
+    assert!(ran.output().contains("4 of 4 replicas fit"));
+    assert!((1.0..10_000.0).contains(&server.metric("vtranslate_request_bytes_sum", &["CheckScheduling"])));
+}
+
+#[test]
+fn a_broken_snapshot_gives_no_verdict() {
+    let ran = for_tenant(&format!("check --host {HOST} --host - {SHOP}"), r#"{"kind": "List", "items": ["#);
+    assert!(ran.status == 1 && ran.stdout.is_empty() && ran.stderr.contains("take it again"), "{ran:?}");
+}

@@ -1,0 +1,103 @@
+//! Manifests as people have them.
+
+use std::fs;
+
+use serde_json::json;
+use tempfile::TempDir;
+
+use super::{SHOP, config_map, for_tenant, names};
+use crate::support::cli::{command, run};
+
+#[test]
+fn a_folder_is_read_in_order_with_its_subfolders_and_without_other_files() {
+    let folder = TempDir::new().unwrap();
+    for (path, text) in [
+        ("b.YML", config_map("b")),
+        ("a/a.yaml", config_map("a")),
+        ("c.json", json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "c"}}).to_string()),
+        ("..data/b.yaml", config_map("hidden")),
+        ("notes.txt", "{".into()),
+        ("Chart.yaml", "apiVersion: v2\nname: shop\n".into()),
+    ] {
+        let path = folder.path().join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+    let ran = run(command("translate --tenant team-a/blue -o json").arg(folder.path()).arg("-"), config_map("d"));
+    assert_eq!(names(&ran.json()), ["a", "b", "c", "d"].map(|name| format!("{name}-x-default-x-blue")));
+    assert!(ran.stderr.contains("Chart.yaml:1: skipped: this is no Kubernetes object"), "{}", ran.stderr);
+}
+
+#[test]
+fn lists_streams_and_documents_give_the_same_objects() {
+    let [a, b] = ["a", "b"].map(|name| json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}}));
+    let list = json!({"apiVersion": "v1", "kind": "List", "items": [a, b]});
+    let bare = ["a", "b"].map(|name| json!({"metadata": {"name": name}}));
+    let expected = for_tenant("translate -", format!("{}---\n{}", config_map("a"), config_map("b")));
+    assert_eq!(expected.output().matches("kind: ConfigMap\n").count(), 2);
+    for input in [
+        format!("---\n# Source: shop/empty.yaml\n---\n# Source: shop/a.yaml\n{a}\n---\n{b}\n---\n"),
+        format!("{list:#}").replace("  ", "\t"),
+        format!("kind: List\napiVersion: v1\nitems:\n- {a}\n- {b}\n"),
+        format!("{a:#}\n{b}"),
+        json!([a, b]).to_string(),
+        json!({"apiVersion": "v1", "kind": "ConfigMapList", "items": bare}).to_string(),
+    ] {
+        assert_eq!(for_tenant("translate -", &input), expected, "{input}");
+    }
+}
+
+#[test]
+fn a_manifest_and_a_rules_file_give_the_same_result_however_they_are_saved() {
+    let utf16 = |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let rules = "examples/rules/fleet.yaml";
+    let expected = for_tenant(&format!("translate --rules {rules} {SHOP}"), "");
+    assert!(expected.output().contains("dedicated: team-a"));
+    for (file, arguments) in [(SHOP, format!("--rules {rules} -")), (rules, format!("--rules - {SHOP}"))] {
+        let text = fs::read_to_string(file).unwrap();
+        for saved in [
+            text.replace('\n', "\r\n").into_bytes(),
+            format!("\u{feff}{text}").into_bytes(),
+            utf16(&text.replace('\n', "\r\n")),
+            text.replace('\n', "  \t# why\n\n").into_bytes(),
+            text.replace("  ", "    ").replace("- ", "-   ").replace("---   ", "---").trim_end().into(),
+            [b"# caf\xe9\n---\n", text.as_bytes(), b"...\n"].concat(),
+        ] {
+            assert_eq!(for_tenant(&format!("translate {arguments}"), saved).output(), expected.output());
+        }
+    }
+}
+
+#[test]
+fn what_cannot_be_read_is_named_with_its_line_and_the_rest_goes_on() {
+    let input = format!("{}  labels: {{version: 1.5}}\n---\n{}  name: good\n", config_map("bad"), config_map("twice"));
+    let ran = for_tenant("translate -", input);
+    let stderr = "\
+warning: <stdin>:11:3: the key \"name\" is also on line 10; keep one
+error: <stdin>:1: metadata.labels.version: must be a string, not a number
+";
+    assert_eq!((ran.status, ran.stderr.as_str()), (1, stderr));
+    assert!(ran.stdout.contains("name: good-x-default-x-blue"));
+}
+
+#[test]
+fn input_with_nothing_to_work_on_exits_1() {
+    for (arguments, input, reason) in [
+        ("translate -", String::new(), "no object of a kind that is translated"),
+        ("translate -", "a: [".into(), "<stdin>:1:4: not YAML"),
+        ("translate -", "Error from server".into(), "must be an object"),
+        ("translate -", "// a\n{\"kind\":\"Pod\"}".into(), "a comment starts with #"),
+        ("budget -", config_map("a"), "no PodDisruptionBudget"),
+        ("check -", config_map("a"), "no Pod and no workload"),
+    ] {
+        let ran = for_tenant(arguments, input);
+        assert!(ran.status == 1 && ran.stdout.is_empty() && ran.stderr.contains(reason), "{ran:?}");
+    }
+}
+
+#[test]
+fn a_name_cannot_drive_the_terminal() {
+    let input = r#"{"apiVersion": "a.io/v1", "kind": "A", "metadata": {"name": "a\u001b[2J\nerror: forged"}}"#;
+    let ran = run(command("translate --tenant a/b -").env("CLICOLOR_FORCE", "1"), input);
+    assert!(ran.stderr.lines().count() == 1 && ran.stderr.contains(r"a\u{1b}[2J\nerror: forged"), "{}", ran.stderr);
+}
