@@ -18,6 +18,7 @@ mod snapshot;
 mod taints;
 #[cfg(test)]
 mod tests;
+mod translated;
 mod wire;
 mod workload;
 
@@ -25,6 +26,8 @@ use std::fmt::Display;
 
 pub use checks::{Check, Grade};
 pub use placement::Placement;
+#[cfg(feature = "unstable-internals")]
+pub use quantity::{NotAQuantity, Quantity};
 pub use rejections::Rejection;
 pub use snapshot::{Source, trim};
 pub use taints::tolerates;
@@ -36,7 +39,6 @@ use crate::{
     finding::Finding,
     object::{Object, Trail, View},
     tenant::Tenant,
-    translate,
 };
 
 /// The most pods, nodes or keys that one message or rejection names.
@@ -87,19 +89,15 @@ pub fn check(tenant: &Tenant, request: Request<'_>) -> Result<Report> {
 
     let running = if request.untranslated { Vec::new() } else { workload.running(tenant, &snapshot, caller)? };
     let written = workload.next_pod(&running, tenant)?;
-    let mut json = written.tree.to_string();
     let (tree, namespace) = if request.untranslated {
         (written.tree.clone(), written.namespace.as_ref())
     } else {
-        // Translation moves fields, so a fault is looked for where the tenant can find it.
-        Candidate::read(&json, "", &written.origin)?;
-        let tree;
-        (tree, report.findings) = translate::preview(tenant, &written, request.related)?;
-        json = tree.to_string();
+        let (tree, findings) = translated::of(tenant, &written, request.related)?;
+        report.findings = findings;
         (tree, tenant.id.namespace())
     };
-    let (view, pod) =
-        (View::new(&tree, Trail::root(&written.origin)), Candidate::read(&json, namespace, &written.origin)?);
+    let (view, json) = (View::new(&tree, Trail::root(&written.origin)), tree.to_string());
+    let pod = Candidate::read(&json, namespace, &written.origin)?;
 
     report.checks = checks::run(Subject { pod: Some(&pod), ..subject })?;
     report.findings.extend(caveats::of_pod(&view, tenant.rules.pods.virtual_scheduler && !request.untranslated)?);

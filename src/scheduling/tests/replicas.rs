@@ -79,6 +79,31 @@ fn the_tenants_running_replicas_count_and_lend_their_revision() {
 }
 
 #[test]
+fn a_tenants_namespace_selector_reads_its_virtual_namespace() {
+    let shop =
+        json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "shop", "labels": {"env": "prod"}}});
+    for (labels, related, wanted, findings) in [
+        (json!({"env": "prod"}), vec![shop.clone()], 2, vec![]),
+        (json!({"env": "test"}), vec![shop.clone()], 9, vec![]),
+        (json!({"kubernetes.io/metadata.name": "shop"}), vec![shop], 2, vec![]),
+        (json!({"env": "prod"}), vec![], 9, vec!["missing-context"]),
+    ] {
+        let object =
+            workload("Deployment", 9, avoiding(HOSTNAME, json!({"namespaceSelector": {"matchLabels": labels}})));
+        let report = Ask { host: &nodes("a b"), related: &related, ..Ask::default() }.about(&object).unwrap();
+        assert_eq!(report.placement.unwrap().replicas_that_fit, wanted, "{labels}");
+        assert_eq!(report.findings.iter().map(|finding| finding.code).collect::<Vec<_>>(), findings);
+    }
+}
+
+#[test]
+fn a_stateful_sets_pods_need_room_for_the_init_container_that_translation_adds() {
+    let host = [merged(node("a"), json!({"status": {"allocatable": {"cpu": "90m"}}}))];
+    let object = merged(workload("StatefulSet", 9, cpu("10m")), json!({"spec": {"serviceName": "web"}}));
+    assert_eq!(Ask { host: &host, ..Ask::default() }.about(&object).unwrap().placement.unwrap().replicas_that_fit, 3);
+}
+
+#[test]
 fn a_daemon_set_is_counted_on_the_nodes_that_it_targets() {
     let host = [
         nodes("a1 a2 a3 b1"),
