@@ -24,8 +24,12 @@ pub use cli::run;
 #[doc(hidden)]
 pub mod internals {
     pub use crate::rules::{RuleFlags, Rules, import};
+    pub use crate::server::rpc;
     pub use crate::{context::*, error::*, object::*, reconcile::*, tenant::*};
-    pub use crate::{scheduling, server::rpc};
+
+    pub mod scheduling {
+        pub use crate::scheduling::*;
+    }
 
     pub mod yaml {
         pub use crate::yaml::*;

@@ -13,17 +13,17 @@ struct Fixed {
     advice: PerNode<Option<String>>,
 }
 
-/// Refuses the nodes for which `advise` has something to say.
+/// Refuses the nodes for which `objection` has something to say.
 pub(super) fn refuse<'s>(
     scene: Scene<'s>,
     reason: &'static str,
-    advise: impl Fn(&'s Node<'s>) -> Option<String>,
+    objection: impl Fn(&'s Node<'s>) -> Option<String>,
 ) -> Result<Constraints<'s>> {
     let mut advice = scene.snapshot.per_node(|_| None);
     let mut refuses_any = false;
     for node in &scene.snapshot.nodes {
         scene.caller.is_waiting()?;
-        advice[node] = advise(node);
+        advice[node] = objection(node);
         refuses_any |= advice[node].is_some();
     }
     Ok(if refuses_any { vec![Box::new(Fixed { reason, advice })] } else { Vec::new() })
