@@ -10,6 +10,8 @@ mod parse;
 pub mod patch;
 mod path;
 mod resource;
+#[cfg(test)]
+mod tests;
 mod view;
 
 pub use edit::Edit;

@@ -4,6 +4,8 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod cases;
 mod cli;
+mod promises;
 mod reload;
 mod scheduling;

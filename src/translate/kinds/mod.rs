@@ -62,3 +62,24 @@ pub(super) static ALL: &[&Kind] = &[
 pub(super) fn built_in(group: &str, name: &str) -> Option<&'static Kind> {
     ALL.iter().copied().find(|kind| kind.name == name && group_of(kind.api_version) == group)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::ALL;
+    use crate::{object::Path, translate::pod::REFERENCE_TABLES};
+
+    /// A cursor takes a malformed path for a shorter one, so a typo in a table would go unnoticed.
+    #[test]
+    fn every_path_in_the_tables_is_well_formed() {
+        let references = ALL.iter().map(|kind| kind.references).chain(REFERENCE_TABLES).flatten();
+        let paths = references
+            .flat_map(|field| [Some(&field.path), field.name_path.as_ref(), field.namespace_path.as_ref()])
+            .flatten()
+            .chain(
+                ALL.iter().flat_map(|kind| kind.selectors.iter().map(|field| &field.path).chain(kind.pod_templates)),
+            );
+        for path in paths {
+            assert_eq!(path.as_str().parse::<Path>().as_ref(), Ok(path));
+        }
+    }
+}

@@ -101,3 +101,7 @@ impl Pass<'_> {
         subject.name.is_none() && self.coverage.kind.lifecycle != Lifecycle::Workload
     }
 }
+
+#[cfg(test)]
+pub static REFERENCE_TABLES: [&[crate::rules::ReferenceField]; 3] =
+    [containers::CONTAINER_REFERENCES, containers::SPEC_REFERENCES, volumes::REFERENCES];

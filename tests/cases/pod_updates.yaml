@@ -1,0 +1,114 @@
+- name: an update needs neither the cluster nor Services
+  object: &pod
+    apiVersion: v1
+    kind: Pod
+    metadata: {name: web}
+    spec: {containers: [&app {name: app, image: "web:1", resources: {requests: {cpu: 100m}}}]}
+  relatedLater: [{apiVersion: v1, kind: Namespace, metadata: {name: shop}}]
+  withoutContext: true
+  edit: {}
+  expect: {action: None, needs: []}
+
+- name: a changed image rule restarts no pod
+  earlierRules: {}
+  rules: &mirror {defaults: {pods: {images: {"web:*": "mirror/web:*"}}}}
+  object: *pod
+  edit: {}
+  expect: {action: None}
+
+- name: a new image goes through the rules, and the host's sidecar stays
+  rules: *mirror
+  object: *pod
+  hostEdit: {spec: {containers: [{name: mesh, image: proxy}, *app]}}
+  edit: {spec: {containers: [{<<: *app, image: "web:2"}]}}
+  expect: {writes: [Host Patch Pod], object: {spec: {containers: [{image: proxy}, {image: "mirror/web:2"}]}}}
+
+- name: a resize touches only what the tenant changed, and is recorded afterwards
+  object: *pod
+  hostEdit: {spec: {containers: [{name: mesh}, {<<: *app, resources: {requests: {cpu: 100m, memory: 1Gi}}}]}}
+  edit: &bigger {spec: {containers: [{<<: *app, resources: {requests: {cpu: 200m}}}]}}
+  expect:
+    writes: [Host Patch Pod resize, Host Patch Pod]
+    bodies:
+      - {metadata: {annotations: null}, spec: {containers: [{name: mesh}, {resources: {requests: {cpu: 200m, memory: 1Gi}}}]}}
+      - {spec: null}
+
+- name: an old host is not asked to resize
+  hostVersion: "1.34"
+  object: *pod
+  edit: *bigger
+  expect: {action: None, findings: [immutable-field]}
+
+- name: the host's own resize stands
+  object: *pod
+  hostEdit: *bigger
+  expect: {action: None}
+
+- name: a new ephemeral container is translated
+  object: *pod
+  edit: {spec: {ephemeralContainers: [{name: debug, envFrom: [{secretRef: {name: login}}]}]}}
+  expect:
+    writes: [Host Patch Pod ephemeralcontainers]
+    object: {spec: {ephemeralContainers: [{envFrom: [{secretRef: {name: login-x-shop-x-a}}]}]}}
+
+- name: node constraints are narrowed in the patch that opens the tenant's gate
+  object: {<<: *pod, spec: {containers: [*app], schedulingGates: [{name: mine}]}}
+  hostEdit: {spec: {schedulingGates: [{name: mine}, {name: queue}], nodeSelector: {flavor: spot}}}
+  edit:
+    spec:
+      schedulingGates: null
+      nodeSelector: {zone: b}
+      affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: &terms {nodeSelectorTerms: [{matchExpressions: [{key: ssd, operator: Exists}]}]}}}
+  expect:
+    writes: [Host Patch Pod]
+    object:
+      spec:
+        schedulingGates: [{name: queue}]
+        nodeSelector: {zone: b, flavor: spot}
+        affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: *terms}}
+
+- name: without a gate the node selector is fixed, and the rest is updated
+  object: *pod
+  edit: {metadata: {labels: {v: "2"}}, spec: {nodeSelector: {zone: b}}}
+  expect: {findings: [immutable-field], object: {metadata: {labels: {v: "2"}}, spec: {nodeSelector: null}}}
+
+- name: tolerations are added or retimed, never a reserved one
+  rules: {reservedTaints: [dedicated]}
+  object: {<<: *pod, spec: {containers: [*app], tolerations: [{key: slow, operator: Exists, tolerationSeconds: 300}]}}
+  hostEdit: {spec: {tolerations: [{key: hosts, operator: Exists}, {key: slow, operator: Exists, tolerationSeconds: 300}]}}
+  edit: {spec: {tolerations: [{key: slow, operator: Exists, tolerationSeconds: 5}, {key: dedicated, operator: Exists}]}}
+  expect: {findings: [reserved-taint], object: {spec: {tolerations: [{key: slow, tolerationSeconds: 5}, {key: hosts}]}}}
+
+- name: a toleration that a webhook removed stays removed
+  object: {<<: *pod, spec: {containers: [*app], tolerations: [{key: gpu, operator: Exists}]}}
+  hostEdit: {spec: {tolerations: null}}
+  expect: {action: None}
+
+- name: a node that flowed back does not become affinity
+  rules: {reservedTaints: [dedicated]}
+  object: *pod
+  hostEdit: {spec: {nodeName: one}}
+  edit: {spec: {nodeName: one}}
+  expect: {action: None, findings: []}
+
+- name: a readiness gate's condition reaches the host
+  object: {<<: *pod, spec: {containers: [*app], readinessGates: [{conditionType: warm}]}}
+  hostEdit: {status: {conditions: [{type: warm, status: "False"}, {type: Ready, status: "False"}]}}
+  edit: {status: {conditions: [{type: Ready, status: "True"}, {type: warm, status: "True"}]}}
+  expect:
+    writes: [Host Patch Pod status]
+    object: {status: {conditions: [{type: warm, status: "True"}, {type: Ready, status: "False"}]}}
+
+- name: the Namespace's labels follow it
+  related: [{apiVersion: v1, kind: Namespace, metadata: {name: shop, labels: {stage: live}}}]
+  relatedLater: [{apiVersion: v1, kind: Namespace, metadata: {name: shop, labels: {owner: us}}}]
+  object: *pod
+  edit: {}
+  expect: {object: {metadata: {labels: {vcluster.loft.sh/ns-label-a-x-c7ff6dcd94: null, vcluster.loft.sh/ns-label-a-x-4c1029697e: us}}}}
+
+- name: and stay when the Namespace is not found
+  related: [{apiVersion: v1, kind: Namespace, metadata: {name: shop, labels: {stage: live}}}]
+  relatedLater: []
+  object: *pod
+  edit: {}
+  expect: {action: None}
