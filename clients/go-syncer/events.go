@@ -1,0 +1,84 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/events"
+
+	vtranslate "github.com/vtranslate/vtranslate/clients/go"
+	"github.com/vtranslate/vtranslate/clients/go/vtranslatev1"
+)
+
+// The API server refuses an Event with a longer note.
+const maxNoteBytes = 1024
+
+// reporter tells the tenant of findings and refusals, as Events on the virtual object.
+type reporter struct {
+	recorder events.EventRecorder
+	// told holds each object's last remarks: every sync repeats them, and an Event must not.
+	told sync.Map
+}
+
+type remark struct {
+	about                   types.UID
+	eventType, reason, note string
+}
+
+func (r *reporter) report(object key, outcome vtranslate.Outcome, err error) {
+	var remarks []remark
+	if outcome.Virtual != nil {
+		remarks = remarksOn(outcome, err)
+	}
+	if len(remarks) == 0 {
+		if err == nil {
+			r.told.Delete(object)
+		}
+		return
+	}
+	before, _ := r.told.Swap(object, remarks)
+	told, _ := before.([]remark)
+	for _, remark := range remarks {
+		if !slices.Contains(told, remark) {
+			note := strings.ToValidUTF8(remark.note[:min(len(remark.note), maxNoteBytes)], "")
+			r.recorder.Eventf(outcome.Virtual, nil, remark.eventType, remark.reason, "Sync", "%s", note)
+		}
+	}
+}
+
+// remarksOn leaves out outages: they are the operator's to mend, and would put an Event on every object.
+func remarksOn(outcome vtranslate.Outcome, err error) []remark {
+	var remarks []remark
+	add := func(eventType, reason, note string) {
+		remarks = append(remarks, remark{outcome.Virtual.GetUID(), eventType, reason, note})
+	}
+	for _, finding := range outcome.Findings {
+		eventType := corev1.EventTypeNormal
+		if finding.GetSeverity() == vtranslatev1.Severity_SEVERITY_WARNING {
+			eventType = corev1.EventTypeWarning
+		}
+		add(eventType, camelCase(finding.GetCode()), strings.TrimPrefix(finding.GetPath()+": "+finding.GetMessage(), ": "))
+	}
+	if refusal, ok := errors.AsType[*vtranslate.Error](err); ok && vtranslate.IsRefusal(refusal) {
+		add(corev1.EventTypeWarning, camelCase(cmp.Or(refusal.Reason, "refused")), err.Error())
+	}
+	if apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err) {
+		add(corev1.EventTypeWarning, "WriteRejected", err.Error())
+	}
+	return remarks
+}
+
+// camelCase turns reserved-taint and NOT_OURS into the form of an Event's reason.
+func camelCase(code string) string {
+	var reason strings.Builder
+	for word := range strings.FieldsFuncSeq(code, func(r rune) bool { return r == '-' || r == '_' }) {
+		reason.WriteString(strings.ToUpper(word[:1]) + strings.ToLower(word[1:]))
+	}
+	return reason.String()
+}
