@@ -4,7 +4,7 @@ CONTROL_PLANE := etcd kube-apiserver kube-scheduler kube-controller-manager kube
 
 .PHONY: test test-rust test-cluster lint lint-rust lint-proto
 
-test: test-rust test-go test-python test-cluster
+test: test-rust test-go test-python test-cluster test-e2e
 
 test-rust:
 	scripts/install-tools grpcurl kubectl jq
@@ -25,18 +25,28 @@ lint-proto:
 	buf lint
 	buf format --diff --exit-code
 
-GO_MODULES := clients/go
+GO_MODULES := clients/go clients/go-syncer tests/e2e
 GO_STUBS := buf generate --template clients/go/buf.gen.yaml --output
 # The Go tests run this binary. It is built unless the variable names another.
 export VTRANSLATE_BIN ?= $(CURDIR)/target/debug/vtranslate
 
-.PHONY: debug-binary test-go lint-go stubs-go
+.PHONY: debug-binary test-go e2e-parts test-e2e demo lint-go stubs-go
 
 debug-binary:
 	$(if $(filter file,$(origin VTRANSLATE_BIN)),cargo build --locked)
 
 test-go: debug-binary
 	go -C clients/go test -count=1 ./...
+	go -C clients/go-syncer test -count=1 ./...
+
+e2e-parts: debug-binary python-env
+	scripts/install-tools $(CONTROL_PLANE)
+
+test-e2e: e2e-parts
+	go -C tests/e2e test -count=1 -timeout 30m
+
+demo: e2e-parts
+	@go -C tests/e2e test -count=1 -timeout 30m -run TestEndToEnd/story
 
 stubs-go:
 	scripts/install-tools buf
