@@ -37,11 +37,14 @@ pub fn render((old_name, old): Side<'_>, (new_name, new): Side<'_>) -> String {
     lines.join("\n") + "\n"
 }
 
-/// Without the bookkeeping annotations, whose hashes tell a reader nothing.
+/// Without `managedFields` and the bookkeeping annotations, which tell a reader nothing.
 fn shown(object: &Value) -> String {
     let mut object = object.clone();
     if let Some(Value::Object(annotations)) = object.pointer_mut("/metadata/annotations") {
         annotations.retain(|key, _| !key.starts_with(BOOKKEEPING_PREFIX));
+    }
+    if let Some(Value::Object(metadata)) = object.get_mut("metadata") {
+        metadata.shift_remove("managedFields");
     }
     if object.is_null() { String::new() } else { yaml::write(&object) }
 }

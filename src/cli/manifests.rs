@@ -10,7 +10,8 @@ use super::{
     terminal::{Level, say},
 };
 use crate::{
-    object::{Node, Object, ObjectRef, group_of, node, patch},
+    error,
+    object::{Edit, Node, Object, ObjectRef, Trail, group_of, node, patch},
     server::proto,
 };
 
@@ -62,21 +63,11 @@ impl Manifest {
         to_proto(self.json.clone())
     }
 
-    /// Without what a cluster adds to an object as it lives. The node of a pod that has run was a scheduler's choice.
+    /// The object as it would be created: with a name, and without what a cluster adds as it lives.
     pub fn as_new(&self, keeps_node: bool) -> proto::Object {
-        let Some(object) = self.object() else { return self.to_proto() };
-        let has_run = self.is("", "Pod") && object.tree.find("status.phase").is_some();
-        let nulls = |keys: &[&'static str]| Node::Map(keys.iter().map(|&key| (key.into(), Node::Null)).collect());
-        let mut cuts = vec![("metadata", nulls(&["managedFields", "deletionTimestamp", "deletionGracePeriodSeconds"]))];
-        cuts.push(("status", Node::Null));
-        if has_run {
-            cuts.push((
-                "spec",
-                nulls(if keeps_node { &["ephemeralContainers"] } else { &["ephemeralContainers", "nodeName"] }),
-            ));
-        }
-        let cuts = Node::Map(cuts.into_iter().map(|(key, cut)| (key.into(), cut)).collect());
-        to_proto(patch::apply(&object.tree, &cuts).to_json().into())
+        // The service refuses a wrong type, in better words.
+        let renewed = self.object().and_then(|object| renew(object, keeps_node).ok());
+        renewed.map_or_else(|| self.to_proto(), |tree| to_proto(tree.to_json().into()))
     }
 
     /// A remark about this object on standard error.
@@ -107,6 +98,29 @@ impl fmt::Display for Manifest {
             id => id.fmt(f),
         }
     }
+}
+
+/// `managedFields` stays: it tells which node ports the tenant chose.
+fn renew(mut object: Object<'_>, keeps_node: bool) -> error::Result<Node<'_>> {
+    let has_run = object.is("", "Pod") && object.tree.find("status.phase").is_some();
+    let mut root = Edit::new(&mut object.tree, Trail::root(""));
+    for (path, goes) in [
+        ("status", true),
+        ("metadata.deletionTimestamp", true),
+        ("metadata.deletionGracePeriodSeconds", true),
+        ("spec.ephemeralContainers", has_run),
+        // It was a scheduler's choice.
+        ("spec.nodeName", has_run && !keeps_node),
+    ] {
+        if goes {
+            root.remove(path)?;
+        }
+    }
+    let prefix = root.text("metadata.generateName")?;
+    if object.name.is_empty() && !prefix.is_empty() {
+        root.set("metadata.name", format!("{prefix}xxxxx"))?;
+    }
+    Ok(object.tree)
 }
 
 pub fn to_proto(json: Bytes) -> proto::Object {

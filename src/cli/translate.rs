@@ -34,10 +34,10 @@ const MISSING_CONTEXT: &str = "missing-context";
 
 /// Kubernetes' own kinds that need no copy. Any other kind without a rule is an oversight or a misspelling.
 const VIRTUAL_KINDS: &str = "APIService CSIDriver CSINode CSIStorageCapacity CertificateSigningRequest ClusterRole \
-    ClusterRoleBinding ControllerRevision CustomResourceDefinition DeviceClass FlowSchema GatewayClass \
+    ClusterRoleBinding ControllerRevision CustomResourceDefinition DeviceClass Event FlowSchema GatewayClass \
     HorizontalPodAutoscaler IngressClass Lease LimitRange MutatingAdmissionPolicy MutatingAdmissionPolicyBinding \
-    MutatingWebhookConfiguration Namespace PodTemplate PriorityLevelConfiguration ReplicationController ResourceQuota \
-    Role RoleBinding RuntimeClass Scale ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding \
+    MutatingWebhookConfiguration Namespace Node PodTemplate PriorityLevelConfiguration ReplicationController \
+    ResourceQuota Role RoleBinding RuntimeClass Scale ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding \
     ValidatingWebhookConfiguration VolumeAttachment VolumeAttributesClass VolumeSnapshotClass";
 
 #[derive(Debug, Args)]

@@ -1,6 +1,6 @@
 //! What loading has to say about rules.
 
-use std::fmt;
+use std::{collections::HashSet, fmt};
 
 use crate::yaml::{Position, Problem};
 
@@ -19,8 +19,11 @@ impl Diagnostic {
     /// The problems of one file, from its top down.
     pub fn of_file(name: &str, mut problems: Vec<Problem>) -> Vec<Self> {
         problems.sort();
-        // A faulty block with many aliases is one mistake.
-        problems.dedup_by(|a, b| a.at == b.at && a.message.rsplit(": ").next() == b.message.rsplit(": ").next());
+        // A faulty block is one mistake, however many aliases give it a path.
+        let mut seen = HashSet::new();
+        problems.retain(|Problem { at, message }| {
+            seen.insert((*at, message.split_once(": ").map_or(message.as_str(), |(_, reason)| reason).to_owned()))
+        });
         problems
             .into_iter()
             .map(|Problem { at, message }| Self { source: name.into(), at: Some(at), message })

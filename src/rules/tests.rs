@@ -158,6 +158,17 @@ tenants:
 }
 
 #[test]
+fn mistakes_in_a_block_with_aliases_are_each_told_once() {
+    let file = "
+        version: 1
+        defaults: &shared {resources: [{kind: A, references: [{}]}]}
+        tenants: [{match: {namespace: a}, <<: *shared}, {match: {namespace: b}, <<: *shared}]
+    ";
+    let place = "rules.yaml:3:63: defaults.resources[0].references[0]";
+    assert_eq!(errors(file), ["kind", "path"].map(|key| format!("{place}: needs the key {key}: a string")));
+}
+
+#[test]
 fn each_kind_of_mistake_is_refused() {
     let resource = |rest: &str| format!("{{version: 1, defaults: {{resources: [{{kind: A, {rest}}}]}}}}");
     for (file, reason) in [

@@ -6,7 +6,7 @@ use serde::{Serialize, Serializer};
 use serde_json::Number;
 
 /// A line and a column, counted from 1.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Position {
     /// 0 for a value that comes from no file.
     pub line: usize,

@@ -22,11 +22,10 @@ pub struct Imported {
 }
 
 /// vcluster's settings that mean the same under another key.
-const RENAMED: [(&str, &str); 10] = [
+const RENAMED: [(&str, &str); 9] = [
     ("networking.advanced.clusterDomain", "clusterDomain"),
     ("sync.toHost.pods.enforceTolerations", "pods.tolerations"),
     ("sync.fromHost.nodes.selector.labels", "pods.nodeSelector"),
-    ("sync.toHost.pods.translateImage", "pods.images"),
     ("sync.toHost.pods.priorityClassName", "pods.priorityClassName"),
     ("sync.toHost.pods.runtimeClassName", "pods.runtimeClassName"),
     ("controlPlane.advanced.workloadServiceAccount.name", "pods.serviceAccountName"),
@@ -47,6 +46,7 @@ pub fn import(bytes: &[u8], file_name: &str) -> Result<Imported, RulesErrors> {
     let mut settings = vec![("labels.isolate".to_owned(), Yaml::from(&json!([])))];
     let renamed = RENAMED.iter().filter_map(|(from, to)| Some((*to, config.find(from).filter(|value| is_set(value))?)));
     settings.extend(renamed.map(|(key, value)| (key.to_owned(), escaped(value))));
+    settings.extend(exact_images(&config, &mut warnings).map(|images| ("pods.images".into(), images)));
     settings.extend(hosts_image(&config).map(|image| ("pods.rewriteHosts.image".into(), image)));
     if SCHEDULER_SWITCHES.iter().any(|switch| is_enabled(config.find(switch))) {
         settings.push(("pods.virtualScheduler".into(), Yaml::from(&json!(true))));
@@ -108,6 +108,17 @@ fn sync_modes(config: &Yaml) -> impl Iterator<Item = (String, Yaml)> {
         let side = ["toHost", "fromHost"].into_iter().find(is_synced)?;
         Some((format!("sync.{}", kind.key), Yaml::from(&json!(side))))
     })
+}
+
+/// vcluster takes a `*` as itself, so such a rule did nothing there, and must not start to.
+fn exact_images(config: &Yaml, warnings: &mut Vec<Problem>) -> Option<Yaml> {
+    const SETTING: &str = "sync.toHost.pods.translateImage";
+    let images = escaped(config.find(SETTING)?);
+    let Value::Map(entries) = &images.value else { return Some(images) };
+    let (starred, exact): (Vec<_>, Vec<_>) = entries.iter().cloned().partition(|entry| entry.key.contains('*'));
+    let message = "not carried over: in vcluster a * matches no image; pods.images takes prefixes, if you want one";
+    warnings.extend(starred.iter().map(|entry| warning(&entry.value, SETTING, message)));
+    Some(images.with(Value::map(exact)))
 }
 
 /// The image of the hosts container, put together as vcluster does, if any part of it is set.

@@ -105,6 +105,8 @@ fn each_setting_that_is_left_behind_is_named_with_its_line() {
 plugins: {hooks: {image: hooks}}
 ",
     );
+    let (images, starred) = imported("sync: {toHost: {pods: {translateImage: {a/*: b/*, c: d}}}}");
+    assert!(images["pods"] == json!({"images": {"c": "d"}}) && starred[0].contains("a * matches no image"));
     assert_eq!(defaults, json!({"labels": {"isolate": []}}));
     let expected = [
         ":3:17: sync.toHost.namespaces: not carried over",

@@ -70,6 +70,25 @@ fn findings_go_to_stderr_and_missing_addresses_are_told_once() {
 }
 
 #[test]
+fn managed_fields_keep_a_chosen_node_port_and_stay_out_of_the_diff() {
+    let fields = json!({"f:spec": {"f:ports": {r#"k:{"port":80,"protocol":"TCP"}"#: {"f:nodePort": {}}}}});
+    let service = json!({
+        "apiVersion": "v1", "kind": "Service",
+        "metadata": {"name": "web", "uid": "u1", "managedFields": [{"manager": "helm", "fieldsV1": fields}]},
+        "spec": {"type": "NodePort", "ports": [{"port": 80, "nodePort": 30080}]},
+    });
+    let ran = for_tenant("translate --diff -", service.to_string());
+    assert!(!ran.output().contains("managedFields") && !ran.stdout.contains("\n-  - nodePort"), "{}", ran.stdout);
+    assert_eq!(for_tenant("translate -o json -", service.to_string()).json()["spec"]["ports"][0]["nodePort"], 30080);
+}
+
+#[test]
+fn a_generated_name_is_completed() {
+    let copy = for_tenant("translate -o json -", config_map("a-").replace("name:", "generateName:")).json();
+    assert_eq!(copy["metadata"]["name"], "a-xxxxx-x-default-x-blue");
+}
+
+#[test]
 fn the_namespace_flag_is_for_objects_that_name_none() {
     let input = format!("{}---\n{}  namespace: own\n", config_map("a"), config_map("b"));
     assert_eq!(names(&for_tenant("translate -n shop -o json -", input).json()), ["a-x-shop-x-blue", "b-x-own-x-blue"]);
