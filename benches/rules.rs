@@ -58,7 +58,9 @@ fn main() {
 
     let (fleet, single) = (load(&text), load(&file(1)));
     let ids: Vec<_> = (0..FLEET).map(|index| TenantId::new("blue", &format!("team-{index}")).unwrap()).collect();
-    ids.iter().for_each(|id| call(&fleet, id));
+    for id in &ids {
+        call(&fleet, id);
+    }
     let under_one_entry = || call(&single, &ids[0]);
     compare("call, one tenant calling / one entry", (301, 100), || call(&fleet, &ids[FLEET / 2]), under_one_entry);
     let mut all = ids.iter().cycle();

@@ -25,7 +25,7 @@ use super::{
 use crate::{server::proto::translator_service_client::TranslatorServiceClient, tenant::TenantId, yaml};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-const CALL_TIMEOUT: Duration = Duration::from_secs(120);
+const CALL_TIMEOUT: Duration = Duration::from_mins(2);
 /// For a server that is busy, and says when to come back.
 const MAX_RETRIES: usize = 10;
 const LONGEST_RETRY_DELAY: Duration = Duration::from_secs(5);

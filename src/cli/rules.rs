@@ -46,7 +46,9 @@ pub fn run(command: &RulesCommand) -> Result<Outcome, Failure> {
 fn check(path: &Path) -> Result<String, Failure> {
     let file = files::read(path)?;
     let warnings = rules::advise(&file.bytes, &file.name)?;
-    warnings.iter().for_each(|warning| say(Level::Warning, warning));
+    for warning in &warnings {
+        say(Level::Warning, warning);
+    }
     let caveat = match warnings.len() {
         0 => String::new(),
         1 => ", with 1 warning".into(),

@@ -135,7 +135,7 @@ impl<'m> Job<'m> {
         let before = match old_rules.map(|old_rules| self.create(old_rules)) {
             None => answer.object.is_some().then_some(sent),
             Some(Ok((_, old))) => {
-                self.warn_of_existing_copy(service, sent, old.object.clone());
+                self.warn_of_existing_copy(service, &sent, old.object.as_ref());
                 old.object
             }
             Some(Err(CallError::Refused { message, .. })) => {
@@ -158,9 +158,9 @@ impl<'m> Job<'m> {
     }
 
     /// A diff of two new copies cannot show that the new rules refuse to update the old one.
-    fn warn_of_existing_copy(&self, service: &Service, object: proto::Object, old_copy: Option<proto::Object>) {
+    fn warn_of_existing_copy(&self, service: &Service, object: &proto::Object, old_copy: Option<&proto::Object>) {
         if let Some(Err(CallError::Refused { reason, message })) =
-            old_copy.map(|old| self.ask(service, &object, Some(&old)))
+            old_copy.map(|old| self.ask(service, object, Some(old)))
             && reason == Reason::IsolationChanged.code()
         {
             self.subject.say(Level::Warning, format_args!("an existing copy would be refused: {message} [{reason}]"));

@@ -25,7 +25,7 @@ mod tests;
 mod toleration;
 
 pub use advice::advise;
-pub use effective::{AnnotationRules, LabelRules, PodRules, RewriteHosts, SyncMode, SyncRules, TenantRules};
+pub use effective::{SyncMode, TenantRules};
 pub use expression::Expression;
 pub use flags::RuleFlags;
 pub use fleet::Rules;
