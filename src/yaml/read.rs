@@ -127,7 +127,9 @@ impl<'t> Reader<'t> {
             Some("binary") => Err("!!binary is not supported; write the value as a string"),
             Some(tag @ ("null" | "bool" | "int" | "float")) => match (tag, scalar::resolve(text)?) {
                 ("int", Value::Number(number)) if !number.is_f64() => Ok(Value::Number(number)),
-                ("null", value @ Value::Null) | ("bool", value @ Value::Bool(_)) | ("float", value @ Value::Number(_)) => Ok(value),
+                ("null", value @ Value::Null)
+                | ("bool", value @ Value::Bool(_))
+                | ("float", value @ Value::Number(_)) => Ok(value),
                 _ => Err("this value is not of the type that its tag names; remove the tag"),
             },
             _ => Ok(Value::Text(text.into())),
