@@ -26,7 +26,7 @@ pub struct Placement {
 }
 
 /// `replicas` is `None` for one on every node that the pod targets.
-pub fn evaluate<'s>(scene: Scene<'s>, replicas: Option<u32>, running: &[&Pod<'_>]) -> Result<Placement> {
+pub fn evaluate(scene: Scene<'_>, replicas: Option<u32>, running: &[&Pod<'_>]) -> Result<Placement> {
     let Scene { snapshot, caller, .. } = scene;
     let mut constraints = filters::prepare(scene)?;
     let survey = Survey::of_all(&constraints, snapshot);

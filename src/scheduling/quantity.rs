@@ -46,7 +46,7 @@ impl FromStr for Quantity {
     type Err = NotAQuantity;
 
     fn from_str(text: &str) -> Result<Self, NotAQuantity> {
-        let text = text.trim();
+        let text = text.trim_ascii();
         let (whole, rest) = split_digits(text.strip_prefix(['+', '-']).unwrap_or(text));
         let (fraction, suffix) = rest.strip_prefix('.').map_or(("", rest), split_digits);
         let (factor, exponent) = scale_of(suffix).ok_or(NotAQuantity)?;
@@ -86,6 +86,9 @@ fn scale_of(suffix: &str) -> Option<(u128, i32)> {
 
 /// `whole.fraction × 10^exponent × factor`, rounded up. Long multiplication keeps it exact for any number of digits.
 fn scaled(whole: &str, fraction: &str, factor: u128, exponent: i64) -> u128 {
+    if let ("", Ok(number), Ok(exponent @ ..=18)) = (fraction, whole.parse::<u64>(), u32::try_from(exponent)) {
+        return (u128::from(number) * factor).saturating_mul(10_u64.pow(exponent).into());
+    }
     let digits = whole.bytes().chain(fraction.bytes()).map(|digit| u128::from(digit - b'0'));
     let zeros = |count: usize| std::iter::repeat_n(0, count.min(MOST_DIGITS));
     let length = whole.len() + fraction.len();
@@ -101,7 +104,7 @@ fn scaled(whole: &str, fraction: &str, factor: u128, exponent: i64) -> u128 {
     let (mut carry, mut inexact) = (0, false);
     for digit in digits.rev().take(length.saturating_sub(before_point)).chain(zeros(zeros_after_point)) {
         let product = digit * factor + carry;
-        (carry, inexact) = (product / 10, inexact || product % 10 != 0);
+        (carry, inexact) = (product / 10, inexact || !product.is_multiple_of(10));
     }
     integer.saturating_mul(factor).saturating_add(carry + u128::from(inexact))
 }

@@ -58,7 +58,9 @@ pub fn place<'s>(
 pub fn place_one(constraints: &mut [Prepared<'_>], node: &Node<'_>) -> bool {
     let is_admitted = constraints.iter().all(|each| each.constraint.admits(node));
     if is_admitted {
-        constraints.iter_mut().for_each(|each| each.constraint.place(node, 1));
+        for each in constraints {
+            each.constraint.place(node, 1);
+        }
     }
     is_admitted
 }
@@ -117,7 +119,9 @@ impl<'s> Pattern<'s> {
         self.passes += 1;
         if times > 0 {
             for Prepared { constraint, .. } in constraints {
-                round.iter().for_each(|&(node, replicas)| constraint.place(node, replicas * times));
+                for &(node, replicas) in &round {
+                    constraint.place(node, replicas * times);
+                }
             }
             self.restart(1);
         } else if self.passes == self.most_passes {

@@ -26,8 +26,12 @@ fields! {
 
     pub struct ContainerStatus<'a> {
         "name" name: Str<'a>,
-        "resources" resources: Option<Requirements<'a>>,
+        "resources" resources: Option<Actual<'a>>,
         "allocatedResources" allocated: Resources<'a>,
+    }
+
+    pub struct Actual<'a> {
+        "requests" requests: Resources<'a>,
     }
 
     pub struct Port<'a> {
@@ -100,6 +104,12 @@ impl<'a> Demand<'_, 'a> {
         else {
             return add(total, container.requests());
         };
+        if actual.requests == container.resources.requests
+            && actual.requests == *allocated
+            && !self.resize_is_infeasible
+        {
+            return add(total, container.requests());
+        }
         let mut held = Totals::new();
         raise(&mut held, actual.requests.iter().chain(allocated.iter()).cloned());
         if !self.resize_is_infeasible {

@@ -154,7 +154,7 @@ impl<'de: 'a, 'a> Deserialize<'de> for Str<'a> {
 }
 
 /// An object with keys of the user's choice, sorted by key.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Entries<'a, V>(Box<[(Str<'a>, V)]>);
 
 /// Labels, or a node selector.
@@ -171,10 +171,6 @@ impl<'a, V> Entries<'a, V> {
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &(Str<'a>, V)> {
         self.0.iter()
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
     }
 }
 

@@ -13,8 +13,10 @@ use super::{
 };
 use crate::{context::Related, error::Result, object::View, selector::Selector, tenant::Tenant};
 
-/// Each gives nothing for a kind that it is not about.
-const CHECKS: [fn(Subject<'_>) -> Result<Option<Check>>; 5] = [
+/// Gives nothing for a kind that it is not about.
+type Grader = fn(Subject<'_>) -> Result<Option<Check>>;
+
+const CHECKS: [Grader; 5] = [
     replicas_apart::check,
     disruption_budget::check,
     spread_constraints::check,

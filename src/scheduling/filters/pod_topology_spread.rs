@@ -15,7 +15,7 @@ const MISSING_LABEL: &str = "node(s) didn't match pod topology spread constraint
 
 struct Skew<'s> {
     key: &'s str,
-    max_skew: u64,
+    allowed: u64,
     counted: Vec<Resident<'s>>,
     domains: Domains,
     /// Whether the replicas themselves count.
@@ -74,7 +74,7 @@ impl<'s> Skew<'s> {
         let grows = selector.is_some_and(|selector| selector.selects(&scene.pod.labels));
         Ok(Self {
             key: &spread.topology_key,
-            max_skew: spread.max_skew.unsigned_abs().into(),
+            allowed: spread.max_skew.unsigned_abs().into(),
             counted,
             domains,
             grows,
@@ -84,7 +84,7 @@ impl<'s> Skew<'s> {
 
     /// The most pods that a domain may have.
     fn ceiling(&self) -> u64 {
-        self.levels.first_key_value().map_or(0, |(&least, _)| least) + self.max_skew
+        self.levels.first_key_value().map_or(0, |(&least, _)| least) + self.allowed
     }
 }
 
@@ -98,7 +98,7 @@ impl<'s> Constraint<'s> for Skew<'s> {
     }
 
     fn explain(&self, nodes: Vec<&'s Node<'s>>) -> Vec<Explanation<'s>> {
-        let (key, max_skew) = (shortened(self.key), self.max_skew);
+        let (key, max_skew) = (shortened(self.key), self.allowed);
         let advice = if self.levels.is_empty() {
             format!(
                 "{key} has fewer values than minDomains, so each may have only {max_skew} of these pods; lower minDomains"

@@ -123,7 +123,11 @@ impl<'a> Snapshot<'a> {
         if json.trim_ascii().is_empty() {
             return Err(Error::new(Reason::UnreadableObject, origin, "is empty; send an object as `json` or `value`"));
         }
-        let is_list = |kind: &str| kind.ends_with("List");
+        if let Some(list) = Self::read_plain_list(json, origin, caller) {
+            self.absorb(list);
+            return Ok(());
+        }
+        caller.is_waiting()?;
         let head = match (json.len() <= MAX_OBJECT_BYTES).then(|| serde_json::from_str::<Item<'a>>(json)) {
             Some(Ok(item)) if !is_list(&item.kind) => return self.add(item, json, place),
             Some(Ok(Item { api_version, kind, items, .. })) => Head { api_version, kind, items },
@@ -139,19 +143,56 @@ impl<'a> Snapshot<'a> {
             Some((before, after)) => {
                 check_size(before.len() + after.len(), origin)?;
                 check_depth(&[before, after].concat(), origin)?;
-                self.read_items(items, &head, origin, caller)
+                self.read_items(items, &head, origin, caller).map(drop)
             }
             None => place.check_limits(json),
         }
     }
 
-    /// Walks a well-formed array by hand, to learn each item's size from the pass that reads it.
-    fn read_items(&mut self, items: &'a str, list: &Head<'a>, origin: &str, caller: Caller<'_>) -> Result<()> {
+    /// Reads a List in one pass, though kubectl puts `kind` after `items`. Anything odd gives `None`, and is left to
+    /// the slower way that learns the kind first and names faults.
+    fn read_plain_list(json: &'a str, origin: &str, caller: Caller<'_>) -> Option<Self> {
+        const KEY: &str = r#""items""#;
+        let key = memchr::memmem::find(json.as_bytes(), KEY.as_bytes()).filter(|&at| at <= MAX_OBJECT_BYTES)?;
+        let items = json.get(key + KEY.len()..)?.trim_ascii_start().strip_prefix(':')?.trim_ascii_start();
+        let before = json.strip_suffix(items)?;
+        // This closes the object only if the key that was found is the outermost object's.
+        let start = format!("{before}[]}}");
+        let head = serde_json::from_str::<Head<'_>>(&start).ok().filter(|head| head.items.is_some())?;
+        let mut list = Self::default();
+        let after =
+            list.read_items(items, &head, origin, caller).ok().filter(|after| after.len() <= MAX_OBJECT_BYTES)?;
+        let around = format!("{before}[]{after}");
+        Place { origin, within: None }.check_limits(&around).ok()?;
+        is_list(&serde_json::from_str::<Head<'_>>(&around).ok()?.kind).then_some(list)
+    }
+
+    fn absorb(&mut self, mut later: Self) {
+        if self.pods.is_empty() {
+            std::mem::swap(&mut self.pods, &mut later.pods);
+        }
+        self.pods.append(&mut later.pods);
+        self.nodes.append(&mut later.nodes);
+        self.ignored += later.ignored;
+        for (name, labels) in later.namespaces {
+            self.namespaces.entry(name).or_insert(labels);
+        }
+    }
+
+    /// Walks the array that `json` starts with by hand, to learn each item's size from the pass that reads it.
+    /// Returns what follows the array.
+    fn read_items(&mut self, json: &'a str, list: &Head<'_>, origin: &str, caller: Caller<'_>) -> Result<&'a str> {
         let not_a_list = || Error::invalid(format_args!("{origin}.items"), "must be a list");
-        let mut rest = items.strip_prefix('[').ok_or_else(not_a_list)?.trim_ascii_start();
+        let mut rest = json.strip_prefix('[').ok_or_else(not_a_list)?.trim_ascii_start();
         let mut index = 0;
-        while !rest.starts_with(']') {
+        loop {
+            if let Some(after) = rest.strip_prefix(']') {
+                return Ok(after);
+            }
             caller.is_waiting()?;
+            if index > 0 {
+                rest = rest.strip_prefix(',').ok_or_else(not_a_list)?.trim_ascii_start();
+            }
             let place = Place { origin, within: Some((list, index)) };
             let allowed = rest.get(..rest.floor_char_boundary(MAX_OBJECT_BYTES)).unwrap_or(rest);
             let (item, length) = match first_value::<Item<'a>>(allowed) {
@@ -163,10 +204,8 @@ impl<'a> Snapshot<'a> {
                 Some(item) => self.add(item, json, place)?,
                 None => self.skip_or_refuse(json, place)?,
             }
-            let after = after.trim_ascii_start();
-            (rest, index) = (after.strip_prefix(',').unwrap_or(after).trim_ascii_start(), index + 1);
+            (rest, index) = (after.trim_ascii_start(), index + 1);
         }
-        Ok(())
     }
 
     fn add(&mut self, item: Item<'a>, json: &str, place: Place<'_>) -> Result<()> {
@@ -217,6 +256,10 @@ impl<'a> Snapshot<'a> {
             firsts.next() == Some(true)
         });
     }
+}
+
+fn is_list(kind: &str) -> bool {
+    kind.ends_with("List")
 }
 
 /// The value that `json` starts with, and its length.

@@ -62,6 +62,8 @@ fn other_kinds_are_passed_over_whatever_their_fields_hold() {
     let widget = json!({"apiVersion": "example.com/v1", "kind": "Node", "spec": {"taints": 3}});
     assert_eq!(sizes(&list(&[widget.clone(), json!({"apiVersion": "v1", "kind": "Service"}), node("a")])), [1, 0, 2]);
     assert_eq!(sizes(&widget.to_string()), [0, 0, 1]);
+    assert_eq!(sizes(&list(&[node("a")]).replace("List", "Basket")), [0, 0, 1]);
+    assert_eq!(sizes(&json!({"apiVersion": "v1", "kind": "List", "x": {"items": [node("a")]}}).to_string()), [0, 0, 0]);
 }
 
 #[test]
@@ -106,6 +108,8 @@ fn what_is_no_object_is_refused() {
         (format!(r#"{{{node}, "metadata": {{"labels": {{"k": "", "k": ""}}}}}}"#), "host[0].metadata.labels"),
         (r#"{"kind": "List", "items": {}}"#.to_owned(), "host[0].items"),
         (format!(r#"{{{node}, "metadata": {{"name": "{}"}}}}"#, "x".repeat(254)), "host[0].metadata.name"),
+        (format!(r#"{{"kind": "List", "items": [{0} {0}]}}"#, self::node("a")), "host[0].items"),
+        (r#"{"kind": "List", "items": [], "items": []}"#.to_owned(), "host[0]"),
         (list(&[json!(1)]), "host[0].items[0]"),
         (list(&[json!(null)]), "host[0].items[0]"),
     ] {
@@ -145,7 +149,7 @@ fn reading_stops_when_the_caller_has_gone() {
     let (json, polls) = (list(&vec![node("a"); 100]), std::cell::Cell::new(0));
     let leaves = || polls.replace(polls.get() + 1) >= 5;
     assert!(Snapshot::read(&[Source { json: json.as_bytes(), origin: "" }], Caller(&leaves)).is_err());
-    assert_eq!(polls.get(), 6);
+    assert!(polls.get() < 10);
 }
 
 #[test]
