@@ -25,7 +25,6 @@ pub struct ServeArgs {
     /// A toleration for every pod, such as foo=bar:NoSchedule; repeat it for more
     #[arg(long, env = "VTRANSLATE_ENFORCE_TOLERATION", value_name = "TOLERATION", value_delimiter = ',')]
     #[arg(help_heading = "Rules")]
-    #[expect(clippy::doc_markdown, reason = "this is help text")]
     enforce_toleration: Vec<String>,
     /// Node labels that every pod must select
     #[arg(long, env = "VTRANSLATE_NODE_SELECTOR", value_name = "KEY=VALUE,KEY=VALUE", value_delimiter = ',')]

@@ -9,3 +9,4 @@ mod cli;
 mod promises;
 mod reload;
 mod scheduling;
+mod server;

@@ -147,6 +147,12 @@ impl Server {
         series.map(|line| line.rsplit(' ').next().unwrap().parse::<f64>().unwrap()).sum()
     }
 
+    /// Waits until [`Self::metric`] is `value`.
+    pub fn await_metric(&self, name: &str, labels: &[&str], value: f64) {
+        let reached = || (self.metric(name, labels) - value).abs() < f64::EPSILON;
+        eventually(&format!("{name} {labels:?} to be {value}"), || reached().then_some(()));
+    }
+
     pub fn pid(&self) -> u32 {
         self.child.id()
     }
@@ -201,6 +207,10 @@ impl Client {
         let mut client = self.clone();
         client.metadata.0.insert(key, value.parse().unwrap());
         client
+    }
+
+    pub fn with_token(&self, token: &str) -> Self {
+        self.with("authorization", &format!("Bearer {token}"))
     }
 
     /// The same connection, without a metadata entry.
@@ -339,6 +349,12 @@ pub struct Refused {
     pub field: String,
     pub message: String,
     pub retry_after: Option<Duration>,
+}
+
+impl Refused {
+    pub fn kind(&self) -> (Code, &str) {
+        (self.code, &self.reason)
+    }
 }
 
 impl From<Status> for Refused {

@@ -23,6 +23,8 @@ const MAX_MESSAGE_DEPTH: usize = 100;
 /// What one JSON value adds to a tree, and what an object or array adds besides, with the slack of growing vectors.
 const TREE_BYTES_PER_VALUE: usize = 64;
 const TREE_BYTES_PER_CONTAINER: usize = 160;
+/// How much smaller a scheduling snapshot is than the trees of the same text.
+const TREE_TO_SKIMMED_RATIO: usize = 4;
 
 /// The API's messages, as far as the wire format needs them.
 #[derive(Debug)]
@@ -52,6 +54,8 @@ enum Content {
     Text,
     Json,
     Message(usize),
+    /// Objects that are read for a few fields, and never made into trees.
+    Skimmed(usize),
 }
 
 /// What a field adds to a path. Within a Struct, paths are those of the JSON that it stands for.
@@ -131,6 +135,10 @@ impl Schema {
             },
             (Content::Json, WireType::LengthDelimited) => Ok(tree_weight(bytes)),
             (Content::Message(message), WireType::LengthDelimited) => self.weigh(message, bytes, at, depth + 1),
+            (Content::Skimmed(message), WireType::LengthDelimited) => {
+                let trees = first_field(bytes).map_or(0, tree_weight);
+                Ok(self.weigh(message, bytes, at, depth + 1)?.saturating_sub(trees - trees / TREE_TO_SKIMMED_RATIO))
+            }
             _ => Err(malformed(at)),
         }
     }
@@ -144,6 +152,9 @@ impl Message {
                 Type::String => Content::Text,
                 // `Object.json` is the API's only field of bytes.
                 Type::Bytes => Content::Json,
+                Type::Message if field.name() == "host" => {
+                    index_of(field.type_name()).map_or(Content::Json, Content::Skimmed)
+                }
                 Type::Message => index_of(field.type_name()).map_or(Content::Json, Content::Message),
                 Type::Double | Type::Fixed64 | Type::Sfixed64 => Content::Scalar(WireType::SixtyFourBit),
                 Type::Float | Type::Fixed32 | Type::Sfixed32 => Content::Scalar(WireType::ThirtyTwoBit),
@@ -181,15 +192,19 @@ fn next_field<'w>(wire: &mut &'w [u8]) -> Option<(u32, WireType, &'w [u8])> {
     Some((number, wire_type, wire.split_off(..length)?))
 }
 
-fn map_key(mut entry: &[u8]) -> Option<&str> {
-    let (_, _, key) = std::iter::from_fn(|| next_field(&mut entry)).find(|(number, ..)| *number == 1)?;
-    str::from_utf8(key).ok()
+/// Field 1 is a map entry's key, and an `Object`'s JSON.
+fn first_field(mut message: &[u8]) -> Option<&[u8]> {
+    std::iter::from_fn(|| next_field(&mut message)).find(|(number, ..)| *number == 1).map(|(.., bytes)| bytes)
+}
+
+fn map_key(entry: &[u8]) -> Option<&str> {
+    str::from_utf8(first_field(entry)?).ok()
 }
 
 /// Counts punctuation, also that within strings: a quick guess on the high side.
 fn tree_weight(json: &[u8]) -> usize {
     let count = |byte| memchr::memchr_iter(byte, json).count();
-    count(b',') * TREE_BYTES_PER_VALUE + (count(b'{') + count(b'[')) * TREE_BYTES_PER_CONTAINER
+    count(b',') * TREE_BYTES_PER_VALUE + (count(b'}') + count(b']')) * TREE_BYTES_PER_CONTAINER
 }
 
 #[cold]
@@ -200,4 +215,58 @@ fn malformed(at: Trail<'_>) -> Error {
 #[cold]
 fn unreadable(at: Trail<'_>, message: &str) -> Error {
     Error::new(Reason::UnreadableObject, at, message)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{collection::vec, prelude::*, sample::Index, test_runner::RngSeed};
+
+    use super::*;
+    use crate::server::proto::{self, object::Form};
+
+    fn json(text: &'static str) -> proto::Object {
+        proto::Object { form: Some(Form::Json(text.into())) }
+    }
+
+    fn batch_with_every_kind_of_field() -> Vec<u8> {
+        let values = vec![1.5.into(), true.into(), "text".into(), prost_types::value::Kind::NullValue(0).into()];
+        let fields = [("list".to_owned(), prost_types::Value::from(values))].into();
+        let request = proto::TranslateObjectRequest {
+            object: Some(proto::Object { form: Some(Form::Value(prost_types::Struct { fields })) }),
+            related: vec![json("{}")],
+            direction: 2,
+            explain: true,
+            looked_up: vec![proto::ObjectRef { name: "web".into(), ..Default::default() }],
+            ..Default::default()
+        };
+        proto::BatchTranslateObjectsRequest { requests: vec![request], ..Default::default() }.encode_to_vec()
+    }
+
+    #[test]
+    fn whatever_passes_can_be_decoded() {
+        let (schema, intact) = (Schema::of_api().unwrap(), batch_with_every_kind_of_field());
+        schema.inspect(Method::BatchTranslateObjects, &intact).unwrap();
+        let config = ProptestConfig { cases: 5000, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() };
+        proptest!(config, |(changes in vec(any::<(Index, u8)>(), 1..4))| {
+            let mut wire = intact.clone();
+            for (index, byte) in changes {
+                *index.get_mut(&mut wire) = byte;
+            }
+            let decodes = proto::BatchTranslateObjectsRequest::decode(&*wire).is_ok();
+            prop_assert!(decodes || schema.inspect(Method::BatchTranslateObjects, &wire).is_err());
+        });
+    }
+
+    #[test]
+    fn json_weighs_by_its_values_and_less_as_a_snapshot() {
+        let schema = Schema::of_api().unwrap();
+        let weigh = |related, host| {
+            let request = proto::CheckSchedulingRequest { related, host, ..Default::default() };
+            schema.inspect(Method::CheckScheduling, &request.encode_to_vec()).unwrap()
+        };
+        let (empty, dense) = (weigh(vec![json("")], vec![]), json("[0,0,0]"));
+        let tree = 2 * TREE_BYTES_PER_VALUE + TREE_BYTES_PER_CONTAINER;
+        assert_eq!(weigh(vec![dense.clone()], vec![]) - empty, tree);
+        assert_eq!(weigh(vec![], vec![dense]) - empty, tree / TREE_TO_SKIMMED_RATIO);
+    }
 }

@@ -73,7 +73,8 @@ impl Endpoint {
 
     fn work(&self, exchange: &Arc<Exchange>, request: Bytes, mut ticket: Ticket) -> Result<(Bytes, Ticket), Refusal> {
         let decoded_bytes = self.schema.inspect(exchange.method, request.get(PREFIX_BYTES..).unwrap_or_default())?;
-        ticket.hold(2 * request.len() + decoded_bytes)?;
+        // The first copy is freed before anything is parsed.
+        ticket.hold(request.len() + decoded_bytes.max(request.len()))?;
         let response = dispatch(self.service.clone(), exchange, request)?;
         ticket.hold(response.len())?;
         Ok((response, ticket))

@@ -21,9 +21,8 @@ pub fn layer<B>(
     authenticator: Option<Arc<Authenticator>>,
 ) -> GuardLayer<impl Fn(Inbound<B>) -> Result<Authenticated<B>, Refusal> + Clone> {
     GuardLayer(move |call: Inbound<B>| {
-        let identify =
-            |authenticator: &Authenticator| authenticator.identify(bearer(&call.headers)?, SystemTime::now());
-        let identity = authenticator.as_deref().map(identify).transpose()?;
+        let verify = |authenticator: &Authenticator| authenticator.identify(bearer(&call.headers)?, SystemTime::now());
+        let identity = authenticator.as_deref().map(verify).transpose()?;
         Ok(Authenticated { call, identity })
     })
 }

@@ -97,9 +97,9 @@ pub fn count_dropped_connection(reason: &'static str) {
 
 /// The handles that every call needs, each resolved on its first use.
 pub struct CallMetrics {
-    by_kind: Bounded<[[OnceLock<Box<Series>>; CODES]; Method::ALL.len()]>,
-    by_namespace: Bounded<OnceLock<[Counter; 2]>>,
-    by_reason: Bounded<OnceLock<Counter>>,
+    kinds: Bounded<[[OnceLock<Box<Series>>; CODES]; Method::ALL.len()]>,
+    namespaces: Bounded<OnceLock<[Counter; 2]>>,
+    reasons: Bounded<OnceLock<Counter>>,
 }
 
 struct Series {
@@ -112,9 +112,9 @@ struct Series {
 impl CallMetrics {
     pub(super) fn new() -> Self {
         Self {
-            by_kind: Bounded::new(MAX_KINDS),
-            by_namespace: Bounded::new(MAX_NAMESPACES),
-            by_reason: Bounded::new(MAX_REASONS),
+            kinds: Bounded::new(MAX_KINDS),
+            namespaces: Bounded::new(MAX_NAMESPACES),
+            reasons: Bounded::new(MAX_REASONS),
         }
     }
 
@@ -122,7 +122,7 @@ impl CallMetrics {
         let kind = call.exchange.call.subject().map_or("", |subject| &subject.kind);
         // A kind earns its own series by being answered, so that made-up ones cannot crowd out the real ones.
         let is_real = kind.is_empty() || call.outcome.is_ok() && is_plain(kind);
-        self.by_kind.with(kind, is_real, |kind, by_method| {
+        self.kinds.with(kind, is_real, |kind, by_method| {
             let series =
                 by_method.get(call.exchange.method as usize).and_then(|by_code| by_code.get(call.code() as usize));
             if let Some(series) = series {
@@ -130,7 +130,7 @@ impl CallMetrics {
             }
         });
         if let Some(tenant) = call.exchange.tenant.get() {
-            self.by_namespace.with(tenant.namespace(), true, |namespace, counters| {
+            self.namespaces.with(tenant.namespace(), true, |namespace, counters| {
                 let names = ["vtranslate_tenant_calls_total", "vtranslate_tenant_refusals_total"];
                 let resolve = |name| counter!(name, "tenant_namespace" => namespace.to_owned());
                 let [calls, refusals] = counters.get_or_init(|| names.map(resolve));
@@ -139,7 +139,7 @@ impl CallMetrics {
             });
         }
         if let Err(refusal) = call.outcome {
-            self.by_reason.with(refusal.reason, true, |reason, refusals| {
+            self.reasons.with(refusal.reason, true, |reason, refusals| {
                 refusals
                     .get_or_init(|| counter!("vtranslate_refusals_total", "reason" => reason.to_owned()))
                     .increment(1);
