@@ -12,7 +12,7 @@ test-rust:
 
 test-cluster:
 	scripts/install-tools $(CONTROL_PLANE) helm
-	cargo test --locked --test cluster
+	cargo test --locked --test cluster --features unstable-internals
 
 lint: lint-rust lint-proto lint-go lint-python
 

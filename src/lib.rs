@@ -24,7 +24,10 @@ pub use cli::run;
 #[doc(hidden)]
 pub mod internals {
     pub use crate::rules::{RuleFlags, Rules, import};
-    pub use crate::server::rpc;
+    pub use crate::server::{
+        identity::{Policy, Verifier},
+        rpc,
+    };
     pub use crate::{context::*, error::*, object::*, reconcile::*, tenant::*};
 
     pub mod scheduling {

@@ -6,3 +6,5 @@ mod support;
 
 mod kinds;
 mod scheduling;
+#[cfg(feature = "unstable-internals")]
+mod tokens;
