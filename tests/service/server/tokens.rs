@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use jsonwebtoken::{EncodingKey, Header};
+use jsonwebtoken::{Algorithm, EncodingKey, Header};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tonic::Code;
@@ -56,7 +56,7 @@ fn any_other_token_is_unauthenticated_and_is_never_logged() {
         issuer.sign(&claims)
     };
     let hmac = |key_id: &str, secret: &[u8]| {
-        let mut header = Header::default();
+        let mut header = Header::new(Algorithm::HS256);
         header.kid = Some(key_id.into());
         jsonwebtoken::encode(&header, &claims, &EncodingKey::from_secret(secret).unwrap()).unwrap()
     };
