@@ -204,7 +204,7 @@ func (h byHand) anInterruptedAddressChangeIsFinished(t *testing.T) {
 
 func (h byHand) theOnePageSyncerWorks(t *testing.T) {
 	h.apply(t, `{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {colour: red}}`)
-	harness.Start(t, harness.Build(t, "clients/go-syncer/examples/configmaps"), h.virtual.Kubeconfig, h.host.Kubeconfig, h.service.Address, h.Tenant.String())
+	harness.Start(t, harness.Build(t, "clients/go-syncer/examples/configmaps"), h.virtual.Kubeconfig, h.host.Kubeconfig, h.service.Address, fmt.Sprint(h.Tenant))
 	virtual, host := h.sides(configMaps, "settings")
 	host.awaitField(t, "red", "data", "colour")
 	virtual.patch(t, `{"data": {"colour": "blue"}}`)
