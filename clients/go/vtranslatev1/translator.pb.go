@@ -518,8 +518,8 @@ type Object_Json struct {
 }
 
 type Object_Value struct {
-	// A tree, which suits grpcurl. Its numbers are doubles, its keys have no order, and protobuf limits it to about
-	// 30 levels.
+	// A tree, which suits grpcurl. Its numbers are doubles, its keys have no order, and protobuf limits it to 32
+	// levels.
 	Value *structpb.Struct `protobuf:"bytes,2,opt,name=value,proto3,oneof"`
 }
 
@@ -689,7 +689,8 @@ type Revision struct {
 	// Covers this tenant's effective rules and the build's output version. When it changes, sync everything again.
 	Digest string `protobuf:"bytes,1,opt,name=digest,proto3" json:"digest,omitempty"`
 	// The rules file's `generation`. Replicas disagree while new rules roll out, so discard an answer whose
-	// generation is lower than one that you have seen, and call again.
+	// generation is lower than one that you have seen, and call again. Minutes of nothing but lower ones mean that the
+	// rules were rolled back; the Go and Python clients accept them after five.
 	Generation    int64 `protobuf:"varint,2,opt,name=generation,proto3" json:"generation,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -816,7 +817,7 @@ func (x *Finding) GetMessage() string {
 type TranslateObjectRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The source. Leave it out when it is gone, and confirm that with the API server, not a cache: the answer may be
-	// to delete its copy.
+	// to delete its copy. Keep a Service's `managedFields`, which tell the node ports that the tenant chose.
 	Object *Object `protobuf:"bytes,1,opt,name=object,proto3" json:"object,omitempty"`
 	// Which side `object` is from.
 	Direction Direction `protobuf:"varint,2,opt,name=direction,proto3,enum=vtranslate.v1.Direction" json:"direction,omitempty"`
@@ -1291,7 +1292,9 @@ type PodToken_Annotation struct {
 }
 
 type PodToken_SecretKey struct {
-	// Under this key of the Secret that `writes` creates, with the rule `pods.tokensInSecrets`.
+	// Under this key of the Secret that `writes` creates, with the rule `pods.tokensInSecrets`. If that Secret
+	// already exists with the tenant's markers and the annotation `vtranslate/tokens-of`, replace it: it is left from
+	// an earlier pod or attempt. Sent as `current` alone, it is deleted once its pod is gone.
 	SecretKey string `protobuf:"bytes,6,opt,name=secret_key,json=secretKey,proto3,oneof"`
 }
 
@@ -1928,7 +1931,7 @@ func (x *Check) GetMessage() string {
 // Many translations for one tenant, with the context that they share sent once.
 type BatchTranslateObjectsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The items. A bad one fails alone.
+	// The items. A bad one fails alone. Once the answers pass 32 MiB, the rest fail with `TOO_LARGE`: send them again.
 	Requests []*TranslateObjectRequest `protobuf:"bytes,1,rep,name=requests,proto3" json:"requests,omitempty"`
 	// Added to every item's `related`.
 	Related []*Object `protobuf:"bytes,2,rep,name=related,proto3" json:"related,omitempty"`

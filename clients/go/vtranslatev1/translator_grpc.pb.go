@@ -41,9 +41,9 @@ const (
 // `authorization: Bearer TOKEN`, with a ServiceAccount token of the host cluster (default audience `vtranslate`).
 // A ServiceAccount acts for the tenants of its own namespace, and an admin account for all.
 //
-// **Errors.** Each carries a `google.rpc.ErrorInfo`. Branch on its reason, which is stable, and not on the message.
-// A bad field is named in a `google.rpc.BadRequest`, by its path from the request's root. No error quotes a Secret's
-// data.
+// **Errors.** Each carries a `google.rpc.ErrorInfo` of the domain `vtranslate`. Branch on its reason, which is stable,
+// and not on the message. A bad field is named by its path from the request's root, under the `ErrorInfo`'s metadata
+// key `field` and, with `INVALID_ARGUMENT`, in a `google.rpc.BadRequest`. No error quotes a Secret's data.
 //
 // | Status | Reason | Meaning |
 // | --- | --- | --- |
@@ -60,11 +60,11 @@ const (
 //
 // The server's guards refuse with `UNAUTHENTICATED` (no valid token), `PERMISSION_DENIED` (the account may not act
 // for this tenant), `RESOURCE_EXHAUSTED` (past the tenant's rate) and `UNAVAILABLE` (overloaded or shutting down).
-// Retry `UNAVAILABLE`, and any status that has a `google.rpc.RetryInfo`, after the delay that it gives. The other
-// errors come again until the request, the rules or the clusters change.
+// `docs/operations.md` lists their reasons. Retry `UNAVAILABLE`, and any status that has a `google.rpc.RetryInfo`,
+// after the delay that it gives. The other errors come again until the request, the rules or the clusters change.
 //
-// **Limits.** One object is at most 3 MiB of JSON and 100 levels deep. The size of a whole request is limited by the
-// server's flags, which `docs/operations.md` lists; `CheckScheduling` takes 128 MiB by default.
+// **Limits.** One object is at most 3 MiB of JSON and 100 levels deep, and a batch has at most 1,000 items. The
+// server's flags limit a whole request, by default to 32 MiB, and to 128 MiB for `CheckScheduling`.
 type TranslatorServiceClient interface {
 	// Compares an object with its counterpart on the other side, and says which writes bring them into step.
 	//
@@ -169,9 +169,9 @@ func (c *translatorServiceClient) GetTenant(ctx context.Context, in *GetTenantRe
 // `authorization: Bearer TOKEN`, with a ServiceAccount token of the host cluster (default audience `vtranslate`).
 // A ServiceAccount acts for the tenants of its own namespace, and an admin account for all.
 //
-// **Errors.** Each carries a `google.rpc.ErrorInfo`. Branch on its reason, which is stable, and not on the message.
-// A bad field is named in a `google.rpc.BadRequest`, by its path from the request's root. No error quotes a Secret's
-// data.
+// **Errors.** Each carries a `google.rpc.ErrorInfo` of the domain `vtranslate`. Branch on its reason, which is stable,
+// and not on the message. A bad field is named by its path from the request's root, under the `ErrorInfo`'s metadata
+// key `field` and, with `INVALID_ARGUMENT`, in a `google.rpc.BadRequest`. No error quotes a Secret's data.
 //
 // | Status | Reason | Meaning |
 // | --- | --- | --- |
@@ -188,11 +188,11 @@ func (c *translatorServiceClient) GetTenant(ctx context.Context, in *GetTenantRe
 //
 // The server's guards refuse with `UNAUTHENTICATED` (no valid token), `PERMISSION_DENIED` (the account may not act
 // for this tenant), `RESOURCE_EXHAUSTED` (past the tenant's rate) and `UNAVAILABLE` (overloaded or shutting down).
-// Retry `UNAVAILABLE`, and any status that has a `google.rpc.RetryInfo`, after the delay that it gives. The other
-// errors come again until the request, the rules or the clusters change.
+// `docs/operations.md` lists their reasons. Retry `UNAVAILABLE`, and any status that has a `google.rpc.RetryInfo`,
+// after the delay that it gives. The other errors come again until the request, the rules or the clusters change.
 //
-// **Limits.** One object is at most 3 MiB of JSON and 100 levels deep. The size of a whole request is limited by the
-// server's flags, which `docs/operations.md` lists; `CheckScheduling` takes 128 MiB by default.
+// **Limits.** One object is at most 3 MiB of JSON and 100 levels deep, and a batch has at most 1,000 items. The
+// server's flags limit a whole request, by default to 32 MiB, and to 128 MiB for `CheckScheduling`.
 type TranslatorServiceServer interface {
 	// Compares an object with its counterpart on the other side, and says which writes bring them into step.
 	//
