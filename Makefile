@@ -11,10 +11,10 @@ test-rust:
 	cargo test --locked
 
 test-cluster:
-	scripts/install-tools $(CONTROL_PLANE) helm
+	scripts/install-tools $(CONTROL_PLANE) helm grpcurl
 	cargo test --locked --test cluster --features unstable-internals
 
-lint: lint-rust lint-proto lint-go lint-python
+lint: lint-rust lint-proto lint-go lint-python lint-helm
 
 lint-rust:
 	cargo fmt --all --check
@@ -86,3 +86,9 @@ lint-python: python-env .tools/venv-oldest/installed
 	rm -rf .tools/python-stubs && mkdir .tools/python-stubs && $(call python_stubs_to,.tools/python-stubs)
 	diff -ru -x '__*' clients/python/src/vtranslate/v1 .tools/python-stubs/vtranslate/v1 || { echo "the Python stubs are stale: run make stubs-python"; exit 1; }
 	cd clients/python && $(VENV)/bin/ruff format --check && $(VENV)/bin/ruff check && $(VENV)/bin/mypy --strict
+
+.PHONY: lint-helm
+
+lint-helm:
+	scripts/install-tools helm
+	for values in helm/values.yaml helm/examples/*.yaml; do helm lint --strict --quiet helm --values $$values || exit 1; done

@@ -4,6 +4,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod chart;
 mod kinds;
 mod scheduling;
 #[cfg(feature = "unstable-internals")]

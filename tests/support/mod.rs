@@ -6,4 +6,5 @@ pub mod cases;
 pub mod cli;
 pub mod control_plane;
 pub mod credentials;
+pub mod release;
 pub mod server;

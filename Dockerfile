@@ -1,0 +1,16 @@
+# syntax=docker/dockerfile:1
+FROM rust:1.95-bookworm AS build
+WORKDIR /src
+COPY . .
+RUN --mount=type=cache,target=/usr/local/cargo/registry --mount=type=cache,target=/src/target \
+    cargo build --release --locked --bin vtranslate && strip -o /vtranslate target/release/vtranslate
+
+# The same Debian release as above, so that its glibc fits. It has no shell and no package manager.
+FROM gcr.io/distroless/cc-debian12:nonroot
+COPY --from=build /vtranslate /usr/local/bin/vtranslate
+COPY LICENSE /usr/share/doc/vtranslate/LICENSE
+# A number, since the kubelet cannot check runAsNonRoot against a name.
+USER 65532:65532
+EXPOSE 50051 9464
+ENTRYPOINT ["/usr/local/bin/vtranslate"]
+CMD ["--help"]
