@@ -2,6 +2,7 @@ package harness
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -51,14 +52,20 @@ func (k *Kubelet) tend(ctx context.Context, pod *corev1.Pod) {
 	switch {
 	case pod.DeletionTimestamp != nil:
 		_ = pods.Delete(ctx, pod.Name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0)), Preconditions: &metav1.Preconditions{UID: &pod.UID}})
-	case pod.Status.Phase == corev1.PodPending:
+	case pod.Status.Phase == corev1.PodPending || hasLostConditions(pod):
 		_, _ = pods.UpdateStatus(ctx, started(pod), metav1.UpdateOptions{})
 	}
 }
 
+// hasLostConditions is true after vcluster has written older conditions over the kubelet's, which a real one puts back.
+func hasLostConditions(pod *corev1.Pod) bool {
+	isReadiness := func(condition corev1.PodCondition) bool { return condition.Type == corev1.PodReady }
+	return pod.Status.Phase == corev1.PodRunning && !slices.ContainsFunc(pod.Status.Conditions, isReadiness)
+}
+
 func started(pod *corev1.Pod) *corev1.Pod {
 	pod, now := pod.DeepCopy(), metav1.Now()
-	pod.Status.Phase, pod.Status.StartTime = corev1.PodRunning, &now
+	pod.Status.Phase, pod.Status.StartTime, pod.Status.ContainerStatuses = corev1.PodRunning, &now, nil
 	for _, condition := range []corev1.PodConditionType{corev1.PodInitialized, corev1.ContainersReady, corev1.PodReady} {
 		pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{Type: condition, Status: corev1.ConditionTrue, LastTransitionTime: now})
 	}
