@@ -4,7 +4,7 @@ CONTROL_PLANE := etcd kube-apiserver kube-scheduler kube-controller-manager kube
 
 .PHONY: test test-rust test-cluster lint lint-rust lint-proto
 
-test: test-rust test-go test-python test-cluster test-e2e
+test: test-rust test-go test-python test-cluster test-e2e test-plugin
 
 test-rust:
 	scripts/install-tools grpcurl kubectl jq
@@ -57,6 +57,29 @@ lint-go:
 	rm -rf .tools/go-stubs && $(GO_STUBS) .tools/go-stubs
 	diff -ru clients/go/vtranslatev1 .tools/go-stubs/vtranslatev1 || { echo "the Go stubs are stale: run make stubs-go"; exit 1; }
 	for module in $(GO_MODULES); do (cd $$module && go mod tidy -diff && golangci-lint run) || exit 1; done
+
+GO_MODULES += clients/vcluster-plugin tests/vcluster
+PLUGIN_STUBS := buf generate --template clients/vcluster-plugin/buf.gen.yaml --output
+
+.PHONY: test-plugin stubs-plugin lint-plugin
+
+# `make lint` vets these. Here, vet would read all of vcluster's dependencies a second time.
+test-plugin: debug-binary
+	scripts/install-tools $(CONTROL_PLANE)
+	go -C clients/vcluster-plugin test -count=1 -vet=off ./...
+	go -C tests/vcluster test -count=1 -vet=off -timeout=20m ./...
+
+stubs-plugin:
+	scripts/install-tools buf
+	$(PLUGIN_STUBS) clients/vcluster-plugin
+
+lint-go: lint-plugin
+
+lint-plugin:
+	scripts/install-tools buf
+	buf format --diff --exit-code clients/vcluster-plugin/internal/protocol
+	rm -rf .tools/plugin-stubs && $(PLUGIN_STUBS) .tools/plugin-stubs
+	diff -ru -x '*.proto' clients/vcluster-plugin/internal .tools/plugin-stubs/internal || { echo "the plugin's stubs are stale: run make stubs-plugin"; exit 1; }
 
 PYTHON ?= python3
 VENV := $(CURDIR)/.tools/venv

@@ -1,0 +1,45 @@
+// The vcluster plugin gives an unmodified vcluster working disruption budgets and the fleet's placement rules.
+// vcluster starts it; docs/vcluster-plugin.md says how to set that up.
+package main
+
+import (
+	"context"
+	"os"
+	"time"
+
+	goplugin "github.com/hashicorp/go-plugin"
+	"google.golang.org/grpc"
+
+	"github.com/vtranslate/vtranslate/clients/vcluster-plugin/internal/protocol"
+)
+
+func main() {
+	go exitWithParent()
+	goplugin.Serve(&goplugin.ServeConfig{
+		HandshakeConfig: goplugin.HandshakeConfig{ProtocolVersion: 1, MagicCookieKey: "VCLUSTER_PLUGIN", MagicCookieValue: "vcluster"},
+		Plugins:         goplugin.PluginSet{"plugin": registration{}},
+		GRPCServer:      goplugin.DefaultGRPCServer,
+	})
+}
+
+// exitWithParent keeps a plugin from writing budgets for a vcluster that is gone, which never stops its plugins.
+func exitWithParent() {
+	for parent := os.Getppid(); os.Getppid() == parent; {
+		time.Sleep(time.Second)
+	}
+	os.Exit(1)
+}
+
+// registration is the plugin as go-plugin takes it.
+type registration struct {
+	goplugin.NetRPCUnsupportedPlugin
+}
+
+func (registration) GRPCServer(_ *goplugin.GRPCBroker, listener *grpc.Server) error {
+	protocol.RegisterPluginServer(listener, &server{})
+	return nil
+}
+
+func (registration) GRPCClient(_ context.Context, _ *goplugin.GRPCBroker, conn *grpc.ClientConn) (any, error) {
+	return protocol.NewPluginClient(conn), nil
+}
