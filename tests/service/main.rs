@@ -10,3 +10,4 @@ mod promises;
 mod reload;
 mod scheduling;
 mod server;
+mod docs;
