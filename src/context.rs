@@ -29,6 +29,13 @@ pub enum Lookup<T> {
     Unknown,
 }
 
+impl<T> Lookup<T> {
+    /// What the caller sent, if anything.
+    pub fn found(self) -> Option<T> {
+        if let Self::Found(found) = self { Some(found) } else { None }
+    }
+}
+
 impl<'r> Related<'r> {
     fn layers(&self) -> impl Iterator<Item = Related<'r>> + Clone + use<'r> {
         std::iter::successors(Some(*self), |layer| layer.shared.copied())

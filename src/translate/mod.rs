@@ -6,6 +6,7 @@
 mod explain;
 mod kind;
 mod kinds;
+mod limits;
 mod metadata;
 mod notes;
 mod pass;

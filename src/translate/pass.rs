@@ -1,6 +1,6 @@
 //! The state of one translation.
 
-use super::{Coverage, Notes, explain};
+use super::{Coverage, Notes, explain, limits};
 use crate::{
     context::{Cluster, Lookup, Related},
     error::Result,
@@ -37,6 +37,8 @@ pub struct Pass<'a> {
     pub(super) cluster: Option<&'a Cluster>,
     pub(super) notes: Notes<'a>,
     explain: bool,
+    look_ups: usize,
+    objects_found: usize,
 }
 
 impl<'a> Pass<'a> {
@@ -49,7 +51,7 @@ impl<'a> Pass<'a> {
         related: Related<'a>,
         cluster: Option<&'a Cluster>,
     ) -> Self {
-        Self { tenant, coverage, source, purpose, related, cluster, notes: Notes::default(), explain: false }
+        Self { tenant, coverage, source, purpose, related, cluster, notes: Notes::default(), explain: false, look_ups: 0, objects_found: 0 }
     }
 
     /// Whether to note each change with the rule behind it.
@@ -89,25 +91,33 @@ impl<'a> Pass<'a> {
     }
 
     /// One virtual object. Asks for it if the caller has not looked.
-    pub(super) fn look_up(&mut self, wanted: ObjectRef) -> Lookup<&'a Object<'a>> {
+    pub(super) fn look_up(&mut self, wanted: ObjectRef) -> Result<Lookup<&'a Object<'a>>> {
+        self.count_look_up(1)?;
         let lookup = self.related.get(&wanted);
         if matches!(lookup, Lookup::Unknown) {
             self.notes.needs.push(wanted);
         }
-        lookup
+        Ok(lookup)
     }
 
     /// All virtual objects that match. Asks for them, and gives `None`, if the caller has not looked.
-    pub(super) fn look_up_all(&mut self, wanted: ObjectRef) -> Option<Vec<&'a Object<'a>>> {
-        if self.related.covers(&wanted) {
-            return Some(self.related.matching(&wanted).collect());
+    pub(super) fn look_up_all(&mut self, wanted: ObjectRef) -> Result<Option<Vec<&'a Object<'a>>>> {
+        let found = self.related.covers(&wanted).then(|| self.related.matching(&wanted).collect::<Vec<_>>());
+        self.count_look_up(found.as_ref().map_or(0, Vec::len))?;
+        if found.is_none() {
+            self.notes.needs.push(wanted);
         }
-        self.notes.needs.push(wanted);
-        None
+        Ok(found)
+    }
+
+    fn count_look_up(&mut self, found: usize) -> Result<()> {
+        (self.look_ups, self.objects_found) = (self.look_ups + 1, self.objects_found + found);
+        limits::check(self.look_ups, limits::LOOK_UPS, "references that need a look-up", &self.source.origin)?;
+        limits::check(self.objects_found, limits::OBJECTS_FOUND, "related objects read", &self.source.origin)
     }
 
     /// The object's virtual Namespace.
-    pub(super) fn look_up_namespace(&mut self) -> Lookup<&'a Object<'a>> {
+    pub(super) fn look_up_namespace(&mut self) -> Result<Lookup<&'a Object<'a>>> {
         self.look_up(ObjectRef::new("v1", "Namespace", "", self.namespace()))
     }
 

@@ -4,6 +4,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod amplification;
 mod cases;
 mod cli;
 mod promises;

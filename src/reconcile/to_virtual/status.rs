@@ -21,6 +21,10 @@ pub fn for_virtual_object<'a>(
     else {
         return Ok(None);
     };
+    // Go writes an empty status even for a kind that has none, and so no subresource for it.
+    if status.is_empty() && current.tree.get("status").is_none() {
+        return Ok(None);
+    }
     let mut whole = node!({"status": status.clone()});
     host.edit(&mut whole).each("status", |status| {
         for field in except {

@@ -43,7 +43,7 @@ pub fn rename_if_granted<'a>(pass: &mut Pass<'a>, reference: &mut Edit<'_, 'a>, 
     let mut is_permitted = namespace.is_empty() || namespace == pass.namespace();
     if !is_permitted {
         let grants =
-            pass.look_up_all(ObjectRef::new(REFERENCE_GRANT.api_version, REFERENCE_GRANT.name, &namespace, ""));
+            pass.look_up_all(ObjectRef::new(REFERENCE_GRANT.api_version, REFERENCE_GRANT.name, &namespace, ""))?;
         // Without them the answer is a preview anyway.
         is_permitted = grants.is_none();
         for written in grants.unwrap_or_default() {

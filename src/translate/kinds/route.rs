@@ -59,7 +59,7 @@ fn attach<'a>(pass: &mut Pass<'a>, parent: &mut Edit<'_, 'a>) -> Result<Vec<Node
     let view = parent.view();
     let namespace = view.optional_text("namespace")?.unwrap_or(pass.namespace());
     let gateway = if group == GROUP && kind == "Gateway" {
-        pass.look_up(ObjectRef::new(ROUTE.api_version, "Gateway", namespace, view.required_text("name")?))
+        pass.look_up(ObjectRef::new(ROUTE.api_version, "Gateway", namespace, view.required_text("name")?))?
     } else {
         Lookup::Absent
     };
@@ -118,7 +118,7 @@ fn admits(pass: &mut Pass<'_>, gateway: &Object<'_>, listener: &View<'_, '_>) ->
         "All" => true,
         "Same" | "" => gateway.namespace == pass.namespace(),
         "Selector" => {
-            match (Selector::read(listener, "allowedRoutes.namespaces.selector")?, pass.look_up_namespace()) {
+            match (Selector::read(listener, "allowedRoutes.namespaces.selector")?, pass.look_up_namespace()?) {
                 (Some(selector), Lookup::Found(namespace)) => selector.matches(|key| namespace.label(key)),
                 (_, lookup) => matches!(lookup, Lookup::Unknown),
             }

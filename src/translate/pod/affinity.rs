@@ -111,7 +111,7 @@ fn resolve_union<'a>(
     if subject.name.is_some() && pass.current().is_some() {
         return Ok(names);
     }
-    let Some(all) = pass.look_up_all(ObjectRef::new("v1", "Namespace", "", "")) else { return Ok(names) };
+    let Some(all) = pass.look_up_all(ObjectRef::new("v1", "Namespace", "", ""))? else { return Ok(names) };
     let matched = all.into_iter().filter(|namespace| selector.matches(|key| namespace.label(key)));
     let union: BTreeSet<_> = names.into_iter().chain(matched.map(|namespace| namespace.name.to_string())).collect();
     pass.notes.findings.push(Finding::info(

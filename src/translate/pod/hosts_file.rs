@@ -14,11 +14,19 @@ const REWRITTEN: &str = "vcluster.loft.sh/hosts-rewritten";
 const OPT_OUT: &str = "vcluster.loft.sh/disable-subdomain-rewrite";
 const UNPRIVILEGED_ID: i64 = 1001;
 
-pub fn rewrite<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>, subject: &Subject<'a>) -> Result<()> {
+/// Without one of its own, a pod's host name would be its copy's name.
+pub fn hostname<'a>(_: &mut Pass<'a>, pod: &mut Edit<'_, 'a>, subject: &Subject<'a>) -> Result<()> {
     let Some(name) = subject.name.filter(|name| !name.is_empty()) else { return Ok(()) };
     if pod.view().text("spec.hostname")?.is_empty() {
         let start = name.get(..name.floor_char_boundary(63)).unwrap_or(name);
         pod.set("spec.hostname", start.replace('.', "-").trim_end_matches('-').to_owned())?;
+    }
+    Ok(())
+}
+
+pub fn rewrite<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>, subject: &Subject<'a>) -> Result<()> {
+    if subject.name.is_none_or(str::is_empty) {
+        return Ok(());
     }
     let subdomain = pod.text("spec.subdomain")?;
     pod.remove("spec.subdomain")?;

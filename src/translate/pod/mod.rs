@@ -12,9 +12,8 @@ mod spread;
 pub mod tokens;
 mod volumes;
 
-use super::{Lifecycle, Pass, Purpose, metadata};
+use super::{Lifecycle, Pass, Purpose, limits, metadata};
 use crate::{
-    context::Lookup,
     error::Result,
     object::{Edit, Map},
 };
@@ -35,9 +34,7 @@ pub fn rewrite_pod<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>) -> Result<()
     let source = pass.source;
     let labels = source.labels().cloned().unwrap_or_default();
     let subject = Subject { name: Some(&source.name), labels, starts: matches!(pass.purpose, Purpose::Create) };
-    if let Lookup::Found(namespace) = pass.look_up_namespace() {
-        pass.notes.namespace = Some(namespace);
-    }
+    pass.notes.namespace = pass.look_up_namespace()?.found();
     rewrite(pass, pod, &subject)
 }
 
@@ -47,7 +44,7 @@ pub fn rewrite_template<'a>(pass: &mut Pass<'a>, template: &mut Edit<'_, 'a>) ->
     let labels =
         template.node().find("metadata.labels").and_then(|labels| labels.as_map()).cloned().unwrap_or_default();
     let subject = Subject { name: None, labels, starts: !matches!(pass.purpose, Purpose::Placement) };
-    let namespace = if let Lookup::Found(namespace) = pass.look_up_namespace() { Some(namespace) } else { None };
+    let namespace = pass.look_up_namespace()?.found();
     pass.rule("annotations", template, metadata::filter_annotations)?;
     pass.rule("labels.isolate", template, |pass, at| at.each("metadata.labels", |map| metadata::labels(pass, map)))?;
     pass.rule("identity", template, |pass, template| metadata::stamp_labels(pass, template, namespace))?;
@@ -65,6 +62,7 @@ const REWRITES: &[(&str, Rewrite)] = &[
     ("sync.resourceClaims", classes::resource_claims),
     ("pods.resources", classes::pod_level_resources),
     ("clusterDomain", dns::rewrite),
+    ("pods.hostname", hosts_file::hostname),
     // Before the containers' rewrites, which hold for the container that it adds.
     ("pods.rewriteHosts", hosts_file::rewrite),
     ("pods.images", containers::images),
@@ -83,6 +81,10 @@ const REWRITES: &[(&str, Rewrite)] = &[
 ];
 
 fn rewrite<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>, subject: &Subject<'a>) -> Result<()> {
+    let view = pod.view();
+    for list in ["spec.containers", "spec.initContainers", "spec.ephemeralContainers", "spec.tolerations"] {
+        limits::check(view.list(list)?.len(), limits::POD_LIST_ITEMS, "items", view.trail().along(list))?;
+    }
     REWRITES.iter().try_for_each(|(name, rewrite)| pass.rule(name, pod, |pass, pod| rewrite(pass, pod, subject)))
 }
 

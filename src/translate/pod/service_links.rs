@@ -31,7 +31,7 @@ pub fn rewrite<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>, subject: &Subjec
     let mut variables = Variables::new();
     // In a template that is synced, every new Service would restart the pods.
     if wants_links && !pass.syncs_template(subject) {
-        let services = pass.look_up_all(ObjectRef::new("v1", "Service", pass.namespace(), ""));
+        let services = pass.look_up_all(ObjectRef::new("v1", "Service", pass.namespace(), ""))?;
         // Reversed, so that of a Service sent twice the first stands.
         for service in services.unwrap_or_default().into_iter().rev() {
             describe_service(service, &mut variables)?;

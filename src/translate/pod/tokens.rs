@@ -8,7 +8,7 @@ use crate::{
     error::{Error, Reason, Result},
     object::{Edit, Map, Node, ObjectRef, Text, View, node},
     tenant::{TenantId, keys},
-    translate::{Pass, PodToken, TokenDestination, metadata::owner_references, selectors::add_scope},
+    translate::{Pass, PodToken, TokenDestination, limits, metadata::owner_references, selectors::add_scope},
 };
 
 /// Annotation of a token Secret: the name of its virtual pod.
@@ -37,6 +37,7 @@ pub fn rewrite<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>, subject: &Subjec
         volume.each("projected.sources[*]", |source| {
             if source.view().map("serviceAccountToken")?.is_some() {
                 count += 1;
+                limits::check(places.len() + 1, limits::TOKENS, "tokens", source.view().trail())?;
                 // A volume's name has no dot, so no other volume's key can be this one.
                 let key = if count == 1 { volume_name.to_string() } else { format!("{volume_name}.{count}") };
                 places.push((redirect(pass, source, key, secret.as_deref())?.into(), Node::from("")));

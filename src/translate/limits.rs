@@ -1,0 +1,22 @@
+//! Bounds on what makes a copy, or the work on it, many times bigger than its object. No real object comes near them.
+
+use std::fmt;
+
+use crate::error::{Error, Reason, Result};
+
+/// Of each list in a pod whose items the rewrites multiply.
+pub const POD_LIST_ITEMS: usize = 1024;
+/// Tokens of one pod. More would not fit into its annotations.
+pub const TOKENS: usize = 256;
+/// Look-ups in `related`, each of which scans it.
+pub const LOOK_UPS: usize = 1024;
+/// Objects that all the look-ups find together.
+pub const OBJECTS_FOUND: usize = 200_000;
+
+/// Refuses more than `most` of something at `field`.
+pub fn check(count: usize, most: usize, what: &str, field: impl fmt::Display) -> Result<()> {
+    if count <= most {
+        return Ok(());
+    }
+    Err(Error::new(Reason::TooLarge, field, format!("is past the limit of {most} {what}; use fewer")))
+}
