@@ -80,7 +80,7 @@ fn admits(pattern: &str, value: &str) -> bool {
 }
 
 /// What only the syncer knows.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Cluster {
     /// The address of the tenant's DNS Service.
     pub dns_ip: Option<IpAddr>,

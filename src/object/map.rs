@@ -66,7 +66,11 @@ impl<'a> Map<'a> {
     pub fn insert(&mut self, key: impl Into<Text<'a>>, value: impl Into<Node<'a>>) {
         let (key, value) = (key.into(), value.into());
         match self.search(&key) {
-            Ok(index) => self.0.get_mut(index).into_iter().zip([value]).for_each(|(entry, value)| entry.1 = value),
+            Ok(index) => {
+                if let Some(entry) = self.0.get_mut(index) {
+                    entry.1 = value;
+                }
+            }
             Err(index) => self.0.insert(index, (key, value)),
         }
     }

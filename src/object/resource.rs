@@ -97,6 +97,7 @@ impl<'a> Object<'a> {
         let root = Edit::new(&mut tree, Trail::root(&origin));
         root.view().required_text("kind")?;
         root.view().required_text("apiVersion")?;
+        root.view().text("metadata.deletionTimestamp")?;
         root.view().string_map("metadata.labels")?;
         root.view().string_map("metadata.annotations")?;
         let (api_version, kind) = (root.text("apiVersion")?, root.text("kind")?);
@@ -147,7 +148,7 @@ impl<'a> Object<'a> {
 
     /// Whether its deletion has begun.
     pub fn is_terminating(&self) -> bool {
-        self.tree.find("metadata.deletionTimestamp").is_some()
+        !self.tree.text_at("metadata.deletionTimestamp").is_empty()
     }
 }
 

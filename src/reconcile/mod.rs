@@ -1,10 +1,12 @@
 //! From what the copy should be, and what it is, to writes.
 
 mod answer;
+mod interim;
 mod ledger;
 mod ownership;
 mod plan;
 mod ports;
+mod readiness;
 mod to_host;
 mod to_virtual;
 

@@ -1,8 +1,11 @@
-//! Finding a Service port's node port on the other side.
+//! What the host allocates for a Service.
 
 use std::collections::HashMap;
 
 use crate::{error::Result, object::View};
+
+/// The fields of a Service's spec that go with its cluster IP.
+pub const ADDRESS_FIELDS: [&str; 4] = ["clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy"];
 
 /// Whether Services of this type can have node ports.
 pub fn has_node_ports(service_type: &str) -> bool {

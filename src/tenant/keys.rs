@@ -6,6 +6,8 @@ pub const MANAGED_BY: &str = "vcluster.loft.sh/managed-by";
 pub const NAMESPACE: &str = "vcluster.loft.sh/namespace";
 /// Label of an object that another controller syncs.
 pub const CONTROLLED_BY: &str = "vcluster.loft.sh/controlled-by";
+/// Label of an EndpointSlice: its Service, by each side's own name.
+pub const SERVICE_NAME: &str = "kubernetes.io/service-name";
 /// Starts every renamed label key.
 pub const RENAMED_PREFIX: &str = "vcluster.loft.sh/label-";
 /// Starts the keys under which a pod carries its virtual Namespace's labels.

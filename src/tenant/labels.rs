@@ -48,7 +48,7 @@ impl Tenant {
 
     /// Whether a label belongs to the host, and is mirrored onto the virtual object.
     pub fn takes_label_from_host(&self, key: &str) -> bool {
-        self.rules.labels.from_host.contains(key) && !is_always_isolated(key)
+        self.rules.labels.from_host.contains(key) && !is_always_isolated(key) && key != keys::SERVICE_NAME
     }
 }
 

@@ -4,6 +4,10 @@ use std::fmt;
 
 use crate::error::{Error, Reason, Result};
 
+/// Kubernetes' own limits, for strings that the rewrites repeat.
+pub const NAME_BYTES: usize = 253;
+/// Likewise.
+pub const LABEL_VALUE_BYTES: usize = 63;
 /// Of each list in a pod whose items the rewrites multiply.
 pub const POD_LIST_ITEMS: usize = 1024;
 /// Tokens of one pod. More would not fit into its annotations.

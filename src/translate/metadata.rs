@@ -1,6 +1,6 @@
 //! Labels, annotations and identity: the same for every kind.
 
-use super::{Kind, Pass, selectors};
+use super::{Kind, Pass, limits, selectors};
 use crate::{
     error::Result,
     object::{Edit, Map, Node, Object, Text, node},
@@ -12,6 +12,9 @@ pub fn bare_copy<'a>(pass: &Pass<'a>) -> Result<Node<'a>> {
     let source = pass.source;
     if pass.coverage.naming.is_namespaced() && !is_dns_label(&source.namespace) {
         return Err(source.view().invalid("metadata.namespace", "must be a DNS label: a-z, 0-9 and '-', 63 at most"));
+    }
+    if source.name.len() > limits::NAME_BYTES || source.name.contains(|c: char| matches!(c, '/' | '%') || c <= ' ') {
+        return Err(source.view().invalid("metadata.name", "must have at most 253 bytes, and no '/', '%' or space"));
     }
     let kept = |key: &str| source.tree.get("metadata").and_then(|metadata| metadata.get(key)).cloned();
     let metadata = node!({
@@ -68,7 +71,14 @@ pub fn filter_annotations<'a>(pass: &mut Pass<'a>, holder: &mut Edit<'_, 'a>) ->
 
 /// Drops the labels that are the host's, and renames the isolated ones.
 pub fn labels<'a>(pass: &mut Pass<'a>, labels: &mut Edit<'_, 'a>) -> Result<()> {
-    labels.map()?.retain(|key, _| !pass.tenant.takes_label_from_host(key));
+    labels.map()?.retain(|key, _| {
+        let is_hosts = pass.tenant.takes_label_from_host(key);
+        if is_hosts && pass.tenant.rules.labels.isolate.contains(key) {
+            // Handing an isolated key to the host ends its isolation, which an update must notice.
+            pass.notes.label_keys.push(key.to_owned().into());
+        }
+        !is_hosts
+    });
     selectors::rename_labels(pass, labels)
 }
 

@@ -51,7 +51,18 @@ impl<'a> Pass<'a> {
         related: Related<'a>,
         cluster: Option<&'a Cluster>,
     ) -> Self {
-        Self { tenant, coverage, source, purpose, related, cluster, notes: Notes::default(), explain: false, look_ups: 0, objects_found: 0 }
+        Self {
+            tenant,
+            coverage,
+            source,
+            purpose,
+            related,
+            cluster,
+            notes: Notes::default(),
+            explain: false,
+            look_ups: 0,
+            objects_found: 0,
+        }
     }
 
     /// Whether to note each change with the rule behind it.

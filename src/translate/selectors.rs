@@ -3,7 +3,7 @@
 use super::Pass;
 use crate::{
     error::Result,
-    object::{Edit, Map, Node, Path, Text},
+    object::{Edit, Map, Node, Path, Text, View},
     rules::{SelectorField, SelectorForm},
     tenant::keys,
 };
@@ -72,9 +72,9 @@ fn map_labels<'a>(labels: &mut Edit<'_, 'a>, rename: &mut Rename<'_, 'a>) -> Res
 
 fn map_keys<'a>(selector: &mut Edit<'_, 'a>, rename: &mut Rename<'_, 'a>) -> Result<()> {
     selector.each("matchLabels", |labels| map_labels(labels, rename))?;
-    selector.each("matchExpressions[*].key", |key| {
-        key.replace(rename(key.text("")?));
-        Ok(())
+    selector.each("matchExpressions[*]", |expression| {
+        expression.view().required_text("key")?;
+        expression.set("key", rename(expression.text("key")?))
     })
 }
 
@@ -103,6 +103,6 @@ pub fn confine_to_tenant<'a>(pass: &mut Pass<'a>, selector: &mut Edit<'_, 'a>) -
 }
 
 /// Whether a `LabelSelector` has no requirements.
-pub fn is_empty(selector: &Node<'_>) -> bool {
-    ["matchLabels", "matchExpressions"].iter().all(|key| selector.get(key).is_none_or(Node::is_empty))
+pub fn is_empty(selector: &View<'_, '_>) -> Result<bool> {
+    Ok(selector.map("matchLabels")?.is_none_or(Map::is_empty) && selector.list("matchExpressions")?.is_empty())
 }

@@ -104,3 +104,21 @@
   expect: {action: Preview}
 
 - {name: nothing is deleted towards the virtual side, toVirtual: true, gone: true, object: *pod, expect: {action: Skip}}
+
+- name: a timestamp of the wrong type deletes nothing
+  object: {<<: *pod, metadata: {name: web, deletionTimestamp: false}}
+  expect: {error: INVALID_FIELD, field: object.metadata.deletionTimestamp}
+
+- name: a terminating claim gets no new copy
+  object: {<<: *claim, metadata: {name: data, deletionTimestamp: "2030-01-01T00:00:00Z"}}
+  expect: {action: Skip}
+
+- name: leaving out a Secret's default type replaces nothing
+  object: {<<: *secret, type: Opaque}
+  edit: {type: null}
+  expect: {writes: [Host Patch Secret]}
+
+- name: the host's default class on an adopted claim is no edit of the tenant's
+  object: *claim
+  hostEdit: {metadata: {annotations: {vtranslate/applied: null}}, spec: {storageClassName: default}}
+  expect: {findings: [], object: {spec: {storageClassName: default}}}

@@ -142,3 +142,18 @@
 - name: a label's value is a string
   object: {apiVersion: v1, kind: Secret, metadata: {name: tls, labels: {example.com/size: 1}}}
   expect: {error: INVALID_FIELD, field: 'object.metadata.labels["example.com/size"]'}
+
+- name: a name is one segment of a URL
+  object: {apiVersion: v1, kind: Secret, metadata: {name: ../tls}}
+  expect: {error: INVALID_FIELD, field: object.metadata.name}
+
+- name: handing an isolated key to the host is a change of isolation
+  earlierRules: {}
+  rules: {defaults: {labels: {fromHost: [app.kubernetes.io/name]}}}
+  object: {apiVersion: v1, kind: Secret, metadata: {name: tls, labels: {app.kubernetes.io/name: web}}}
+  edit: {}
+  expect: {error: ISOLATION_CHANGED}
+
+- name: an empty list is no empty selector
+  object: {apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: []}}
+  expect: {error: INVALID_FIELD, field: object.spec.selector}

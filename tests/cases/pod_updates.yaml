@@ -72,12 +72,12 @@
   edit: {metadata: {labels: {v: "2"}}, spec: {nodeSelector: {zone: b}}}
   expect: {findings: [immutable-field], object: {metadata: {labels: {v: "2"}}, spec: {nodeSelector: null}}}
 
-- name: tolerations are added or retimed, never a reserved one
+- name: tolerations are only added, and never a reserved one
   rules: {reservedTaints: [dedicated]}
   object: {<<: *pod, spec: {containers: [*app], tolerations: [{key: slow, operator: Exists, tolerationSeconds: 300}]}}
   hostEdit: {spec: {tolerations: [{key: hosts, operator: Exists}, {key: slow, operator: Exists, tolerationSeconds: 300}]}}
   edit: {spec: {tolerations: [{key: slow, operator: Exists, tolerationSeconds: 5}, {key: dedicated, operator: Exists}]}}
-  expect: {findings: [reserved-taint], object: {spec: {tolerations: [{key: slow, tolerationSeconds: 5}, {key: hosts}]}}}
+  expect: {findings: [reserved-taint], object: {spec: {tolerations: [{key: slow, tolerationSeconds: 5}, {key: hosts}, {key: slow, tolerationSeconds: 300}]}}}
 
 - name: a toleration that a webhook removed stays removed
   object: {<<: *pod, spec: {containers: [*app], tolerations: [{key: gpu, operator: Exists}]}}
@@ -112,3 +112,8 @@
   object: *pod
   edit: {}
   expect: {action: None}
+
+- name: a changed command is reported
+  object: *pod
+  edit: {spec: {containers: [{<<: *app, command: [sleep]}]}}
+  expect: {action: None, findings: [immutable-field]}

@@ -122,3 +122,10 @@
   related: [*gateway]
   object: {<<: *route, spec: {parentRefs: [{name: edge, namespace: infra, sectionName: admin}]}}
   expect: {error: REFERENCE_NOT_PERMITTED, field: "object.spec.parentRefs[0]"}
+
+- name: an ALB key that the host would refuse
+  object:
+    apiVersion: networking.k8s.io/v1
+    kind: Ingress
+    metadata: {name: web, annotations: {alb.ingress.kubernetes.io/conditions.a-backend-with-a-name-that-is-far-too-long: "[]"}}
+  expect: {error: INVALID_FIELD}

@@ -114,3 +114,10 @@
     kind: EndpointSlice
     metadata: {name: db-x, labels: {kubernetes.io/service-name: db, endpointslice.kubernetes.io/managed-by: endpointslicemirroring-controller.k8s.io}}
   expect: {action: Skip}
+
+- name: ports that the host has yet to see do not get one node port twice
+  toVirtual: true
+  object: {apiVersion: v1, kind: Service, metadata: {name: web}, spec: {type: NodePort, ports: [{name: a, port: 80}]}}
+  hostEdit: {spec: {ports: [{name: a, port: 80, nodePort: 32000}]}}
+  edit: {spec: {ports: [{name: a, port: 8080, nodePort: 30001}, {name: b, port: 80, nodePort: 30002}]}}
+  expect: {action: None}

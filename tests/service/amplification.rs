@@ -32,7 +32,8 @@ fn each_limit_admits_its_number_and_refuses_the_next() {
 
 #[test]
 fn too_many_service_variables_name_the_way_out() {
-    let spec = json!({"clusterIP": "10.96.0.9", "ports": (1..500).map(|port| json!({"port": port})).collect::<Value>()});
+    let spec =
+        json!({"clusterIP": "10.96.0.9", "ports": (1..500).map(|port| json!({"port": port})).collect::<Value>()});
     let service = json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "db"}, "spec": spec});
     let call = request(&pod(&json!({"containers": vec![json!({}); 100]}))).related(&[service]);
     let refused = Server::start().client().translate(call).unwrap_err();

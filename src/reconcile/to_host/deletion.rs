@@ -1,7 +1,7 @@
 //! When one side is deleted or replaced.
 
 use crate::{
-    context::{Lookup, Related},
+    context::{Cluster, Lookup, Related},
     error::{Error, Reason, Result},
     object::{Map, Node, Object, ObjectRef},
     reconcile::{
@@ -62,8 +62,13 @@ pub fn instead_of_writing<'a>(
 ) -> Result<Option<Answer<'a>>> {
     let Some(current) = current else {
         // Without `cluster` the caller is no syncer, and only wants to see the pod.
-        let is_synced_pod = lifecycle == Lifecycle::Pod && request.cluster.is_some();
-        return if is_synced_pod { pod_without_copy(tenant, source) } else { Ok(None) };
+        let is_syncer = request.cluster.is_some_and(|cluster| *cluster != Cluster::default());
+        return match lifecycle {
+            Lifecycle::Pod if is_syncer => pod_without_copy(tenant, source),
+            // The host would provision storage that nobody wants.
+            Lifecycle::Claim | Lifecycle::Volume if source.is_terminating() => Ok(Some(Answer::only(Action::Skip))),
+            _ => Ok(None),
+        };
     };
     let outlives_its_object = matches!(lifecycle, Lifecycle::Service | Lifecycle::Claim | Lifecycle::Volume);
     let answer = if is_of_earlier_object(source, current) && !outlives_its_object {

@@ -87,7 +87,10 @@ impl<'a> Merge<'_, 'a> {
     ) -> Option<Node<'a>> {
         let kind = self.update.kind;
         let is_news = match wanted.map(|value| (value, self.split(value, path))) {
-            None => self.update.ledger.had(place) || (self.update.ledger.is_adopting() && kind.mutable.contains(&path)),
+            None => {
+                self.update.ledger.had(place)
+                    || (self.update.ledger.is_adopting() && kind.mutable.contains(&path) && !self.is_immutable(path))
+            }
             Some((value, None)) => self.update.ledger.record(place, value),
             Some((_, Some(fields))) => {
                 let was_whole = self.update.ledger.had_whole(place);

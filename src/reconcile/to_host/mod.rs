@@ -9,9 +9,8 @@ mod service;
 mod update;
 
 pub use deletion::source_is_gone;
-pub use pod::readiness_gate_types;
 
-use super::{Action, Answer, Request, Side, ownership, plan, to_virtual};
+use super::{Action, Answer, Request, interim, ownership};
 use crate::{
     error::Result,
     object::Object,
@@ -42,7 +41,7 @@ pub fn sync<'a>(tenant: &'a Tenant, request: &'a Request<'a>, source: &'a Object
         return Ok(answer);
     }
     if lifecycle == Lifecycle::Service
-        && let Some(whole) = to_virtual::service::without_interim_state(source)?
+        && let Some(whole) = interim::without_interim_state(source)?
     {
         // The restored Service lives only in this frame, so the answer must own what it takes from it.
         return write(tenant, request, coverage, &whole, current).map(Answer::into_owned);
@@ -67,8 +66,5 @@ fn write<'a>(
     let update = Update::new(tenant, coverage.kind, request, source, notes);
     let Some(current) = current else { return update.create(copy) };
     deletion::check_same_volume(coverage.kind, source, &copy, current)?;
-    match update.merge_into(&copy, current)? {
-        Some(answer) => Ok(answer),
-        None => plan::delete(Side::Host, current, None),
-    }
+    update.merge_into(&copy, current)
 }

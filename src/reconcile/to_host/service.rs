@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use crate::{
     error::Result,
     object::{Edit, Object},
-    reconcile::ports::{NodePorts, has_node_ports, protocol},
+    reconcile::ports::{ADDRESS_FIELDS, NodePorts, has_node_ports, protocol},
 };
 
 pub fn keep_allocations<'a>(current: &'a Object<'a>, copy: &mut Edit<'_, 'a>) -> Result<()> {
@@ -16,7 +16,7 @@ pub fn keep_allocations<'a>(current: &'a Object<'a>, copy: &mut Edit<'_, 'a>) ->
     copy.each("spec", |spec| {
         let kind = spec.text("type")?;
         if kind == "ExternalName" {
-            for field in ["clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy"] {
+            for field in ADDRESS_FIELDS {
                 spec.remove(field)?;
             }
         }

@@ -8,7 +8,7 @@ use crate::{
     reconcile::{
         Answer, Request, Side, Verb, Write,
         ledger::{self, Ledger, Place},
-        plan::Plan,
+        plan::{Plan, delete},
     },
     tenant::Tenant,
     translate::{Kind, Lifecycle, Notes},
@@ -70,8 +70,8 @@ impl<'a> Update<'a> {
         Ok(Answer::create(copy, writes).with(self.notes))
     }
 
-    /// The patches that bring `current` in line with `wanted`, or `None` if it must be replaced instead.
-    pub fn merge_into(mut self, wanted: &Node<'a>, current: &'a Object<'a>) -> Result<Option<Answer<'a>>> {
+    /// The patches that bring `current` in line with `wanted`, or its deletion if it must be replaced instead.
+    pub fn merge_into(mut self, wanted: &Node<'a>, current: &'a Object<'a>) -> Result<Answer<'a>> {
         isolation::record(&mut self)?;
         let stale_labels = isolation::check_adopted(&self, current)?;
         let mut plan = Plan::new(Side::Host, current);
@@ -90,19 +90,20 @@ impl<'a> Update<'a> {
             self.store_ledger(copy)
         })?;
         if self.has_conflict && lifecycle == Lifecycle::Data {
-            return Ok(None);
+            return delete(Side::Host, current, None);
         }
         if lifecycle == Lifecycle::Pod {
             pod::subresources(&mut self, wanted, &resizes, &mut plan)?;
         }
-        Ok(Some(plan.into_answer().with(self.notes)))
+        Ok(plan.into_answer().with(self.notes))
     }
 
     /// Leaves a wish of the tenant's undone, and says so until it is withdrawn or the copy is replaced.
     pub fn refuse_change(&mut self, place: Place, path: &str) {
         self.ledger.revert(place);
         self.has_conflict = true;
-        let message = "the host cannot change this on the existing copy; delete the object and create it again";
+        let message =
+            "the host cannot change this; delete the object, wait until its copy is gone, and create it again";
         self.notes.findings.push(Finding::warning("immutable-field", path, message));
     }
 

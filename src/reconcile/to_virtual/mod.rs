@@ -4,7 +4,7 @@ mod claim;
 mod event;
 mod node;
 mod pod;
-pub mod service;
+mod service;
 mod status;
 
 use super::{Action, Answer, Request, Side, ownership, plan::Plan};

@@ -1,11 +1,11 @@
 //! A pod's status and node.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use crate::{
     error::Result,
     object::{Edit, Object, ObjectRef, node},
-    reconcile::{plan::Plan, to_host::readiness_gate_types},
+    reconcile::{plan::Plan, readiness},
     translate::{Notes, Reference},
 };
 
@@ -20,24 +20,7 @@ pub fn adapt_status<'a>(pod: &'a Object<'a>, status: &mut Edit<'_, 'a>) -> Resul
         status.each(statuses, |list| list.list().map(|list| list.retain(|it| own.contains(it.text_at("name")))))?;
         status.prune(statuses)?;
     }
-    let gates = readiness_gate_types(pod)?;
-    if gates.is_empty() {
-        return Ok(());
-    }
-    let own = pod.view().list("status.conditions")?.iter().map(|condition| (condition.text_at("type"), condition));
-    let mut own: HashMap<_, _> = own.collect();
-    status.ensure("conditions", |conditions| {
-        let conditions = conditions.list()?;
-        let mut merged = Vec::new();
-        for condition in conditions.drain(..) {
-            let kind = condition.text_at("type");
-            merged.extend(if gates.contains(kind) { own.remove(kind).cloned() } else { Some(condition) });
-        }
-        merged.extend(gates.iter().filter_map(|kind| own.remove(kind).cloned()));
-        *conditions = merged;
-        Ok(())
-    })?;
-    status.prune("conditions")
+    readiness::keep_own(pod, status)
 }
 
 /// Binds the virtual pod to the host's node, which must exist there first or the pod is garbage-collected.

@@ -1,27 +1,23 @@
 //! A virtual Service takes on the addresses and ports that the host allocated.
 //!
 //! Cluster IPs are immutable, except on the way through the type `ExternalName`. So the Service goes there and back,
-//! and is never deleted. In between an annotation holds its spec, so that a failure at any point can be resumed.
+//! and is never deleted.
 
 use std::collections::HashSet;
 
 use crate::{
     context::Related,
     error::Result,
-    object::{Edit, Map, Node, Object, Trail, View, node, patch},
+    object::{Edit, Map, Node, Object, node, patch},
     reconcile::{
+        interim::{SAVED, detour, without_interim_state},
         ledger::{Ledger, Place},
         plan::Plan,
-        ports::{NodePorts, has_node_ports},
+        ports::{ADDRESS_FIELDS, NodePorts, has_node_ports, protocol},
     },
     tenant::{Tenant, keys::FIELD_MANAGER},
     translate::{self, chosen_node_ports},
 };
-
-const SAVED: &str = "vtranslate/saved-spec";
-const SOURCE_RANGES: &str = "service.beta.kubernetes.io/load-balancer-source-ranges";
-const INTERIM_NAME: &str = "address-change.vtranslate.invalid";
-const ADDRESS_FIELDS: [&str; 4] = ["clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy"];
 
 /// Adds the patches. The one that sets the host's values also does `mirror`.
 pub fn take_allocations<'a>(
@@ -63,49 +59,6 @@ pub fn take_allocations<'a>(
         Ok(())
     })?;
     if changes_spec || owns_spec_fields(current)? { release_fields(current, plan) } else { Ok(()) }
-}
-
-/// The Service as the tenant wrote it, if `service` is in the interim state. Edits made since are kept.
-pub fn without_interim_state<'a>(service: &Object<'a>) -> Result<Option<Object<'a>>> {
-    let is_interim = service.tree.text_at("spec.type") == "ExternalName"
-        && service.tree.text_at("spec.externalName") == INTERIM_NAME;
-    let Some(saved) = service.annotation(SAVED).filter(|_| is_interim) else { return Ok(None) };
-    let origin = format!("{}.metadata.annotations[{SAVED:?}]", service.origin);
-    let saved = Node::parse(saved.as_bytes(), &origin)?.to_static();
-    let saved_view = View::new(&saved, Trail::root(&origin));
-    let node_ports = NodePorts::of(&saved_view.at("spec")?)?;
-
-    let mut tree = service.tree.clone();
-    let mut edit = service.edit(&mut tree);
-    edit.each("spec", |spec| {
-        spec.remove("type")?;
-        spec.remove("externalName")?;
-        spec.each("ports[*]", |port| port.set("nodePort", node_ports.for_port(&port.view())?))?;
-        let live = std::mem::take(spec.map()?);
-        let saved: Map<'a> = saved.get("spec").and_then(Node::as_map).cloned().unwrap_or_default();
-        spec.replace(saved.into_iter().chain(live).collect::<Map<'a>>());
-        Ok(())
-    })?;
-    edit.each("metadata.annotations", |annotations| {
-        let annotations = annotations.map()?;
-        annotations.remove(SAVED);
-        annotations.extend(saved.get("sourceRanges").map(|ranges| (SOURCE_RANGES.into(), ranges.clone())));
-        Ok(())
-    })?;
-    Ok(Some(Object { tree, ..service.clone() }))
-}
-
-/// The patch to `ExternalName`. That type allows no addresses and no source ranges.
-fn detour<'a>(service: &'a Object<'a>) -> Node<'a> {
-    let saved = node!({"sourceRanges": service.annotation(SOURCE_RANGES), "spec": service.tree.get("spec").cloned()});
-    let mut annotations = Map::default();
-    annotations.insert(SAVED, saved.to_string());
-    annotations.insert(SOURCE_RANGES, Node::Null);
-    let cleared = ADDRESS_FIELDS.into_iter().chain(["loadBalancerSourceRanges", "healthCheckNodePort"]);
-    let mut spec: Map<'a> = cleared.map(|field| (field.into(), Node::Null)).collect();
-    spec.insert("type", "ExternalName");
-    spec.insert("externalName", INTERIM_NAME);
-    node!({"metadata": node!({"annotations": annotations}), "spec": spec})
 }
 
 /// Sets the host's addresses, and tells whether that changes one that is immutable.
@@ -153,6 +106,14 @@ fn take_node_ports(host: &Object<'_>, pending: &HashSet<i64>, spec: &mut Edit<'_
         return Ok(());
     }
     let allocated = NodePorts::of(&host.view().at("spec")?)?;
+    let (view, mut taken) = (spec.view(), HashSet::new());
+    for port in view.items("ports")? {
+        let number = allocated.for_port(&port)?.or(port.integer("nodePort")?);
+        if number.is_some() && !taken.insert((number, protocol(&port)?)) {
+            // The host has yet to see an edit of the ports.
+            return Ok(());
+        }
+    }
     spec.each("ports[*]", |port| match allocated.for_port(&port.view())? {
         Some(number) => port.set("nodePort", number),
         None => Ok(()),

@@ -9,6 +9,7 @@ pub static CONFIG_MAP: Kind = Kind {
     api_version: "v1",
     name: "ConfigMap",
     lifecycle: Lifecycle::Data,
+    rewrite: |_, config| config.view().flag("immutable").map(drop),
     mutable: &["data", "binaryData", "immutable"],
     immutable: |current, _| if is_sealed(current) { &["data", "binaryData", "immutable"] } else { &[] },
     ..Kind::PLAIN

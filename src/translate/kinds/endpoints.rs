@@ -5,13 +5,12 @@ use crate::{
     context::{Lookup, Related},
     error::Result,
     object::{Edit, Map, Object, ObjectRef},
+    tenant::keys::SERVICE_NAME,
     translate::{
         Kind, Pass, Presence,
         references::{self, Target},
     },
 };
-
-const SERVICE_NAME: &str = "kubernetes.io/service-name";
 
 pub static ENDPOINTS: Kind = Kind {
     api_version: "v1",

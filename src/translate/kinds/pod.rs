@@ -8,6 +8,7 @@ pub static POD: Kind = Kind {
     lifecycle: Lifecycle::Pod,
     rewrite: rewrite_pod,
     // The host's LimitRange or a sidecar can change the class there, and the field is immutable.
-    status: Status::Mirrored { except: &["qosClass"], references: &[] },
+    // Each cluster makes its own claims from templates, under names that the other does not have.
+    status: Status::Mirrored { except: &["qosClass", "resourceClaimStatuses"], references: &[] },
     ..Kind::PLAIN
 };

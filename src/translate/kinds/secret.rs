@@ -3,7 +3,7 @@
 use super::config_map::is_sealed;
 use crate::{
     error::Result,
-    object::Edit,
+    object::{Edit, Node},
     translate::{Kind, Lifecycle, Pass},
 };
 
@@ -13,12 +13,22 @@ pub static SECRET: Kind = Kind {
     lifecycle: Lifecycle::Data,
     rewrite,
     mutable: &["data", "immutable"],
-    immutable: |current, _| if is_sealed(current) { &["type", "data", "stringData", "immutable"] } else { &["type"] },
+    immutable,
     ..Kind::PLAIN
 };
 
+fn immutable(current: &Node<'_>, wanted: &Node<'_>) -> &'static [&'static str] {
+    let [held, asked] = [current, wanted].map(|secret| secret.get("type").and_then(Node::as_text).unwrap_or("Opaque"));
+    match (held == asked, is_sealed(current)) {
+        (false, _) => &["type"],
+        (true, true) => &["data", "stringData", "immutable"],
+        (true, false) => &[],
+    }
+}
+
 /// The host would fill a Secret of this type with a token of its own ServiceAccount.
 fn rewrite<'a>(pass: &mut Pass<'a>, secret: &mut Edit<'_, 'a>) -> Result<()> {
+    secret.view().flag("immutable")?;
     pass.rule("secrets.type", secret, |_, secret| {
         secret.rewrite_text("type", |kind| (kind == "kubernetes.io/service-account-token").then(|| "Opaque".into()))
     })

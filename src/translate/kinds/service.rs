@@ -61,6 +61,7 @@ fn rewrite<'a>(pass: &mut Pass<'a>, service: &mut Edit<'_, 'a>) -> Result<()> {
     pass.rule("services.allocations", service, |_, service| {
         service.each("spec", |spec| {
             // No selector means that the tenant manages the endpoints; markers alone would select every pod.
+            spec.view().map("selector")?;
             spec.prune("selector")?;
             if spec.view().text("clusterIP")? != "None" {
                 spec.remove("clusterIP")?;

@@ -60,7 +60,7 @@ fn rewrite_term<'a>(
 ) -> Result<Option<Node<'a>>> {
     fold_label_keys(pass, term, subject)?;
     let mut names: Vec<String> = term.view().texts("namespaces")?.into_iter().map(str::to_owned).collect();
-    let is_union = !names.is_empty() && term.view().get("namespaceSelector")?.is_some_and(|s| !selectors::is_empty(s));
+    let is_union = !names.is_empty() && !selectors::is_empty(&term.view().at("namespaceSelector")?)?;
     if is_union && terms == Terms::MetTogether && term.view().get("labelSelector")?.is_some() {
         names = resolve_union(pass, term, subject, names)?;
         term.remove("namespaceSelector")?;
@@ -76,9 +76,7 @@ fn rewrite_term<'a>(
         selectors::confine_to_tenant(pass, selector)?;
         match &by_label {
             None => selector.push("matchExpressions", in_namespaces("In", &names)),
-            Some(by_label) if names.is_empty() || selectors::is_empty(by_label) => {
-                selectors::narrow(selector, by_label)
-            }
+            Some(by_label) if !is_union => selectors::narrow(selector, by_label),
             Some(by_label) => {
                 // Disjoint halves, so that a preferred term's weight counts once for each pod.
                 let mut rest = selector.node().clone();

@@ -49,7 +49,11 @@ pub fn rewrite<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>, subject: &Subjec
 
     for containers in ["spec.containers[*]", "spec.initContainers[*]"] {
         let mount = node!({"mountPath": "/etc/hosts", "name": NAME, "subPath": "hosts"});
-        pod.each(containers, |container| container.push("volumeMounts", mount.clone()))?;
+        pod.each(containers, |container| {
+            let has_own =
+                container.node().items_at("volumeMounts").iter().any(|it| it.text_at("mountPath") == "/etc/hosts");
+            if has_own { Ok(()) } else { container.push("volumeMounts", mount.clone()) }
+        })?;
     }
     pod.push("spec.volumes", node!({"emptyDir": Map::default(), "name": NAME}))?;
     let mut container = Some(init_container(pass, script));

@@ -33,7 +33,7 @@ pub fn annotate<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>, subject: &Subje
         let Some(name) = subject.name else { return Ok(()) };
         initially(annotations, NAME, name.into());
         initially(annotations, UID, source.uid.clone().into());
-        if annotations.get(SAFE_TO_EVICT).is_none() {
+        if annotations.get(SAFE_TO_EVICT).is_none() && source.annotation(SAFE_TO_EVICT).is_none() {
             let controller = controller_of(source)?;
             initially(annotations, SAFE_TO_EVICT, if controller.is_some() { "true" } else { "false" }.into());
             if controller == Some("DaemonSet") {

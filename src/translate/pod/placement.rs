@@ -6,7 +6,7 @@ use super::Subject;
 use crate::{
     error::Result,
     object::{Edit, Map, Node, View, node},
-    translate::Pass,
+    translate::{Pass, limits},
 };
 
 /// What a toleration without a key is written for: the taints that Kubernetes sets on a node in trouble.
@@ -120,6 +120,9 @@ fn ask_scheduler_for_node(spec: &mut Edit<'_, '_>) -> Result<()> {
     let node = spec.text("nodeName")?;
     if node.is_empty() {
         return Ok(());
+    }
+    if node.len() > limits::NAME_BYTES {
+        return Err(spec.view().invalid("nodeName", "must have at most 253 bytes"));
     }
     spec.remove("nodeName")?;
     let field = node!({"key": "metadata.name", "operator": "In", "values": [node]});

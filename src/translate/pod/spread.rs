@@ -6,7 +6,7 @@ use super::Subject;
 use crate::{
     error::Result,
     object::{Edit, Node, Text, node},
-    translate::{Pass, selectors},
+    translate::{Pass, limits, selectors},
 };
 
 pub fn rewrite<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>, subject: &Subject<'a>) -> Result<()> {
@@ -14,9 +14,8 @@ pub fn rewrite<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>, subject: &Subjec
         fold_label_keys(pass, constraint, subject)?;
         let gains_keys_later = constraint.node().get("matchLabelKeys").is_some();
         constraint.each("labelSelector", |selector| {
-            selector.map()?;
             // The scheduler counts no pods for an empty selector; with markers it would count them all.
-            let counts_nothing = selectors::is_empty(selector.node()) && !gains_keys_later;
+            let counts_nothing = selectors::is_empty(&selector.view())? && !gains_keys_later;
             if counts_nothing { Ok(()) } else { selectors::confine(pass, selector) }
         })
     })
@@ -43,6 +42,9 @@ pub fn fold_label_keys<'a>(pass: &mut Pass<'a>, term: &mut Edit<'_, 'a>, subject
             }
             for key in keys {
                 match subject.labels.text(key) {
+                    Some(value) if value.len() > limits::LABEL_VALUE_BYTES => {
+                        return Err(view.invalid(field, "names a label whose value has more than 63 bytes; shorten it"));
+                    }
                     Some(value) if present.insert((key, (operator != "In").then_some(value))) => {
                         folded.push(node!({"key": key.to_owned(), "operator": operator, "values": [value.to_owned()]}));
                     }

@@ -53,7 +53,8 @@ fn ephemeral<'a>(pass: &mut Pass<'a>, volume: &mut Edit<'_, 'a>, subject: &Subje
         return volume
             .each("ephemeral.volumeClaimTemplate", |claim| persistent_volume_claim::rewrite_template(pass, claim));
     };
-    if volume.remove("ephemeral")?.is_some() {
+    if volume.view().map("ephemeral")?.is_some() {
+        volume.remove("ephemeral")?;
         let claim = format!("{pod}-{}", volume.view().required_text("name")?);
         volume.set("persistentVolumeClaim", node!({"claimName": claim}))?;
     }

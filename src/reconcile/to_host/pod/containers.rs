@@ -13,8 +13,11 @@ const LISTS: [&str; 2] = ["spec.containers", "spec.initContainers"];
 const RESIZABLE: [&str; 4] =
     ["resources.requests.cpu", "resources.requests.memory", "resources.limits.cpu", "resources.limits.memory"];
 
+/// A change to these cannot be carried out, and is only reported.
+const FIXED: [&str; 4] = ["command", "args", "env", "envFrom"];
+
 /// One field of one container that the tenant changed.
-pub struct Change<'a> {
+pub struct ChangedField<'a> {
     list: &'static str,
     index: usize,
     container: &'a str,
@@ -23,7 +26,7 @@ pub struct Change<'a> {
     written: Option<&'a Node<'a>>,
 }
 
-impl Change<'_> {
+impl ChangedField<'_> {
     fn place(&self) -> Place {
         Place::FIELDS.child("containers").child(self.container).child(self.field)
     }
@@ -35,19 +38,19 @@ impl Change<'_> {
 
 /// A change that goes through the `resize` subresource.
 pub struct Resize<'a> {
-    change: Change<'a>,
+    change: ChangedField<'a>,
     container_on_host: String,
     value: Option<Node<'a>>,
 }
 
 /// Records the virtual pod's images and resources, and returns those that are news.
-pub fn record<'a>(update: &mut Update<'a>) -> Result<Vec<Change<'a>>> {
+pub fn record<'a>(update: &mut Update<'a>) -> Result<Vec<ChangedField<'a>>> {
     let (pod, mut changes) = (update.source.view(), Vec::new());
     for list in LISTS {
         for (index, view) in pod.items(list)?.enumerate() {
             let container = view.text("name")?;
-            for field in std::iter::once("image").chain(RESIZABLE) {
-                let change = Change { list, index, container, field, written: view.get(field)? };
+            for field in std::iter::once("image").chain(RESIZABLE).chain(FIXED) {
+                let change = ChangedField { list, index, container, field, written: view.get(field)? };
                 let is_news = match change.written {
                     Some(value) => update.ledger.record(change.place(), value),
                     None => update.ledger.had(change.place()),
@@ -67,6 +70,12 @@ pub fn merge<'a>(update: &mut Update<'a>, wanted: &Node<'a>, copy: &mut Edit<'_,
     }
     let (in_wanted, on_host) = (positions(wanted), positions(copy.node()));
     for change in changes {
+        if FIXED.contains(&change.field) {
+            if !update.ledger.is_adopting() {
+                update.refuse_change(change.place(), &change.path(change.index));
+            }
+            continue;
+        }
         let key = (change.list, change.container.to_owned());
         let Some(&index) = on_host.get(&key) else {
             update.refuse_change(change.place(), &change.path(change.index));

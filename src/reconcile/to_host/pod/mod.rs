@@ -6,13 +6,13 @@ mod containers;
 mod gates;
 mod tolerations;
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::HashSet;
 
 use super::Update;
 use crate::{
     error::Result,
     object::{Edit, Node, Object, View, node},
-    reconcile::{Side, Verb, Write, ledger::Place, plan::Plan},
+    reconcile::{Side, Verb, Write, ledger::Place, plan::Plan, readiness},
 };
 use containers::Resize;
 
@@ -21,6 +21,7 @@ const DEADLINE: &str = "spec.activeDeadlineSeconds";
 
 /// Draws up the ledger for a new pod.
 pub fn record<'a>(update: &mut Update<'a>, wanted: &Node<'a>) -> Result<()> {
+    update.source.view().integer(DEADLINE)?;
     containers::record(update)?;
     gates::record(update)?;
     tolerations::record(update, wanted);
@@ -95,34 +96,5 @@ pub fn subresources<'a>(
         // A subresource ignores annotations, and a ledger written earlier would hide a resize that failed.
         plan.step("", |pod| update.store_ledger(pod))?;
     }
-    readiness_gates(update.source, plan)
-}
-
-/// The host's kubelet decides readiness, so it must see the conditions that the tenant's controllers set.
-fn readiness_gates<'a>(source: &'a Object<'a>, plan: &mut Plan<'a>) -> Result<()> {
-    let gates = readiness_gate_types(source)?;
-    if gates.is_empty() {
-        return Ok(());
-    }
-    let own = source.view().list("status.conditions")?.iter().map(|condition| (condition.text_at("type"), condition));
-    let mut own: HashMap<_, _> = own.filter(|(kind, _)| gates.contains(kind)).collect();
-    plan.step("status", |pod| {
-        pod.each("status.conditions[*]", |held| {
-            if let Some(condition) = own.remove(held.view().text("type")?)
-                && ["status", "reason", "message"]
-                    .iter()
-                    .any(|field| held.node().text_at(field) != condition.text_at(field))
-            {
-                held.replace(condition.clone());
-            }
-            Ok(())
-        })?;
-        let mut missing = gates.iter().filter_map(|kind| own.remove(kind));
-        missing.try_for_each(|condition| pod.push("status.conditions", condition.clone()))
-    })
-}
-
-/// The types of the conditions that flow from the virtual pod to the host's.
-pub fn readiness_gate_types<'o>(pod: &'o Object<'_>) -> Result<BTreeSet<&'o str>> {
-    pod.view().items("spec.readinessGates")?.map(|gate| gate.text("conditionType")).collect()
+    readiness::send_to_host(update.source, plan)
 }

@@ -17,13 +17,10 @@ pub fn record<'n, 'a>(update: &mut Update<'_>, wanted: &'n Node<'a>) -> Vec<&'n 
     wanted.items_at(PATH).iter().filter(|toleration| update.ledger.record(all.item(toleration), &Node::Null)).collect()
 }
 
-/// What an API server compares to see that a toleration is still there. Its seconds may change.
-fn identity<'n>(toleration: &'n Node<'_>) -> [&'n str; 4] {
-    ["key", "operator", "value", "effect"].map(|field| toleration.text_at(field))
-}
-
+/// Equal for two tolerations that an API server would store alike.
 fn whole<'n>(toleration: &'n Node<'_>) -> ([&'n str; 4], Option<String>) {
-    (identity(toleration), toleration.get("tolerationSeconds").map(Node::to_string))
+    let texts = ["key", "operator", "value", "effect"].map(|field| toleration.text_at(field));
+    (texts, toleration.get("tolerationSeconds").map(Node::to_string))
 }
 
 /// Adds what is new, in vcluster's order: the tenant's, the host's others, the enforced ones.
@@ -44,14 +41,11 @@ pub fn merge<'a>(
         return Ok(());
     }
     let written: HashSet<_> = update.source.tree.items_at(PATH).iter().map(whole).collect();
-    let still_wanted: HashSet<_> = all_wanted.iter().map(whole).collect();
-    let retimed: HashSet<_> = added.iter().map(|(identity, _)| *identity).collect();
 
     let is_due = |toleration: &&Node<'a>| on_host.contains(&whole(toleration)) || added.contains(&whole(toleration));
     let (own, enforced): (Vec<_>, Vec<_>) =
         all_wanted.iter().filter(is_due).partition(|it| written.contains(&whole(it)));
-    let others = held.iter().filter(|old| still_wanted.contains(&whole(old)) || !retimed.contains(&identity(old)));
     let mut seen = HashSet::new();
-    let merged = own.into_iter().chain(others).chain(enforced).filter(|toleration| seen.insert(whole(toleration)));
+    let merged = own.into_iter().chain(held).chain(enforced).filter(|toleration| seen.insert(whole(toleration)));
     copy.set(PATH, merged.cloned().collect::<Node<'a>>())
 }

@@ -14,18 +14,19 @@ const ACTIONS: &str = "alb.ingress.kubernetes.io/actions.";
 const CONDITIONS: &str = "alb.ingress.kubernetes.io/conditions.";
 const TRANSFORMS: &str = "alb.ingress.kubernetes.io/transforms.";
 const OIDC: &str = "alb.ingress.kubernetes.io/auth-idp-oidc";
+const LONGEST_KEY_NAME: usize = 63;
 /// vcluster writes these in this case, whatever the tenant wrote.
 const ACTION_FIELDS: [&str; 5] = ["targetGroupARN", "fixedResponseConfig", "redirectConfig", "type", "forwardConfig"];
 
-/// These keys end in the name of a backend, which is renamed as a Service is.
+/// These keys end in the name of a backend, which is renamed as a Service is, unless it looks renamed already.
 pub fn host_key(tenant: &TenantId, namespace: &str, key: &str) -> Option<String> {
     [ACTIONS, CONDITIONS, TRANSFORMS].iter().find_map(|prefix| {
-        let backend = key.strip_prefix(prefix).filter(|name| !is_host_name(tenant, namespace, name))?;
+        let backend = key.strip_prefix(prefix).filter(|name| !name.contains(&["x-", namespace, "-x"].concat()))?;
         Some([prefix, tenant.host_name(backend, namespace).as_str()].concat())
     })
 }
 
-/// Tenants wrote host names here by hand before vcluster renamed them.
+/// Tenants wrote host names here by hand before vcluster renamed them. Another tenant's must not pass.
 fn is_host_name(tenant: &TenantId, namespace: &str, name: &str) -> bool {
     name.ends_with(&["-x-", namespace, "-x-", tenant.name()].concat())
 }
@@ -44,7 +45,12 @@ pub fn rewrite<'a>(pass: &mut Pass<'a>, annotations: &mut Edit<'_, 'a>) -> Resul
             let json = if key == OIDC { rename(pass, fields, &["secretName"], "Secret") } else { action(pass, fields) };
             value = json.to_string().into();
         }
-        rewritten.push((host_key(tenant, namespace, &key).map_or(key, Text::Owned), value));
+        let on_host = host_key(tenant, namespace, &key);
+        if on_host.as_ref().and_then(|key| key.split_once('/')).is_some_and(|(_, name)| name.len() > LONGEST_KEY_NAME) {
+            let message = "would have more than 63 bytes after the slash on the host; give the backend a shorter name";
+            return Err(Error::invalid(annotations.view().trail().step(Step::Key(&key)), message));
+        }
+        rewritten.push((on_host.map_or(key, Text::Owned), value));
     }
     annotations.replace(Map::from_iter(rewritten));
     Ok(())
