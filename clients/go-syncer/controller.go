@@ -80,7 +80,7 @@ func (r *reconciler) Reconcile(ctx context.Context, object key) (reconcile.Resul
 		return reconcile.Result{}, err
 	}
 	outcome, err := r.sync(ctx, r.syncer, object)
-	if errors.Is(err, errSurplusPods) {
+	if errors.Is(err, vtranslate.ErrSurplusPods) {
 		log.FromContext(ctx).Info("The host budget stays until the surplus pods are terminating")
 		return reconcile.Result{RequeueAfter: slowestRetry}, nil
 	}

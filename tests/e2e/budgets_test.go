@@ -2,16 +2,12 @@ package e2e
 
 import (
 	"fmt"
-	"slices"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/watch"
 
 	vtranslate "github.com/vtranslate/vtranslate/clients/go"
 	"github.com/vtranslate/vtranslate/tests/e2e/harness"
@@ -45,7 +41,7 @@ func (w *world) budgets(t *testing.T) {
 			with("%s at %2d replicas: one eviction allowed in each, the next refused, the pod replaced", tn.Name, replicas)
 		}
 		for _, namespace := range budgetNamespaces {
-			expect(t, "the most pods that a drain could ever have taken in "+namespace, mostUnprotected(history, namespace), 1)
+			expect(t, "the most pods that a drain could ever have taken in "+namespace, history.MostUnprotected(namespace), 1)
 		}
 		with("%s: at no moment of the scaling could a drain have taken two", tn.Name)
 	}
@@ -55,7 +51,7 @@ func (w *world) drain(t *testing.T, tn *tenant, replicas int) {
 	for _, namespace := range budgetNamespaces {
 		awaitReady(t, tn.virtual, namespace, replicas)
 		_, host := w.sidesOf(tn, budgets, namespace, "web")
-		awaitBudget(t, host, func(status policyv1.PodDisruptionBudgetStatus) error {
+		w.host.AwaitBudget(t, host.namespace, host.name, func(status policyv1.PodDisruptionBudgetStatus) error {
 			return equal([]int{int(status.ExpectedPods), int(status.CurrentHealthy), int(status.DesiredHealthy), len(status.DisruptedPods)},
 				[]int{replicas, replicas, replicas - 1, 0})
 		})
@@ -66,7 +62,7 @@ func (w *world) drain(t *testing.T, tn *tenant, replicas int) {
 		for _, namespace := range budgetNamespaces {
 			copies := w.copiesOf(t, tn, namespace)
 			harness.Check(t, w.host.Evict(t, &copies[0]))
-			expectBudgetRefusal(t, w.host.Evict(t, &copies[1]))
+			harness.ExpectBudgetRefusal(t, w.host.Evict(t, &copies[1]))
 			_, evicted[namespace], _ = vtranslate.VirtualName(&copies[0])
 		}
 	})
@@ -104,50 +100,6 @@ func (w *world) copiedBudgetBlocks(t *testing.T) {
 		message = allowed.Message
 		return equal(allowed.Reason, policyv1.SyncFailedReason)
 	})
-	expectBudgetRefusal(t, w.host.Evict(t, &ready[0]))
+	harness.ExpectBudgetRefusal(t, w.host.Evict(t, &ready[0]))
 	without("a copied budget refuses even the first eviction: %s", message)
-}
-
-func awaitBudget(t *testing.T, host place, wanted func(policyv1.PodDisruptionBudgetStatus) error) {
-	t.Helper()
-	harness.Eventually(t, "the disruption controller has counted "+host.name, func() error {
-		budget, err := host.cluster.PolicyV1().PodDisruptionBudgets(host.namespace).Get(t.Context(), host.name, metav1.GetOptions{})
-		if err != nil {
-			return err
-		}
-		if budget.Status.ObservedGeneration != budget.Generation {
-			return fmt.Errorf("generation %d is not yet observed", budget.Generation)
-		}
-		return wanted(budget.Status)
-	})
-}
-
-func expectBudgetRefusal(t *testing.T, err error) {
-	t.Helper()
-	if !apierrors.HasStatusCause(err, policyv1.DisruptionBudgetCause) {
-		t.Fatalf("the budget did not refuse the eviction: %v", err)
-	}
-}
-
-// mostUnprotected replays the host's history of one virtual namespace, and returns the widest gap that there
-// ever was between the pods that were not terminating and minAvailable.
-func mostUnprotected(history *harness.History, namespace string) int64 {
-	var minAvailable, most int64
-	var running []types.UID
-	for _, change := range history.Changes() {
-		object := change.Object
-		if of, _, _ := vtranslate.VirtualName(object); of != namespace {
-			continue
-		}
-		if object.GetKind() == "PodDisruptionBudget" {
-			minAvailable, _ = field(object, "spec", "minAvailable").(int64)
-		} else {
-			running = slices.DeleteFunc(running, func(uid types.UID) bool { return uid == object.GetUID() })
-			if change.Type != watch.Deleted && object.GetDeletionTimestamp() == nil {
-				running = append(running, object.GetUID())
-			}
-		}
-		most = max(most, int64(len(running))-minAvailable)
-	}
-	return most
 }
