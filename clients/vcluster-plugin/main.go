@@ -35,6 +35,8 @@ type registration struct {
 	goplugin.NetRPCUnsupportedPlugin
 }
 
+var _ goplugin.GRPCPlugin = registration{}
+
 func (registration) GRPCServer(_ *goplugin.GRPCBroker, listener *grpc.Server) error {
 	protocol.RegisterPluginServer(listener, &server{})
 	return nil
