@@ -47,7 +47,7 @@ fn pods(criterion: &mut Criterion) {
             bencher.iter(|| Node::parse(black_box(pod), "object").unwrap().to_json_with_capacity(pod.len()));
         });
         group.bench_function("create", |bencher| {
-            bencher.iter(|| translate(&tenant, black_box(pod), None, Action::Create))
+            bencher.iter(|| translate(&tenant, black_box(pod), None, Action::Create));
         });
         let copy = translate(&tenant, pod, None, Action::Create);
         group.bench_function("no-change-update", |bencher| {

@@ -106,9 +106,9 @@ impl Release {
             moves.push((format!("0.0.0.0:{}", port["containerPort"]), "127.0.0.1:0".to_owned()));
         }
         let args = container["args"].as_array().unwrap().iter().map(|arg| {
-            let moved = moves.iter().fold(arg.as_str().unwrap().to_owned(), |arg, (from, to)| arg.replace(from, to));
-            assert!(!moved.contains("0.0.0.0"), "{moved} names a port that the container does not declare");
-            moved
+            let local = moves.iter().fold(arg.as_str().unwrap().to_owned(), |arg, (from, to)| arg.replace(from, to));
+            assert!(!local.contains("0.0.0.0"), "{local} names a port that the container does not declare");
+            local
         });
 
         let mut command = Command::new(env!("CARGO_BIN_EXE_vtranslate"));

@@ -48,14 +48,14 @@ pub fn check_adopted(update: &Update<'_>, current: &Object<'_>) -> Result<HashSe
 
 /// Gathers the label keys in a tree: those of label maps, and of selectors' expressions.
 fn collect_keys<'n>(node: &'n Node<'_>, holds_labels: bool, keys: &mut HashSet<&'n str>) {
-    if let Some(items) = node.as_list() {
-        items.iter().for_each(|item| collect_keys(item, false, keys));
+    for item in node.as_list().unwrap_or_default() {
+        collect_keys(item, false, keys);
     }
     for (key, value) in node.as_map().into_iter().flat_map(Map::iter) {
         match (key.as_ref(), value.as_text()) {
             (key, Some(_)) if holds_labels => _ = keys.insert(key),
             ("matchExpressions", _) => {
-                keys.extend(value.items_at("").iter().map(|expression| expression.text_at("key")))
+                keys.extend(value.items_at("").iter().map(|expression| expression.text_at("key")));
             }
             ("nodeAffinity", _) => {}
             (key, _) => collect_keys(value, matches!(key, "labels" | "matchLabels" | "selector"), keys),

@@ -49,7 +49,7 @@ pub fn rewrite<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>, subject: &Subjec
         _ if places.is_empty() => {}
         Some(secret) => pass.notes.token_secret = Some(token_secret(pass, secret, name, places)),
         None => {
-            pod.ensure("metadata.annotations", |at| at.map().map(|annotations| annotations.extend(places.drain(..))))?
+            pod.ensure("metadata.annotations", |at| at.map().map(|annotations| annotations.extend(places.drain(..))))?;
         }
     }
     Ok(())

@@ -122,7 +122,7 @@ impl World {
     fn happen(&mut self, event: &Event) {
         match *event {
             Event::TenantMetadata(map, key, value) => {
-                self.patch(Side::Virtual, &json!({"metadata": {map: {key: value}}}))
+                self.patch(Side::Virtual, &json!({"metadata": {map: {key: value}}}));
             }
             Event::TenantSpec(version) => {
                 self.version = version;
@@ -137,7 +137,7 @@ impl World {
             Event::HostMetadata(map, key, value) => self.host_edit(&json!({"metadata": {map: {key: value}}})),
             Event::HostStatus(step) => self.host_edit(&json!({"status": {"message": step.to_string()}})),
             Event::HostSpec if self.kind == Kind::Widget => {
-                self.host_edit(&json!({"spec": {"deep": {"default": true}}}))
+                self.host_edit(&json!({"spec": {"deep": {"default": true}}}));
             }
             Event::HostSpec if self.kind == Kind::Pod && !self.has_sidecar => {
                 self.has_sidecar = true;
@@ -244,7 +244,9 @@ fn any_history_settles_and_loses_no_edit() {
     let kinds = sample::select(&[Kind::Pod, Kind::Service, Kind::ConfigMap, Kind::Widget]);
     check(150, &(0..clients.len(), kinds, collection::vec(event(), 0..24)), |(rules, kind, history)| {
         let mut world = World::new(clients[rules].clone(), kind);
-        history.iter().for_each(|event| world.happen(event));
+        for event in &history {
+            world.happen(event);
+        }
         let settles =
             (0..MOST_ROUNDS).any(|_| world.sync(Side::Virtual, usize::MAX) & world.sync(Side::Host, usize::MAX));
         prop_assert!(settles, "{} and {:?}", world.object, world.copy);
