@@ -8,7 +8,7 @@ test: test-rust test-go test-python test-cluster test-e2e test-plugin
 
 test-rust:
 	scripts/install-tools grpcurl kubectl jq
-	cargo test --locked
+	cargo test --locked --features unstable-internals
 
 test-cluster:
 	scripts/install-tools $(CONTROL_PLANE) helm grpcurl

@@ -1,7 +1,5 @@
 //! Reading a tree, with type errors that name their field.
 
-use serde::de::DeserializeOwned;
-
 use super::{Map, Node, Step, Trail};
 use crate::error::{Error, Result};
 
@@ -126,18 +124,6 @@ impl<'t, 'n> View<'t, 'n> {
             Some((key, value)) => Err(mismatch(value, "a string", self.trail.along(path).then(Step::Key(key)))),
             None => Ok(entries),
         }
-    }
-
-    /// The value at `path` as a typed struct, such as one of `k8s_openapi`. For reading only: types drop unknown fields.
-    pub fn read<T: DeserializeOwned>(&self, path: &str) -> Result<Option<T>> {
-        let Some(node) = self.get(path)? else { return Ok(None) };
-        let (json, here) = (node.to_json(), self.trail.along(path));
-        serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_slice(&json)).map(Some).map_err(|error| {
-            let (below, message) = (error.path().to_string(), error.inner().to_string());
-            // The position is in our own copy of the field, so it would mislead.
-            let message = message.split(" at line ").next().unwrap_or_default();
-            Error::invalid(here.along(below.trim_start_matches('.')), message)
-        })
     }
 }
 

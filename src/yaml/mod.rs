@@ -9,6 +9,6 @@ mod tree;
 mod write;
 
 pub use encoding::decode;
-pub use read::{Stream, read};
+pub use read::read;
 pub use tree::{Entry, Position, Problem, Value, Yaml};
 pub use write::write;

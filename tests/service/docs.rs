@@ -61,7 +61,11 @@ fn commands_print_what_the_docs_show() {
                 let script = format!("exec 2>&1\n{functions}{command}")
                     .replace("localhost:50051", &server.address)
                     .replace("localhost:9464", &server.metrics_address);
-                let output = Command::new("bash").args(["-c", &script]).env("PATH", &path).current_dir(ROOT).output();
+                let output = Command::new("bash")
+                    .args(["-c", &script])
+                    .envs([("PATH", path.as_str()), ("KUBECONFIG", "/dev/null")])
+                    .current_dir(ROOT)
+                    .output();
                 let printed = String::from_utf8(output.unwrap().stdout).unwrap();
                 let lines: Vec<_> = printed.lines().collect();
                 assert!(matches(&expected, &lines), "{}:\n$ {command}\n{printed}", page.display());

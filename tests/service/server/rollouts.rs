@@ -149,9 +149,12 @@ impl Load {
     }
 }
 
-/// A call that was still queued in the client when GOAWAY came. gRPC's own clients send it on the next connection,
-/// even with retries off, while tonic's reports it.
+/// A call that a graceful GOAWAY overtook, in the client's queue or on its way, so that no server took it. gRPC's own
+/// clients send it on the next connection, even with retries off, while tonic's reports it.
 fn was_never_sent(status: &Status) -> bool {
-    let causes = std::iter::successors(status.source(), |cause| (*cause).source());
-    causes.filter_map(|cause| cause.downcast_ref::<hyper::Error>()).any(hyper::Error::is_canceled)
+    let is_graceful =
+        |error: &h2::Error| error.is_go_away() && error.is_remote() && error.reason() == Some(h2::Reason::NO_ERROR);
+    std::iter::successors(status.source(), |cause| (*cause).source()).any(|cause| {
+        cause.downcast_ref().is_some_and(hyper::Error::is_canceled) || cause.downcast_ref().is_some_and(is_graceful)
+    })
 }
