@@ -4,7 +4,7 @@ CONTROL_PLANE := etcd kube-apiserver kube-scheduler kube-controller-manager kube
 
 .PHONY: test test-rust test-cluster lint lint-rust lint-proto
 
-test: test-rust test-go test-python test-cluster test-e2e test-plugin
+test: test-rust test-go test-python test-load test-cluster test-e2e test-plugin
 
 test-rust:
 	scripts/install-tools grpcurl kubectl jq
@@ -25,7 +25,7 @@ lint-proto:
 	buf lint
 	buf format --diff --exit-code
 
-GO_MODULES := clients/go clients/go-syncer tests/e2e
+GO_MODULES := clients/go clients/go-syncer tests/e2e loadtest/go
 GO_STUBS := buf generate --template clients/go/buf.gen.yaml --output
 # The Go tests run this binary. It is built unless the variable names another.
 export VTRANSLATE_BIN ?= $(CURDIR)/target/debug/vtranslate
@@ -115,3 +115,19 @@ lint-python: python-env .tools/venv-oldest/installed
 lint-helm:
 	scripts/install-tools helm
 	for values in helm/values.yaml helm/examples/*.yaml; do helm lint --strict --quiet helm --values $$values || exit 1; done
+
+.PHONY: loadtest-go loadtest test-load
+
+loadtest-go:
+	go -C loadtest/go build -o ../../target/loadtest-go/ ./...
+
+# ARGS takes the load test's flags, such as ARGS="--only cost".
+loadtest: loadtest-go
+	cargo build --locked --release --workspace
+	target/release/vtranslate-loadtest --server target/release/vtranslate $(ARGS)
+
+# Every part, briefly. It asserts answers, so debug builds will do.
+test-load: loadtest-go debug-binary
+	cargo build --locked --workspace --bin vtranslate-loadtest
+	cargo test --locked --workspace --bin vtranslate-loadtest
+	target/debug/vtranslate-loadtest --sample 0.1 --rounds 1 --soak 2 --tenants 20 --out target/test-load
