@@ -3,10 +3,17 @@
 //! Sorting makes answers and hashes independent of the order in which a caller wrote its fields, and keeps
 //! look-ups quick in a ConfigMap with many thousands of keys, at less cost than hashing in the usual tiny map.
 
+use std::cmp::Ordering;
+
 use super::{Node, Text};
 
 /// Up to this size, comparing for equality (which starts with the length) beats a binary search.
 const SCAN_LIMIT: usize = 24;
+
+/// The order of `str`. The first byte mostly settles it, without a call to `memcmp`.
+fn order(a: &str, b: &str) -> Ordering {
+    a.bytes().next().cmp(&b.bytes().next()).then_with(|| a.cmp(b))
+}
 
 /// The entries of a JSON object, in key order.
 #[derive(Debug, Clone, Default)]
@@ -15,8 +22,8 @@ pub struct Map<'a>(Vec<(Text<'a>, Node<'a>)>);
 impl<'a> Map<'a> {
     /// Fails with the key that occurs twice.
     pub(super) fn from_unique(mut entries: Vec<(Text<'a>, Node<'a>)>) -> Result<Self, Text<'a>> {
-        if !entries.is_sorted_by(|a, b| a.0 < b.0) {
-            entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        if !entries.is_sorted_by(|a, b| order(&a.0, &b.0).is_lt()) {
+            entries.sort_unstable_by(|a, b| order(&a.0, &b.0));
             if let Some([twice, _]) = entries.array_windows().find(|[a, b]| a.0 == b.0) {
                 return Err(twice.0.clone());
             }
@@ -25,7 +32,7 @@ impl<'a> Map<'a> {
     }
 
     fn search(&self, key: &str) -> Result<usize, usize> {
-        self.0.binary_search_by(|(other, _)| other.as_ref().cmp(key))
+        self.0.binary_search_by(|(other, _)| order(other, key))
     }
 
     fn position(&self, key: &str) -> Option<usize> {
@@ -107,10 +114,10 @@ impl PartialEq for Map<'_> {
 impl<'a> Extend<(Text<'a>, Node<'a>)> for Map<'a> {
     fn extend<I: IntoIterator<Item = (Text<'a>, Node<'a>)>>(&mut self, entries: I) {
         self.0.extend(entries);
-        if self.0.is_sorted_by(|a, b| a.0 < b.0) {
+        if self.0.is_sorted_by(|a, b| order(&a.0, &b.0).is_lt()) {
             return;
         }
-        self.0.sort_by(|a, b| a.0.cmp(&b.0));
+        self.0.sort_by(|a, b| order(&a.0, &b.0));
         self.0.dedup_by(|later, earlier| {
             let same = later.0 == earlier.0;
             if same {

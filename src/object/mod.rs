@@ -9,10 +9,14 @@ mod node;
 mod parse;
 pub mod patch;
 mod path;
+mod plain;
+mod raw;
+mod reader;
 mod resource;
 #[cfg(test)]
 mod tests;
 mod view;
+mod writer;
 
 pub use edit::Edit;
 pub use map::Map;

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::{Serialize, Serializer};
 use serde_json::{Number, Value};
 
-use super::{Map, Step, parse::Raw};
+use super::{Map, Step, raw::Raw, writer};
 
 /// A string that is a slice of the request or of the rules until something rewrites it.
 pub type Text<'a> = Cow<'a, str>;
@@ -141,8 +141,7 @@ impl<'a> Node<'a> {
     /// Compact JSON, for a caller that knows about how long it will be.
     pub fn to_json_with_capacity(&self, capacity: usize) -> Vec<u8> {
         let mut json = Vec::with_capacity(capacity);
-        // Cannot fail: keys are strings, and a Vec takes every write.
-        let _ = serde_json::to_writer(&mut json, self);
+        writer::write(self, &mut json);
         json
     }
 

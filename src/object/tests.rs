@@ -92,3 +92,50 @@ fn a_patch_holds_only_what_an_api_server_would_store_differently() {
     assert_eq!(difference.to_string(), r#"{"deep":{"b":3},"gone":null,"selector":{}}"#);
     assert_eq!(patch::diff(&patch::apply(&from, &difference), &to), None);
 }
+
+/// Every construct, in a field that is parsed and in one that is kept raw.
+const GRAMMAR: &str = r#"{"a": [1, -0, 2.5e3, true, null, {}, []], "b\n": "é\u00e9\ud83d\ude00 and 8 more",
+    "status": {"x": [-1.0E+2, "\"\\\/\u001F", false, {}], "y": "past a word"}, "args": "text"}"#;
+
+#[test]
+fn what_is_read_and_written_is_what_serde_json_reads_and_writes() {
+    const STRAYS: &[u8] = b"{}[]\",:\\ \n\t\x0c\x1f\x7f0-+.eEu1tnx";
+    let mut random = fastrand::Rng::with_seed(0);
+    let mut accepted = 0;
+    for _ in 0..20_000 {
+        let mut json = GRAMMAR.as_bytes().to_vec();
+        for _ in 0..random.usize(1..4) {
+            let (start, stray) = (random.usize(..json.len()), STRAYS[random.usize(..STRAYS.len())]);
+            json.splice(start..start + random.usize(0..2), random.bool().then_some(stray));
+        }
+        let text = String::from_utf8_lossy(&json);
+        match (Node::parse(&json, "object"), serde_json::from_slice::<Value>(&json)) {
+            (Ok(tree), Ok(value)) => {
+                assert_eq!(serde_json::from_slice::<Value>(&tree.to_json()).unwrap(), value, "{text}");
+                assert_eq!(tree.to_json(), serde_json::to_vec(&tree).unwrap(), "{text}");
+                accepted += 1;
+            }
+            // In raw text, a number's range and a surrogate's partner are checked only when they are read.
+            (Ok(_), Err(_)) => assert!(serde_json::from_slice::<serde::de::IgnoredAny>(&json).is_ok(), "{text}"),
+            (Err(error), Ok(_)) => assert!(error.message().starts_with("duplicate key"), "{text}: {error}"),
+            (Err(error), Err(_)) => assert_eq!(error.reason(), Reason::UnreadableObject),
+        }
+    }
+    assert!(accepted > 1000, "only {accepted} mutants were JSON");
+}
+
+#[test]
+fn a_character_is_escaped_wherever_it_lies_in_a_word() {
+    for (character, before) in (0..=0xff).map(char::from).flat_map(|c| (0..18).map(move |before| (c, before))) {
+        let text = format!("{}{character}{}", "a".repeat(before), "z".repeat(before % 9));
+        let json = serde_json::to_string(&text).unwrap();
+        assert_eq!(Node::from(text.as_str()).to_string(), json);
+        assert_eq!(parse(&json).unwrap().as_text(), Some(text.as_str()));
+    }
+}
+
+#[test]
+fn a_syntax_error_has_its_field_and_its_position() {
+    let error = parse("{\"spec\": [{\"name\":\n tru}]}").unwrap_err();
+    assert_eq!(error.to_string(), "object.spec[0].name: not JSON: expected ident at line 2 column 5");
+}
