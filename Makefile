@@ -130,4 +130,4 @@ loadtest: loadtest-go
 test-load: loadtest-go debug-binary
 	cargo build --locked --workspace --bin vtranslate-loadtest
 	cargo test --locked --workspace --bin vtranslate-loadtest
-	target/debug/vtranslate-loadtest --sample 0.1 --rounds 1 --soak 2 --tenants 20 --out target/test-load
+	target/debug/vtranslate-loadtest --sample 0.1 --rounds 1 --soak 2 --tenants 20 --nodes 50 --out target/test-load

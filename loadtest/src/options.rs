@@ -30,6 +30,9 @@ pub struct Options {
     /// How many tenants the fleet has
     #[arg(long, value_name = "N", default_value = "1000", value_parser = value_parser!(u16).range(1..))]
     pub tenants: u16,
+    /// How many nodes the larger snapshot has; the smaller has a tenth
+    #[arg(long, value_name = "N", default_value = "1000", value_parser = value_parser!(u16).range(10..=5000))]
+    pub nodes: u16,
 
     /// The server to start
     #[arg(long, env = "VTRANSLATE_BIN", value_name = "FILE", default_value = "target/release/vtranslate")]

@@ -96,8 +96,8 @@ async fn beyond_baselines(lab: &Lab, server: &Server) -> Result<Vec<Workload>> {
         Workload::of(TIMES_10, Some(1), pods::create(&tenant, &pods::enlarged(&typical, 10)).await?),
         Workload::of(TIMES_100, Some(1), pods::create(&tenant, &pods::enlarged(&typical, 100)).await?),
         Workload::of("budget over 10 typical pods", None, budget::count(&tenant).await?),
-        Workload::of("scheduling, 100 nodes", None, scheduling::check(&tenant, 100).await?),
-        Workload::of("scheduling, 1,000 nodes", None, scheduling::check(&tenant, 1000).await?),
+        Workload::of("scheduling, small snapshot", None, scheduling::check(&tenant, lab.options.nodes / 10).await?),
+        Workload::of("scheduling, large snapshot", None, scheduling::check(&tenant, lab.options.nodes).await?),
         fleet::mix(lab, server).await?,
     ]);
     Ok(workloads)

@@ -26,7 +26,7 @@ pub async fn measure(lab: &Lab) -> Result<Neighbour> {
     let server = lab.translator().await?;
     let neighbour = Server { name: server.name, client: server.client.another().await?.into(), process: None };
     let creates = pods::typical_create(&Tenant::usual(lab, &server)).await?;
-    let snapshot = scheduling::check(&Tenant::new(lab, &neighbour, "neighbour"), 1000).await?;
+    let snapshot = scheduling::check(&Tenant::new(lab, &neighbour, "neighbour"), lab.options.nodes).await?;
     let snapshots = Workload::of("snapshots", None, snapshot);
 
     let load = Load::Open { per_second: find_peak(lab, &server, &creates).await? / 10.0 };
@@ -47,7 +47,7 @@ impl Findings for Neighbour {
         let snapshot = self.snapshot_alone.answered.p50;
         let [p99, max, snapshot_ms] = [small.p99, small.max, snapshot].map(number);
         vec![Target {
-            measure: "While another tenant sends 1,000-node snapshots",
+            measure: "While another tenant sends large snapshots",
             goal: "no call fails or waits for one".into(),
             measured: format!("{lost} fail; p99 {p99} ms, the slowest {max} ms; a snapshot takes {snapshot_ms} ms"),
             met: lost == 0 && small.max < snapshot,

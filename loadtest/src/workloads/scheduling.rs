@@ -11,8 +11,8 @@ const PODS_PER_NODE: usize = 20;
 const REPLICAS: i32 = 10;
 
 /// The snapshot holds only what placement reads, as the clients send it. Every tenth node is full.
-pub async fn check(tenant: &Tenant, nodes: usize) -> Result<Exchange> {
-    let pod = pods::parse(pods::TYPICAL)?;
+pub async fn check(tenant: &Tenant, nodes: u16) -> Result<Exchange> {
+    let (pod, nodes) = (pods::parse(pods::TYPICAL)?, usize::from(nodes));
     let labels = at(&pod, "/metadata/labels");
     let deployment = json!({
         "apiVersion": "apps/v1",
