@@ -5,6 +5,17 @@ COPY . .
 RUN --mount=type=cache,target=/usr/local/cargo/registry --mount=type=cache,target=/src/target \
     cargo build --release --locked --bin vtranslate && strip -o /vtranslate target/release/vtranslate
 
+# The load test, for loadtest/job.yaml: docker build --target loadtest .
+FROM build AS build-loadtest
+RUN --mount=type=cache,target=/usr/local/cargo/registry --mount=type=cache,target=/src/target \
+    cargo build --release --locked --workspace --bin vtranslate-loadtest && \
+    strip -o /vtranslate-loadtest target/release/vtranslate-loadtest
+
+FROM gcr.io/distroless/cc-debian12:nonroot AS loadtest
+COPY --from=build-loadtest /vtranslate-loadtest /usr/local/bin/vtranslate-loadtest
+USER 65532:65532
+ENTRYPOINT ["/usr/local/bin/vtranslate-loadtest"]
+
 # The same Debian release as above, so that its glibc fits. It has no shell and no package manager.
 FROM gcr.io/distroless/cc-debian12:nonroot
 COPY --from=build /vtranslate /usr/local/bin/vtranslate

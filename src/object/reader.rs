@@ -2,6 +2,7 @@
 //!
 //! This reads the structure and the plain strings, which are nearly all of an object. Escapes, unusual numbers and the
 //! wording of syntax errors are left to `serde_json`, and a seeded test holds the two to the same language.
+#![expect(clippy::unnecessary_box_returns, reason = "a boxed fault keeps every step's result small")]
 
 use serde::de::IgnoredAny;
 

@@ -11,6 +11,8 @@ use crate::{
 };
 
 const READINGS: u32 = 40;
+/// Well below the peak even on a busy machine: a backlog would be measured too.
+const CALLS_PER_SECOND: f64 = 200.0;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Memory {
@@ -29,7 +31,7 @@ pub async fn measure(lab: &Lab) -> Result<Memory> {
     let (workload, tenants) = (fleet::mix(lab, &server).await?, lab.options.tenants);
     let (mut readings, mut seconds, mut calls) = (vec![], 0.0, 0);
     for _ in 0..READINGS {
-        let load = Load::Gentle { per_second: tenants.into() };
+        let load = Load::Gentle { per_second: CALLS_PER_SECOND };
         let sample = drive(&server, &workload, load, lab.options.soak / READINGS).await?;
         (seconds, calls) = (seconds + sample.seconds, calls + sample.answered.calls);
         let resident = process.resident_mib().context(NO_PROC)?;
@@ -68,7 +70,10 @@ impl Findings for Memory {
     fn table(&self) -> Table {
         Table {
             title: "Memory",
-            note: format!("{} tenants make one call a second each: {} in all.", self.tenants, self.calls),
+            note: format!(
+                "{} tenants make {CALLS_PER_SECOND} calls a second between them: {} in all.",
+                self.tenants, self.calls
+            ),
             header: &["Quarter of the run", "Mean resident, MiB"],
             rows: (1..).zip(self.quarters()).map(|(quarter, mib)| vec![format!("{quarter}"), number(mib)]).collect(),
         }

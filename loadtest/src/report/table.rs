@@ -31,7 +31,8 @@ impl Table {
             let is_numeric = self.is_numeric(column);
             let rule = if is_numeric { format!("{:->width$}", ":") } else { "-".repeat(width) };
             for (line, cell) in lines.iter_mut().zip([*heading, &rule].into_iter().chain(self.column(column))) {
-                *line += &if is_numeric { format!(" {cell:>width$} |") } else { format!(" {cell:width$} |") };
+                let padded = if is_numeric { format!("{cell:>width$}") } else { format!("{cell:width$}") };
+                line.extend([" ", &padded, " |"]);
             }
         }
         format!("## {}\n\n{}\n\n{}", self.title, self.note, lines.join("\n"))
