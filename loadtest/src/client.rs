@@ -125,6 +125,10 @@ impl Client {
             Err(error) if error.downcast_ref().is_some_and(h2::Error::is_go_away) => {
                 self.send_on(connection, call).await
             }
+            // Too many streams, which gRPC counts as `UNAVAILABLE`.
+            Err(error) if error.downcast_ref().and_then(h2::Error::reason) == Some(h2::Reason::REFUSED_STREAM) => {
+                Ok(Err(Status::unavailable("")))
+            }
             outcome => outcome,
         }
     }

@@ -43,7 +43,7 @@ impl Findings for Overload {
             measure: "At twice the peak",
             goal: "goodput above 0.5 of the peak, bounded latency, quick refusals".into(),
             measured: format!("goodput {share}; p99 {answer} ms for an answer, {refusal} ms for a refusal"),
-            met: goodput > 0.5 && is_bounded && refused.p99 <= answered.p99,
+            met: goodput > 0.5 && is_bounded && refused.p99 <= answered.p99 / 10.0,
         }]
     }
 
