@@ -37,9 +37,9 @@ authentication:
 limits:
   maxBytesInFlight: 768Mi # Keep it to about three quarters of the memory limit.
 
-# Provisional: size them from your own load. There is no CPU limit, since throttling would delay every tenant.
+# Sized in docs/performance.md. There is no CPU limit, since throttling would delay every tenant.
 resources:
-  requests: {cpu: 250m, memory: 256Mi}
+  requests: {cpu: 500m, memory: 256Mi}
   limits: {memory: 1Gi}
 
 shutdown:
