@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use arc_swap::ArcSwap;
+use bytes::Bytes;
+use prost::Message;
 use tonic::{Request, Response, Status};
 
 use super::{
@@ -14,19 +16,27 @@ use super::{
 };
 use crate::{error::Result, rules::Rules, tenant::Tenant};
 
+/// A request's message. tonic's decoder would copy it, which doubles the memory of a snapshot, so tonic is given an empty
+/// message and this travels beside it, to be decoded in place.
+#[derive(Clone)]
+pub struct Payload(pub Bytes);
+
 pub struct Translator {
     pub rules: Arc<ArcSwap<Rules>>,
 }
 
 impl Translator {
-    fn answer<Q, A: Remarks>(
+    fn answer<Q: Message + Default, A: Remarks>(
         &self,
         request: Request<Q>,
         handler: impl FnOnce(&Tenant, Q, &Call) -> Result<A>,
     ) -> Result<Response<A>, Status> {
-        let (_, extensions, request) = request.into_parts();
+        let (_, mut extensions, _) = request.into_parts();
+        let Payload(message) = extensions.remove().ok_or_else(|| Status::from(&Refusal::internal()))?;
         let exchange = extensions.get::<Arc<Exchange>>().ok_or_else(|| Status::from(&Refusal::internal()))?;
         let answer = exchange.tenant().and_then(|id| {
+            let request =
+                Q::decode(message).map_err(|_| Refusal::unreadable_request("the request is no valid protobuf"))?;
             // Resolved once, so that a call sees one revision even while the rules are reloaded.
             let tenant = self.rules.load().tenant(id)?;
             Ok(handler(&tenant, request, &exchange.call)?)

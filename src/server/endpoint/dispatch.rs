@@ -17,14 +17,16 @@ use http_body_util::{BodyExt, Full};
 use tonic::body::Body;
 use tower::{Service, ServiceExt};
 
-use crate::server::{exchange::Exchange, refusal::Refusal};
+use super::PREFIX_BYTES;
+use crate::server::{exchange::Exchange, refusal::Refusal, translator::Payload};
 
-/// From a request's message to its response's, both with their prefix. A panic costs this call alone.
+/// From a request's message to its response's, which has its prefix. A panic costs this call alone.
 pub fn dispatch<S>(service: S, exchange: &Arc<Exchange>, message: Bytes) -> Result<Bytes, Refusal>
 where
     S: Service<Request<Full<Bytes>>, Response = Response<Body>, Error = Infallible>,
 {
-    let mut request = Request::new(Full::new(message));
+    let mut request = Request::new(Full::new(Bytes::from_static(&[0; PREFIX_BYTES])));
+    request.extensions_mut().insert(Payload(message));
     *request.uri_mut() = Uri::from_static(exchange.method.path());
     request.extensions_mut().insert(Arc::clone(exchange));
     let answer = pin!(async {
@@ -45,7 +47,7 @@ mod tests {
     #[test]
     fn a_panic_costs_one_call() {
         let echo_or_panic = tower::service_fn(async |request: Request<Full<Bytes>>| {
-            let message = request.collect().await?.to_bytes();
+            let Payload(message) = request.extensions().get().cloned().unwrap();
             assert_ne!(message, "panic");
             Ok(Response::new(Body::new(Full::new(message))))
         });

@@ -34,8 +34,7 @@ pub struct Endpoint {
 
 impl Endpoint {
     pub fn new(translator: Translator, limits: LimitsConfig) -> Result<Self, prost::DecodeError> {
-        // Sizes are checked in `receive`, per method and with the right status.
-        let service = TranslatorServiceServer::new(translator).max_decoding_message_size(usize::MAX);
+        let service = TranslatorServiceServer::new(translator);
         Ok(Self { service, schema: Schema::of_api()?, lanes: Lanes::default(), limits })
     }
 
@@ -67,15 +66,16 @@ impl Endpoint {
         if bytes > limit {
             return Err(Refusal::request_too_large(bytes, limit, flag));
         }
-        // Once as received, and once in tonic's decoder.
+        // Once as received, and as much again for what it becomes.
         ticket.hold(2 * bytes)
     }
 
     fn work(&self, exchange: &Arc<Exchange>, request: Bytes, mut ticket: Ticket) -> Result<(Bytes, Ticket), Refusal> {
-        let decoded_bytes = self.schema.inspect(exchange.method, request.get(PREFIX_BYTES..).unwrap_or_default())?;
+        let message = request.slice(PREFIX_BYTES.min(request.len())..);
+        let decoded_bytes = self.schema.inspect(exchange.method, &message)?;
         // The first copy is freed before anything is parsed.
         ticket.hold(request.len() + decoded_bytes.max(request.len()))?;
-        let response = dispatch(self.service.clone(), exchange, request)?;
+        let response = dispatch(self.service.clone(), exchange, message)?;
         ticket.hold(response.len())?;
         Ok((response, ticket))
     }
