@@ -31,7 +31,7 @@ pub fn for_budget(budget: &Manifest, input: &Manifests) -> Vec<proto::Object> {
     let workloads = WORKLOADS.iter().flat_map(|kind| input.find(kind, namespace, ""));
     let mut objects = Vec::new();
     for workload in workloads.filter(|workload| workload.id.uid.is_empty()) {
-        if let Some(stand_ins) = workload.object().and_then(|object| with_pods(&object, &selector)) {
+        if let Some(stand_ins) = workload.object().and_then(|object| with_pods(budget, &object, &selector)) {
             budget.say(
                 Level::Note,
                 format_args!("the input has no pods, so every replica of {workload} counts as ready"),
@@ -42,12 +42,20 @@ pub fn for_budget(budget: &Manifest, input: &Manifests) -> Vec<proto::Object> {
     objects
 }
 
-fn with_pods(workload: &Object<'_>, selector: &Selector<'_>) -> Option<Vec<proto::Object>> {
+fn with_pods(budget: &Manifest, workload: &Object<'_>, selector: &Selector<'_>) -> Option<Vec<proto::Object>> {
     let labels = workload.tree.find("spec.template.metadata.labels")?;
-    let replicas = workload.view().integer("spec.replicas").ok()?.unwrap_or(1);
-    if replicas > MAX_REPLICAS || !selector.matches(|key| labels.get(key)?.as_text()) {
+    if !selector.matches(|key| labels.get(key)?.as_text()) {
         return None;
     }
+    let replicas = workload.view().integer("spec.replicas").ok().map(|replicas| replicas.unwrap_or(1));
+    let Some(replicas) = replicas.filter(|replicas| (0..=MAX_REPLICAS).contains(replicas)) else {
+        let (kind, name) = (&workload.kind, &workload.name);
+        budget.say(
+            Level::Warning,
+            format_args!("{kind} {name} is not counted: spec.replicas must be a number from 0 to {MAX_REPLICAS}"),
+        );
+        return None;
+    };
     let uid = format!("{}-{}", workload.kind, workload.name);
     let owner = node!({
         "apiVersion": &*workload.api_version, "kind": &*workload.kind, "name": &*workload.name,

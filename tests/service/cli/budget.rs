@@ -64,3 +64,15 @@ fn a_workload_that_is_not_applied_yet_stands_for_its_replicas() {
     assert!(ran.stderr.contains("every replica of Deployment shop/web counts as ready"), "{}", ran.stderr);
     assert_eq!(for_tenant(&format!("translate -o json {SHOP}"), "").json()["items"][1]["spec"]["minAvailable"], 3);
 }
+
+#[test]
+fn a_workload_that_cannot_stand_in_for_its_pods_is_named() {
+    for replicas in [json!("4"), json!(10_001)] {
+        let spec = json!({"replicas": replicas, "template": {"metadata": {"labels": {"app": "web"}}}});
+        let workload =
+            json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "web"}, "spec": spec});
+        let input = json!({"apiVersion": "v1", "kind": "List", "items": [budget("web"), workload]});
+        let ran = crate::support::cli::vtranslate("budget --tenant team-a/a -", input.to_string());
+        assert!(ran.stderr.contains("Deployment web is not counted: spec.replicas"), "{}", ran.stderr);
+    }
+}
