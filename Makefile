@@ -63,7 +63,7 @@ PLUGIN_STUBS := buf generate --template clients/vcluster-plugin/buf.gen.yaml --o
 
 .PHONY: test-plugin stubs-plugin lint-plugin
 
-# `make lint` vets these. Here, vet would read all of vcluster's dependencies a second time.
+# vet would analyse all of vcluster's dependencies. `make lint` checks these modules.
 test-plugin: debug-binary
 	scripts/install-tools $(CONTROL_PLANE)
 	go -C clients/vcluster-plugin test -count=1 -vet=off ./...
