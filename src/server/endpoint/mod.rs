@@ -6,7 +6,7 @@ mod receive;
 
 use std::sync::Arc;
 
-use bytes::Bytes;
+use bytes::{Buf, Bytes};
 use hyper::body::Incoming;
 
 use self::{dispatch::dispatch, inspect::Schema, receive::receive};
@@ -70,11 +70,15 @@ impl Endpoint {
         ticket.hold(2 * bytes)
     }
 
-    fn work(&self, exchange: &Arc<Exchange>, request: Bytes, mut ticket: Ticket) -> Result<(Bytes, Ticket), Refusal> {
-        let message = request.slice(PREFIX_BYTES.min(request.len())..);
+    fn work(
+        &self,
+        exchange: &Arc<Exchange>,
+        mut message: Bytes,
+        mut ticket: Ticket,
+    ) -> Result<(Bytes, Ticket), Refusal> {
+        message.advance(PREFIX_BYTES.min(message.len()));
         let decoded_bytes = self.schema.inspect(exchange.method, &message)?;
-        // The first copy is freed before anything is parsed.
-        ticket.hold(request.len() + decoded_bytes.max(request.len()))?;
+        ticket.hold(message.len() + decoded_bytes.max(message.len()))?;
         let response = dispatch(self.service.clone(), exchange, message)?;
         ticket.hold(response.len())?;
         Ok((response, ticket))
