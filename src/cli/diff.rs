@@ -7,7 +7,7 @@ use serde_json::Value;
 use similar::{ChangeTag, TextDiff};
 
 use super::terminal::{BOLD, CYAN, GREEN, RED, paint};
-use crate::{tenant::keys::BOOKKEEPING_PREFIX, yaml};
+use crate::{tenant::keys::BOOKKEEPING_PREFIX, translate::is_identity_annotation, yaml};
 
 /// Past this, the diff is still right, but may be longer than it need be.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -17,7 +17,7 @@ pub type Side<'s> = (&'s str, &'s Value);
 
 /// Painted text; empty if both sides are the same.
 pub fn render((old_name, old): Side<'_>, (new_name, new): Side<'_>) -> String {
-    let (old, new) = (shown(old), shown(new));
+    let (old, new) = (shown(old, old), shown(new, old));
     if old == new {
         return String::new();
     }
@@ -38,8 +38,11 @@ pub fn render((old_name, old): Side<'_>, (new_name, new): Side<'_>) -> String {
 }
 
 /// Without `managedFields` and the bookkeeping annotations, which tell a reader nothing.
-fn shown(object: &Value) -> String {
+fn shown(object: &Value, old: &Value) -> String {
     let mut object = object.clone();
+    if object.get("kind").is_some_and(|kind| kind == "Secret") {
+        hide_values(&mut object, old);
+    }
     if let Some(Value::Object(annotations)) = object.pointer_mut("/metadata/annotations") {
         annotations.retain(|key, _| !key.starts_with(BOOKKEEPING_PREFIX));
     }
@@ -47,4 +50,17 @@ fn shown(object: &Value) -> String {
         metadata.shift_remove("managedFields");
     }
     if object.is_null() { String::new() } else { yaml::write(&object) }
+}
+
+/// Diffs end up in pull requests and CI logs. A value that differs from the one in `old` still shows as a change.
+fn hide_values(secret: &mut Value, old: &Value) {
+    for place in ["/data", "/stringData", "/metadata/annotations"] {
+        let entries = secret.pointer_mut(place).and_then(Value::as_object_mut).into_iter().flatten();
+        // kubectl and others keep a copy of the whole object in an annotation.
+        for (key, value) in entries.filter(|(key, _)| place != "/metadata/annotations" || !is_identity_annotation(key))
+        {
+            let is_changed = old.pointer(place).and_then(|old| old.get(key)).is_some_and(|old| old != value);
+            *value = if is_changed { "(hidden, changed)" } else { "(hidden)" }.into();
+        }
+    }
 }

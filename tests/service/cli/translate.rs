@@ -122,6 +122,23 @@ fn diff_shows_the_changed_lines_in_colour() {
 }
 
 #[test]
+fn a_diff_hides_a_secrets_values_and_says_which_change() {
+    let secret = json!({
+        "apiVersion": "v1", "kind": "Secret", "data": {"key": "aHVudGVyMg=="}, "stringData": {"word": "hunter2"},
+        "metadata": {"name": "a", "annotations": {"kubectl.kubernetes.io/last-applied-configuration": "hunter2"}},
+    });
+    let ran = for_tenant("translate --diff -", secret.to_string());
+    assert!(ran.output().contains("+    vcluster.loft.sh/object-name: a\n"), "{}", ran.stdout);
+    assert!(!ran.stdout.contains("hunter2") && !ran.stdout.contains("aHVudGVyMg"), "{}", ran.stdout);
+
+    let patch = "{group: '', kind: Secret, patches: [{path: stringData.word, set: hunter3}]}";
+    let rules = format!("{{version: 1, defaults: {{resources: [{patch}]}}}}");
+    let ran = with_rules(&rules, "--diff-rules {rules} -", &secret.to_string());
+    let changed: Vec<_> = ran.output().lines().filter(|line| line.starts_with(['+', '-'])).skip(2).collect();
+    assert_eq!(changed, ["-  word: (hidden)", "+  word: (hidden, changed)"]);
+}
+
+#[test]
 fn diff_rules_shows_only_what_the_change_does() {
     let rules = "{version: 1, defaults: {pods: {runtimeClassName: gvisor}}}";
     let ran = with_rules(rules, &format!("--rules {{rules}} --diff-rules - {SHOP}"), "version: 1");
