@@ -9,6 +9,7 @@ use tonic::Code;
 use tonic_health::pb::{HealthCheckRequest, health_client::HealthClient};
 
 use crate::support::{
+    cli,
     credentials::{Issuer, replace},
     server::{RUNTIME, Server, eventually},
 };
@@ -109,4 +110,17 @@ fn keys_rotate_and_a_broken_file_leaves_the_last_good_ones() {
     eventually("the new key", || new.get_tenant().ok());
     assert_eq!(old.get_tenant().unwrap_err().reason, "TOKEN_KEY_UNKNOWN", "a remembered token ends with its key");
     server.await_metric("vtranslate_refresh_failing", &[], 0.0);
+}
+
+#[test]
+fn the_command_line_sends_the_token_in_its_file() {
+    let Guarded { server, issuer, keys, .. } = &start(&[]);
+    let token_file = keys.with_file_name("token");
+    let translate = |token: String| {
+        replace(&token_file, &token);
+        let mut command = cli::command(&format!("translate --tenant team-a/blue --server {} -", server.address));
+        cli::run(command.arg("--token-file").arg(&token_file), "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}")
+    };
+    assert!(translate(issuer.token("team-a", "ci") + "\r\n").output().contains("a-x-default-x-blue"));
+    assert!(translate(issuer.token("team-b", "ci")).stderr.contains("TENANT_NOT_PERMITTED"));
 }
