@@ -94,16 +94,27 @@ class Syncer:
         if virtual["kind"] == BUDGET.kind and host and min_available(answer.object) < min_available(host):
             budget = self.client.compute_budget(virtual, getter=self.virtual.look_up)
             still_wanted = budget.host_min_available == min_available(answer.object)
-            return still_wanted and self.pods_under(answer.object) <= budget.expected_pods
+            return still_wanted and not self.has_surplus(answer.object, budget.expected_pods)
         return True
 
-    def pods_under(self, host_budget: Object) -> int:
-        """How many host pods a budget selects that are neither terminating nor finished."""
+    def has_surplus(self, host_budget: Object, expected_pods: int) -> bool:
+        """Whether pods that a scale-down removes have yet to begin terminating on the host."""
         if (selector := host_budget["spec"].get("selector")) is None:
-            return 0
-        pods = self.host.find(replace(POD, namespace=self.host_namespace), selector)
-        staying = (pod for pod in pods if "deletionTimestamp" not in pod["metadata"])
-        return sum(pod["status"].get("phase") not in ("Succeeded", "Failed") for pod in staying)
+            return False
+        pods = list(filter(is_staying, self.host.find(replace(POD, namespace=self.host_namespace), selector)))
+        sources = (self.virtual.get(ref) for ref in map(ObjectRef.source_of, pods) if ref)
+        # Only ready pods count against the scale, or a stuck rollout's extra pod would hold the budget for ever.
+        return sum(map(is_ready, pods)) > expected_pods or not all(map(is_staying, sources))
+
+
+def is_staying(pod: Object | None) -> bool:
+    """Whether a pod exists and is not terminating."""
+    return pod is not None and "deletionTimestamp" not in pod["metadata"]
+
+
+def is_ready(pod: Object) -> bool:
+    """Whether a budget counts a pod as healthy."""
+    return any((it["type"], it["status"]) == ("Ready", "True") for it in pod["status"].get("conditions", ()))
 
 
 def min_available(host_budget: Object) -> int:

@@ -41,6 +41,12 @@ def staying(kube, namespace):
     return [ObjectRef.of(each) for each in pods if "deletionTimestamp" not in each["metadata"]]
 
 
+def make_ready(host):
+    for copy in staying(host, "team-a"):
+        eventually(lambda copy=copy: host.get(copy)["spec"].get("nodeName"))
+        host.patch(copy, READY, "status")
+
+
 def evict(host, ref):
     try:
         host.create(ref, make("policy/v1", "Eviction", ref.name, ref.namespace), "eviction")
@@ -70,9 +76,24 @@ def test_a_budget_rises_before_pods_are_made_and_falls_after_they_go(syncer, vir
     for replicas in (2, 5, 2):
         virtual.patch(web, {"spec": {"replicas": replicas}})
         eventually(lambda goal=(replicas - 1, replicas): syncer.sync_all() or seen[-1:] == [goal])
+        make_ready(host)
 
     assert (4, 2) in seen
     assert [(minimum, pods) for minimum, pods in seen if pods - minimum > 1] == []
+
+
+def test_a_stuck_rollout_does_not_hold_a_budget_up(syncer, virtual, host, namespace):
+    web = ObjectRef.of(create(virtual, deployment(3, namespace)))
+    host_budget = copy_of(ObjectRef.of(create(virtual, budget(namespace))))
+    eventually(lambda: syncer.sync_all() or len(staying(host, "team-a")) == 3)
+    make_ready(host)
+    virtual.patch(web, {"spec": {"template": {"metadata": {"annotations": {"never": "ready"}}}}})
+    eventually(lambda: syncer.sync_all() or len(staying(host, "team-a")) == 4)
+    assert host.get(host_budget)["spec"]["minAvailable"] == 2
+
+    virtual.patch(web, {"spec": {"replicas": 2}})
+    eventually(lambda: syncer.sync_all() or host.get(host_budget)["spec"]["minAvailable"] == 1)
+    assert len(staying(host, "team-a")) == 3
 
 
 def test_an_evicted_pod_is_replaced(syncer, virtual, host, namespace):
@@ -80,9 +101,7 @@ def test_an_evicted_pod_is_replaced(syncer, virtual, host, namespace):
     host_budget = copy_of(ObjectRef.of(create(virtual, budget(namespace))))
     eventually(lambda: syncer.sync_all() or len(staying(host, "team-a")) == 3)
     copies = staying(host, "team-a")
-    for copy in copies:
-        eventually(lambda copy=copy: host.get(copy)["spec"].get("nodeName"))
-        host.patch(copy, READY, "status")
+    make_ready(host)
     eventually(lambda: syncer.sync_all() or host.get(host_budget)["status"]["disruptionsAllowed"] == 1)
 
     assert [evict(host, copy) for copy in copies[:2]] == [True, False]
