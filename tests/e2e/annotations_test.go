@@ -41,14 +41,14 @@ func (w *world) annotations(t *testing.T) {
 		host.awaitField(t, "bob", "metadata", "annotations", "owner")
 		host.awaitField(t, nil, "metadata", "annotations", "draft")
 		host.awaitField(t, field(virtual.await(t), "spec", "ports"), "spec", "ports")
-		expect(t, "the host's annotation", host.await(t).GetAnnotations()[hostsKey], "lb-42")
-		expect(t, "the copy's uid", host.await(t).GetUID(), uid)
-		expect(t, "the host's annotation in the tenant", virtual.await(t).GetAnnotations()[hostsKey], "")
+		harness.Expect(t, "the host's annotation", host.await(t).GetAnnotations()[hostsKey], "lb-42")
+		harness.Expect(t, "the copy's uid", host.await(t).GetUID(), uid)
+		harness.Expect(t, "the host's annotation in the tenant", virtual.await(t).GetAnnotations()[hostsKey], "")
 
 		settled := w.awaitQuiet(t, tn)
 		host.patch(t, `{"metadata": {"annotations": {"lb.example/state": "active"}}}`)
 		time.Sleep(quietSpell)
-		expect(t, "writes, with the host's one more", serviceWrites(t, w.host, tn.virtual), settled+1)
+		harness.Expect(t, "writes, with the host's one more", serviceWrites(t, w.host, tn.virtual), settled+1)
 		with("%s: the edits arrive, %s stays, and the syncer then writes nothing", tn.Name, hostsKey)
 	}
 }
@@ -61,11 +61,11 @@ func (w *world) copyingLosesAnnotations(t *testing.T) {
 	host.patch(t, hostsAnnotation)
 
 	copied := host.await(t)
-	expect(t, "the host's annotation before the edit", copied.GetAnnotations()[hostsKey], "lb-42")
+	harness.Expect(t, "the host's annotation before the edit", copied.GetAnnotations()[hostsKey], "lb-42")
 	copied.SetAnnotations(harness.Parse(t, service("web", "owner: bob", 80))[0].GetAnnotations())
 	copied, err := w.host.Dynamic.Resource(services).Namespace(host.namespace).Update(t.Context(), copied, metav1.UpdateOptions{})
 	harness.Check(t, err)
-	expect(t, "the host's annotation after it", copied.GetAnnotations()[hostsKey], "")
+	harness.Expect(t, "the host's annotation after it", copied.GetAnnotations()[hostsKey], "")
 	without("copying the tenant's annotations wipes %s", hostsKey)
 }
 
@@ -75,7 +75,7 @@ func (w *world) awaitQuiet(t *testing.T, tn *tenant) (writes int) {
 	harness.Eventually(t, "writes have stopped", func() error {
 		writes = serviceWrites(t, w.host, tn.virtual)
 		time.Sleep(quietSpell)
-		return equal(serviceWrites(t, w.host, tn.virtual), writes)
+		return harness.Equal(serviceWrites(t, w.host, tn.virtual), writes)
 	})
 	return writes
 }

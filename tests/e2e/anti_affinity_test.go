@@ -35,13 +35,13 @@ func (w *world) antiAffinity(t *testing.T) {
 	const namespace = "storage"
 	w.host.CreateNamespace(t, namespace)
 	w.host.Apply(t, namespace, oneOnEachNode(3))
-	expect(t, "the host's own nodes", nodesOf(awaitReady(t, w.host, namespace, 3)), sharedNodes)
+	harness.Expect(t, "the host's own nodes", nodesOf(awaitReady(t, w.host, namespace, 3)), sharedNodes)
 
 	w.service.SetRules(t, "defaults: {labels: {isolate: []}}")
 	for _, tn := range w.tenants {
 		tn.virtual.CreateNamespace(t, namespace)
 		predicted := w.checkScheduling(t, tn, namespace, oneOnEachNode(3))
-		expect(t, "the verdict", predicted.GetVerdict(), vtranslatev1.Verdict_VERDICT_NONE_FIT)
+		harness.Expect(t, "the verdict", predicted.GetVerdict(), vtranslatev1.Verdict_VERDICT_NONE_FIT)
 		expectGrade(t, predicted, "cross-tenant-anti-affinity", vtranslatev1.Grade_GRADE_CRITICAL)
 
 		tn.virtual.Apply(t, namespace, oneOnEachNode(3))
@@ -54,20 +54,20 @@ func (w *world) antiAffinity(t *testing.T) {
 
 		tn.virtual.Apply(t, namespace, oneOnEachNode(0))
 		awaitReady(t, tn.virtual, namespace, 0)
-		harness.Eventually(t, "the copies are gone", func() error { return equal(len(w.copiesOf(t, tn, namespace)), 0) })
+		harness.Eventually(t, "the copies are gone", func() error { return harness.Equal(len(w.copiesOf(t, tn, namespace)), 0) })
 	}
 
 	w.service.SetRules(t, "")
 	for _, tn := range w.tenants {
 		predicted := w.checkScheduling(t, tn, namespace, oneOnEachNode(3))
-		expect(t, "the verdict", predicted.GetVerdict(), vtranslatev1.Verdict_VERDICT_ALL_FIT)
-		expect(t, "replicas that fit", predicted.GetReplicasThatFit(), 3)
+		harness.Expect(t, "the verdict", predicted.GetVerdict(), vtranslatev1.Verdict_VERDICT_ALL_FIT)
+		harness.Expect(t, "replicas that fit", predicted.GetReplicasThatFit(), 3)
 		expectGrade(t, predicted, "cross-tenant-anti-affinity", vtranslatev1.Grade_GRADE_OK)
 		// The tenant's own anti-affinity still holds.
-		expect(t, "replicas that fit of four", w.checkScheduling(t, tn, namespace, oneOnEachNode(4)).GetReplicasThatFit(), 3)
+		harness.Expect(t, "replicas that fit of four", w.checkScheduling(t, tn, namespace, oneOnEachNode(4)).GetReplicasThatFit(), 3)
 
 		tn.virtual.Apply(t, namespace, oneOnEachNode(3))
-		expect(t, "the tenant's nodes", nodesOf(awaitReady(t, tn.virtual, namespace, 3)), sharedNodes)
+		harness.Expect(t, "the tenant's nodes", nodesOf(awaitReady(t, tn.virtual, namespace, 3)), sharedNodes)
 		with("%s: 3 of 3 ready, on %v, as predicted", tn.Name, sharedNodes)
 	}
 }

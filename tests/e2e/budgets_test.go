@@ -41,7 +41,7 @@ func (w *world) budgets(t *testing.T) {
 			with("%s at %2d replicas: one eviction allowed in each, the next refused, the pod replaced", tn.Name, replicas)
 		}
 		for _, namespace := range budgetNamespaces {
-			expect(t, "the most pods that a drain could ever have taken in "+namespace, history.MostUnprotected(namespace), 1)
+			harness.Expect(t, "the most pods that a drain could ever have taken in "+namespace, history.MostUnprotected(namespace), 1)
 		}
 		with("%s: at no moment of the scaling could a drain have taken two", tn.Name)
 	}
@@ -52,7 +52,7 @@ func (w *world) drain(t *testing.T, tn *tenant, replicas int) {
 		awaitReady(t, tn.virtual, namespace, replicas)
 		_, host := w.sidesOf(tn, budgets, namespace, "web")
 		w.host.AwaitBudget(t, host.namespace, host.name, func(status policyv1.PodDisruptionBudgetStatus) error {
-			return equal([]int{int(status.ExpectedPods), int(status.CurrentHealthy), int(status.DesiredHealthy), len(status.DisruptedPods)},
+			return harness.Equal([]int{int(status.ExpectedPods), int(status.CurrentHealthy), int(status.DesiredHealthy), len(status.DisruptedPods)},
 				[]int{replicas, replicas, replicas - 1, 0})
 		})
 	}
@@ -98,7 +98,7 @@ func (w *world) copiedBudgetBlocks(t *testing.T) {
 			return fmt.Errorf("its status is %v", budget.Status)
 		}
 		message = allowed.Message
-		return equal(allowed.Reason, policyv1.SyncFailedReason)
+		return harness.Equal(allowed.Reason, policyv1.SyncFailedReason)
 	})
 	harness.ExpectBudgetRefusal(t, w.host.Evict(t, &ready[0]))
 	without("a copied budget refuses even the first eviction: %s", message)

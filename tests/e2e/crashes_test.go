@@ -47,7 +47,7 @@ func (w *world) crash(t *testing.T, victim *tenant) {
 	for _, tn := range w.tenants {
 		tn.virtual.Apply(t, namespace, deployment(crashReplicas-1))
 	}
-	harness.Eventually(t, "the first pod is copied", func() error { return equal(len(w.copiesOf(t, victim, namespace)) > 0, true) })
+	harness.Eventually(t, "the first pod is copied", func() error { return harness.Equal(len(w.copiesOf(t, victim, namespace)) > 0, true) })
 	addServices(0, crashServices/2)
 	victim.syncer.Kill()
 	w.service.Kill()
@@ -62,7 +62,7 @@ func (w *world) crash(t *testing.T, victim *tenant) {
 	victim.syncer.Restart(t)
 	time.Sleep(quietSpell)
 	for _, tn := range w.tenants {
-		expect(t, "deletions while the service is away", named(histories[tn], watch.Deleted), nil)
+		harness.Expect(t, "deletions while the service is away", named(histories[tn], watch.Deleted), nil)
 	}
 
 	w.service.Restart(t)
@@ -74,10 +74,10 @@ func (w *world) crash(t *testing.T, victim *tenant) {
 		w.awaitOneCopyEach(t, tn, services, namespace, "spec", "clusterIP")
 
 		harness.Eventually(t, "only the orphan was ever deleted", func() error {
-			return equal(named(histories[tn], watch.Deleted), []string{"Service " + doomed.name})
+			return harness.Equal(named(histories[tn], watch.Deleted), []string{"Service " + doomed.name})
 		})
 		created := named(histories[tn], watch.Added)
-		expect(t, "each object was created once", slices.Compact(slices.Clone(created)), created)
+		harness.Expect(t, "each object was created once", slices.Compact(slices.Clone(created)), created)
 		say("   after    %s: %d pods and %d Services, one copy each; none lost, and the orphan swept", tn.Name, crashReplicas, crashServices)
 	}
 }
@@ -100,7 +100,7 @@ func (w *world) awaitOneCopyEach(t *testing.T, tn *tenant, resource schema.Group
 				got[uid] = append(got[uid], field(&object, path...))
 			}
 		}
-		return equal(got, want)
+		return harness.Equal(got, want)
 	})
 }
 

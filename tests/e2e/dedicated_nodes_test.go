@@ -43,8 +43,8 @@ func (w *world) dedicate(t *testing.T, owner, other *tenant) {
 	before := "before-" + owner.Name
 	w.service.SetRules(t, "")
 	deploy(before)
-	expect(t, "an owner's pod is on its node", slices.Contains(nodesOf(awaitReady(t, owner.virtual, before, 3)), node), false)
-	expect(t, "the intruders' nodes", nodesOf(awaitReady(t, other.virtual, before, 3)), allOnTheNode)
+	harness.Expect(t, "an owner's pod is on its node", slices.Contains(nodesOf(awaitReady(t, owner.virtual, before, 3)), node), false)
+	harness.Expect(t, "the intruders' nodes", nodesOf(awaitReady(t, other.virtual, before, 3)), allOnTheNode)
 	without("%s runs on shared nodes, and %s has 3 pods on %s", owner.Name, other.Name, node)
 	for name := range intruders {
 		virtual, host := w.sidesOf(other, pods, before, name)
@@ -61,7 +61,7 @@ tenants:
       nodeSelector: {dedicated: "${tenant.namespace}"}
       tolerations: ["dedicated=${tenant.namespace}:NoSchedule"]`, owner.Namespace))
 	deploy(after)
-	expect(t, "the owner's nodes", nodesOf(awaitReady(t, owner.virtual, after, 3)), allOnTheNode)
+	harness.Expect(t, "the owner's nodes", nodesOf(awaitReady(t, owner.virtual, after, 3)), allOnTheNode)
 	expectGrade(t, w.checkScheduling(t, owner, after, deployment(3)), "dedicated-nodes", vtranslatev1.Grade_GRADE_OK)
 
 	owner.virtual.Apply(t, after, pod("strays", "nodeName: "+sharedNodes[0]))
@@ -76,7 +76,7 @@ tenants:
 	virtual, _ := w.sidesOf(other, pods, after, "easy-going")
 	virtual.awaitField(t, "Running", "status", "phase")
 	for _, pod := range listPods(t, w.host, other.Namespace, "") {
-		expect(t, pod.Name+" is on the node", pod.Spec.NodeName == node, false)
+		harness.Expect(t, pod.Name+" is on the node", pod.Spec.NodeName == node, false)
 	}
 	with("%s runs only on %s; %s never does, tolerating everything or naming it", owner.Name, node, other.Name)
 
@@ -86,6 +86,6 @@ tenants:
 	}
 	place{owner.virtual, pods, after, "strays"}.remove(t)
 	harness.Eventually(t, "the waiting pods are gone", func() error {
-		return equal(len(w.copiesOf(t, other, after))+len(w.copiesOf(t, owner, after)), 4)
+		return harness.Equal(len(w.copiesOf(t, other, after))+len(w.copiesOf(t, owner, after)), 4)
 	})
 }

@@ -61,7 +61,7 @@ func (h byHand) runPod(t *testing.T) (virtual, host place) {
 	harness.Check(t, h.sync(t, "Pod", "web"))
 	host.awaitField(t, "Running", "status", "phase")
 	harness.Check(t, h.sync(t, "Pod", "web"))
-	expect(t, "the virtual phase", field(virtual.await(t), "status", "phase"), "Running")
+	harness.Expect(t, "the virtual phase", field(virtual.await(t), "status", "phase"), "Running")
 	return virtual, host
 }
 
@@ -87,7 +87,7 @@ func (h byHand) aWriteThatChangesNothingEndsTheLoop(t *testing.T) {
 		return nil
 	}
 	harness.Check(t, h.sync(t, "Pod", "web"))
-	expect(t, "answers with writes", answersWithWrites, 1)
+	harness.Expect(t, "answers with writes", answersWithWrites, 1)
 }
 
 func (h byHand) aCacheIsNoReasonToDelete(t *testing.T) {
@@ -114,7 +114,7 @@ func (h byHand) aCacheIsNoReasonToDelete(t *testing.T) {
 	} {
 		h.VirtualCache, h.HostCache = caches[0], caches[1]
 		harness.Check(t, h.sync(t, "Pod", "web"))
-		expect(t, "versions after a cache "+name, versions(), before)
+		harness.Expect(t, "versions after a cache "+name, versions(), before)
 	}
 }
 
@@ -155,15 +155,15 @@ func (h byHand) anInterruptedCreateIsFinished(t *testing.T) {
 	_, tokenSecret := h.sides(secrets, "web-sa-token")
 	h.apply(t, pod("web"))
 	h.Clusters.Host = crashingAt(h.host.API, pods, 1)
-	expect(t, "the sync crashed", errors.Is(h.sync(t, "Pod", "web"), errCrash), true)
-	expect(t, "the token Secret is absent", tokenSecret.absent(t), false)
+	harness.Expect(t, "the sync crashed", errors.Is(h.sync(t, "Pod", "web"), errCrash), true)
+	harness.Expect(t, "the token Secret is absent", tokenSecret.absent(t), false)
 
 	place{h.virtual, pods, h.namespace, "web"}.remove(t)
 	h.Clusters.Host = h.host.API
 	virtual, _ := h.runPod(t)
 	stored, err := h.host.CoreV1().Secrets(h.Namespace).Get(t.Context(), tokenSecret.name, metav1.GetOptions{})
 	harness.Check(t, err)
-	expect(t, "tokens", len(stored.Data), 1)
+	harness.Expect(t, "tokens", len(stored.Data), 1)
 	for _, token := range stored.Data {
 		harness.Check(t, h.checkToken(t, string(token), virtual))
 	}
@@ -180,7 +180,7 @@ func (h byHand) aTenantsSecretIsNotTakenForTokens(t *testing.T) {
 	if err := h.sync(t, "Pod", "web"); err == nil || !strings.Contains(err.Error(), "rename it or the pod") {
 		t.Fatalf("got %v", err)
 	}
-	expect(t, "the tenant's Secret", host.await(t), before)
+	harness.Expect(t, "the tenant's Secret", host.await(t), before)
 }
 
 func (h byHand) anInterruptedAddressChangeIsFinished(t *testing.T) {
@@ -191,14 +191,14 @@ func (h byHand) anInterruptedAddressChangeIsFinished(t *testing.T) {
 		before := virtual.await(t)
 
 		h.Clusters.Virtual = crashingAt(h.virtual.API, services, nth+1)
-		expect(t, "the sync crashed at the "+name+" patch", errors.Is(h.sync(t, "Service", name), errCrash), true)
+		harness.Expect(t, "the sync crashed at the "+name+" patch", errors.Is(h.sync(t, "Service", name), errCrash), true)
 		h.Clusters.Virtual = h.virtual.API
 		harness.Check(t, h.sync(t, "Service", name))
 
 		after := virtual.await(t)
-		expect(t, "the uid", after.GetUID(), before.GetUID())
-		expect(t, "the annotations", after.GetAnnotations(), before.GetAnnotations())
-		expect(t, "the spec", field(after, "spec"), field(host.await(t), "spec"))
+		harness.Expect(t, "the uid", after.GetUID(), before.GetUID())
+		harness.Expect(t, "the annotations", after.GetAnnotations(), before.GetAnnotations())
+		harness.Expect(t, "the spec", field(after, "spec"), field(host.await(t), "spec"))
 	}
 }
 

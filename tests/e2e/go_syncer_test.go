@@ -88,7 +88,7 @@ func (s scene) syncsWhatPodsUseAndNothingElse(t *testing.T) {
 				order = append(order, name)
 			}
 		}
-		return equal(slices.Index(order, hostPod.name), 2)
+		return harness.Equal(slices.Index(order, hostPod.name), 2)
 	})
 	_, forced := s.sides(configMaps, "forced")
 	forced.await(t)
@@ -105,7 +105,7 @@ func (s scene) syncsWhatPodsUseAndNothingElse(t *testing.T) {
 	virtualUsed.remove(t)
 	used.awaitGone(t)
 	_, unused := s.sides(secrets, "unused")
-	expect(t, "the unused Secret is absent from the host", unused.absent(t), true)
+	harness.Expect(t, "the unused Secret is absent from the host", unused.absent(t), true)
 }
 
 func (s scene) mirrorsTheNodesOfItsPods(t *testing.T) {
@@ -113,10 +113,10 @@ func (s scene) mirrorsTheNodesOfItsPods(t *testing.T) {
 	s.host.AddNode(t, "used", map[string]string{"pool": "special"}, taint)
 	s.host.AddNode(t, "unused", nil, taint)
 	s.apply(t, pod("web", toleratesEverything, "nodeSelector: {pool: special}"))
-	expect(t, "the pod's node", nodesOf(awaitReady(t, s.virtual, s.namespace, 1)), []string{"used"})
+	harness.Expect(t, "the pod's node", nodesOf(awaitReady(t, s.virtual, s.namespace, 1)), []string{"used"})
 	virtual, host := place{s.virtual, nodes, "", "used"}, place{s.host, nodes, "", "used"}
-	expect(t, "the Node is absent once the pod is bound", virtual.absent(t), false)
-	expect(t, "the other Node is absent", place{s.virtual, nodes, "", "unused"}.absent(t), true)
+	harness.Expect(t, "the Node is absent once the pod is bound", virtual.absent(t), false)
+	harness.Expect(t, "the other Node is absent", place{s.virtual, nodes, "", "unused"}.absent(t), true)
 
 	host.patch(t, `{"metadata": {"labels": {"rack": "7"}}}`)
 	virtual.awaitField(t, "7", "metadata", "labels", "rack")
@@ -150,7 +150,7 @@ func (s scene) mintsTokensIntoAnnotations(t *testing.T) {
 			tokens = append(tokens, value)
 		}
 	}
-	expect(t, "tokens", len(tokens), 1)
+	harness.Expect(t, "tokens", len(tokens), 1)
 	harness.Check(t, s.checkToken(t, tokens[0], virtual))
 }
 
@@ -165,7 +165,7 @@ func (s scene) mintsTokensIntoSecrets(t *testing.T) {
 		awaitReady(t, s.virtual, s.namespace, 1)
 		stored, err := s.host.CoreV1().Secrets(s.Namespace).Get(t.Context(), tokenSecret.name, metav1.GetOptions{})
 		harness.Check(t, err)
-		expect(t, "tokens", len(stored.Data), 1)
+		harness.Expect(t, "tokens", len(stored.Data), 1)
 		for _, token := range stored.Data {
 			harness.Check(t, s.checkToken(t, string(token), virtual))
 		}
@@ -183,7 +183,7 @@ func (s scene) checkToken(t *testing.T, token string, pod place) error {
 		return err
 	}
 	user := review.Status.User
-	return equal(
+	return harness.Equal(
 		append([]string{user.Username}, user.Extra["authentication.kubernetes.io/pod-uid"]...),
 		[]string{"system:serviceaccount:" + s.namespace + ":default", string(pod.await(t).GetUID())})
 }
@@ -208,12 +208,12 @@ func (s scene) updatesARunningPod(t *testing.T) {
 
 	harness.Eventually(t, "the copy has all three changes", func() error {
 		pod := s.copiesOf(t, s.tenant, s.namespace)[0]
-		return equal(
+		return harness.Equal(
 			[]any{pod.Labels["edited"], len(pod.Spec.EphemeralContainers), condition(&pod, "example.com/warm").Status},
 			[]any{"yes", 1, corev1.ConditionTrue})
 	})
 	_, used := s.sides(secrets, "debugging")
-	expect(t, "the debugger's Secret is absent", used.absent(t), false)
+	harness.Expect(t, "the debugger's Secret is absent", used.absent(t), false)
 }
 
 func (s scene) aStandbyWaitsForTheLease(t *testing.T) {
@@ -224,9 +224,9 @@ func (s scene) aStandbyWaitsForTheLease(t *testing.T) {
 	standby := harness.Start(t, append(slices.Clone(s.syncerCommand), "--leader-elect")...)
 	s.apply(t, service("web", "", 80))
 	_, host := s.sides(services, "web")
-	harness.Eventually(t, "the standby asks for the Lease", func() error { return equal(strings.Contains(standby.Log(), "acquire leader lease"), true) })
+	harness.Eventually(t, "the standby asks for the Lease", func() error { return harness.Equal(strings.Contains(standby.Log(), "acquire leader lease"), true) })
 	time.Sleep(quietSpell)
-	expect(t, "the copy is absent", host.absent(t), true)
+	harness.Expect(t, "the copy is absent", host.absent(t), true)
 
 	harness.Check(t, s.virtual.CoordinationV1().Leases("kube-system").Delete(t.Context(), "vtranslate-syncer", metav1.DeleteOptions{}))
 	host.await(t)
@@ -240,14 +240,14 @@ func (s scene) deletesInBothDirections(t *testing.T) {
 	s.kubelet.WhilePaused(func() {
 		harness.Check(t, s.virtual.CoreV1().Pods(s.namespace).Delete(t.Context(), "deleted", *metav1.NewDeleteOptions(600)))
 		host.awaitField(t, int64(600), "metadata", "deletionGracePeriodSeconds")
-		expect(t, "the virtual pod is absent while its copy terminates", virtual.absent(t), false)
+		harness.Expect(t, "the virtual pod is absent while its copy terminates", virtual.absent(t), false)
 	})
 	virtual.awaitGone(t)
 
 	virtual, host = s.sides(pods, "lost")
 	host.remove(t)
 	virtual.awaitGone(t)
-	expect(t, "the lost pod stays absent from the host", host.absent(t), true)
+	harness.Expect(t, "the lost pod stays absent from the host", host.absent(t), true)
 }
 
 func (s scene) putsMarkersBack(t *testing.T) {
@@ -258,8 +258,8 @@ func (s scene) putsMarkersBack(t *testing.T) {
 	// To the syncer's cache, this looks like a deletion.
 	host.patch(t, `{"metadata": {"labels": {"vcluster.loft.sh/managed-by": null}}}`)
 	host.awaitField(t, s.Name, "metadata", "labels", "vcluster.loft.sh/managed-by")
-	expect(t, "the copy's uid", host.await(t).GetUID(), uid)
-	expect(t, "the virtual pod is absent", virtual.absent(t), false)
+	harness.Expect(t, "the copy's uid", host.await(t).GetUID(), uid)
+	harness.Expect(t, "the virtual pod is absent", virtual.absent(t), false)
 }
 
 func (s scene) reportsFindingsAndRefusals(t *testing.T) {
@@ -277,7 +277,7 @@ func (s scene) reportsFindingsAndRefusals(t *testing.T) {
 		pod("rejected", "runtimeClassName: only-virtual"))
 	s.awaitEvent(t, "Pod", "WriteRejected")
 	place{s.virtual, pods, s.namespace, "rejected"}.remove(t)
-	expect(t, "the version of the host's own Service", host.await(t).GetResourceVersion(), version)
+	harness.Expect(t, "the version of the host's own Service", host.await(t).GetResourceVersion(), version)
 }
 
 func (s scene) awaitEvent(t *testing.T, kind, reason string) {
@@ -286,7 +286,7 @@ func (s scene) awaitEvent(t *testing.T, kind, reason string) {
 		events, err := s.virtual.CoreV1().Events(s.namespace).List(t.Context(),
 			metav1.ListOptions{FieldSelector: "type=Warning,involvedObject.kind=" + kind + ",reason=" + reason})
 		harness.Check(t, err)
-		return equal(len(events.Items) > 0, true)
+		return harness.Equal(len(events.Items) > 0, true)
 	})
 }
 

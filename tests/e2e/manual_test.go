@@ -40,11 +40,11 @@ func TestTheManualsProgramRunsInAScratchProject(t *testing.T) {
 	shell(t, project, "go mod init example.com/scratch\n"+blocks(t, "sh")[0])
 
 	promised := regexp.MustCompile(`Println.* // (.*\n)`).FindStringSubmatch(program)[1]
-	expect(t, "the output", shell(t, project, "go run ."), promised)
-	expect(t, "the project depends on client-go", strings.Contains(shell(t, project, "go list -m all"), "client-go"), false)
+	harness.Expect(t, "the output", shell(t, project, "go run ."), promised)
+	harness.Expect(t, "the project depends on client-go", strings.Contains(shell(t, project, "go list -m all"), "client-go"), false)
 }
 
 func TestTheManualsCommandListsTheSyncersFlags(t *testing.T) {
 	help := shell(t, harness.Path("."), blocks(t, "sh")[1])
-	expect(t, "the help names --sweep-period", strings.Contains(help, "-sweep-period"), true)
+	harness.Expect(t, "the help names --sweep-period", strings.Contains(help, "-sweep-period"), true)
 }

@@ -31,9 +31,9 @@ func (w *world) spread(t *testing.T) {
 
 	twoOnEach := slices.Sorted(slices.Values(slices.Repeat(sharedNodes, 2)))
 	for _, tn := range w.tenants {
-		expect(t, "the nodes", nodesOf(awaitReady(t, tn.virtual, namespace, 6)), twoOnEach)
+		harness.Expect(t, "the nodes", nodesOf(awaitReady(t, tn.virtual, namespace, 6)), twoOnEach)
 		answer := w.checkScheduling(t, tn, namespace, spreading)
-		expect(t, "the verdict", answer.GetVerdict(), vtranslatev1.Verdict_VERDICT_ALL_FIT)
+		harness.Expect(t, "the verdict", answer.GetVerdict(), vtranslatev1.Verdict_VERDICT_ALL_FIT)
 		expectGrade(t, answer, "pod-topology-spread-constraints", vtranslatev1.Grade_GRADE_OK)
 		expectGrade(t, answer, "deployment-has-host-podantiaffinity", vtranslatev1.Grade_GRADE_OK)
 		with("%s: the host accepts all 6, two land in each zone, and the check passes", tn.Name)
@@ -45,7 +45,7 @@ func (w *world) copiedConstraintIsRefused(t *testing.T, tn *tenant, namespace st
 	var stored []corev1.Pod
 	harness.Eventually(t, "the Deployment has its pods", func() error {
 		stored = listPods(t, tn.virtual, namespace, "")
-		return equal(len(stored), 6)
+		return harness.Equal(len(stored), 6)
 	})
 	w.host.CreateNamespace(t, "copied-spread")
 	_, err := w.host.CoreV1().Pods("copied-spread").Create(t.Context(), &corev1.Pod{

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -85,13 +84,13 @@ func (p place) awaitField(t *testing.T, want any, path ...string) {
 		if err != nil {
 			return err
 		}
-		return equal(field(object, path...), want)
+		return harness.Equal(field(object, path...), want)
 	})
 }
 
 func (p place) awaitGone(t *testing.T) {
 	t.Helper()
-	harness.Eventually(t, p.name+" is gone", func() error { return equal(p.absent(t), true) })
+	harness.Eventually(t, p.name+" is gone", func() error { return harness.Equal(p.absent(t), true) })
 }
 
 func (p place) absent(t *testing.T) bool {
@@ -117,20 +116,6 @@ func field(object *unstructured.Unstructured, path ...string) any {
 	return value
 }
 
-func equal[T any](got, want T) error {
-	if !reflect.DeepEqual(got, want) {
-		return fmt.Errorf("got %v, want %v", got, want)
-	}
-	return nil
-}
-
-func expect[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if err := equal(got, want); err != nil {
-		t.Fatalf("%s: %v", what, err)
-	}
-}
-
 func listPods(t *testing.T, cluster *harness.Cluster, namespace, selector string) []corev1.Pod {
 	t.Helper()
 	list, err := cluster.CoreV1().Pods(namespace).List(t.Context(), metav1.ListOptions{LabelSelector: selector})
@@ -154,7 +139,7 @@ func awaitReady(t *testing.T, cluster *harness.Cluster, namespace string, count 
 				return fmt.Errorf("%s is not ready: %v", pod.Name, pod.Status)
 			}
 		}
-		return equal(len(found), count)
+		return harness.Equal(len(found), count)
 	})
 	return found
 }
@@ -172,7 +157,7 @@ func awaitUnschedulable(t *testing.T, host place) (reason string) {
 		}
 		scheduled := condition(pod, corev1.PodScheduled)
 		reason, _, _ = strings.Cut(scheduled.Message, ". ")
-		return equal(scheduled.Reason, corev1.PodReasonUnschedulable)
+		return harness.Equal(scheduled.Reason, corev1.PodReasonUnschedulable)
 	})
 	return reason
 }

@@ -49,11 +49,11 @@ func (w *world) beforeAndAfter(t *testing.T) {
 	copies := w.awaitRunning(t, "drained", 3)
 	harness.Eventually(t, "the disruption controller has given up", func() error {
 		allowed := meta.FindStatusCondition(w.hostBudget(t, "drained").Status.Conditions, policyv1.DisruptionAllowedCondition)
-		return equal(allowed != nil && allowed.Reason == policyv1.SyncFailedReason, true)
+		return harness.Equal(allowed != nil && allowed.Reason == policyv1.SyncFailedReason, true)
 	})
 	harness.ExpectBudgetRefusal(t, w.host.Evict(t, &copies[0]))
 	w.awaitSyncError(t, "spread", "matchLabelKeys")
-	expect(t, "the spreading pods on the host", len(w.copiesOf(t, "spread")), 0)
+	harness.Expect(t, "the spreading pods on the host", len(w.copiesOf(t, "spread")), 0)
 	alone.Kill()
 
 	w.start(t, nil)
@@ -62,7 +62,7 @@ func (w *world) beforeAndAfter(t *testing.T) {
 	for _, pod := range w.awaitRunning(t, "spread", 6) {
 		nodes = append(nodes, pod.Spec.NodeName)
 	}
-	expect(t, "their nodes", slices.Sorted(slices.Values(nodes)), slices.Sorted(slices.Values(slices.Repeat(sharedNodes, 2))))
+	harness.Expect(t, "their nodes", slices.Sorted(slices.Values(nodes)), slices.Sorted(slices.Values(slices.Repeat(sharedNodes, 2))))
 }
 
 func (w *world) budgets(t *testing.T) {
@@ -78,12 +78,12 @@ func (w *world) budgets(t *testing.T) {
 	const namespace = "scaled"
 	w.virtual.CreateNamespace(t, namespace)
 	w.virtual.Apply(t, namespace, budget("maxUnavailable: 1"))
-	expect(t, "maxUnavailable", w.hostBudget(t, namespace).Spec.MaxUnavailable, nil)
+	harness.Expect(t, "maxUnavailable", w.hostBudget(t, namespace).Spec.MaxUnavailable, nil)
 	for _, replicas := range []int{3, 8, 3} {
 		w.virtual.Apply(t, namespace, deployment(replicas, ""))
 		w.drainOne(t, namespace, replicas)
 	}
-	expect(t, "the most pods that a drain could ever have taken", history.MostUnprotected(namespace), 1)
+	harness.Expect(t, "the most pods that a drain could ever have taken", history.MostUnprotected(namespace), 1)
 
 	for _, edit := range []struct {
 		limit        string
@@ -91,7 +91,7 @@ func (w *world) budgets(t *testing.T) {
 	}{{"minAvailable: 100%", 3}, {"maxUnavailable: 2", 1}, {"minAvailable: 2", 2}} {
 		w.virtual.Apply(t, namespace, budget(edit.limit))
 		harness.Eventually(t, "the host follows "+edit.limit, func() error {
-			return equal(w.hostBudget(t, namespace).Spec.MinAvailable, new(intstr.FromInt32(edit.minAvailable)))
+			return harness.Equal(w.hostBudget(t, namespace).Spec.MinAvailable, new(intstr.FromInt32(edit.minAvailable)))
 		})
 	}
 
@@ -100,7 +100,7 @@ defaults:
   labels: {isolate: []}
   resources: [{group: policy, kind: PodDisruptionBudget, patches: [{path: spec.unhealthyPodEvictionPolicy, set: AlwaysAllow}]}]`)
 	harness.Eventually(t, "the host follows the rules", func() error {
-		return equal(w.hostBudget(t, namespace).Spec.UnhealthyPodEvictionPolicy, new(policyv1.AlwaysAllow))
+		return harness.Equal(w.hostBudget(t, namespace).Spec.UnhealthyPodEvictionPolicy, new(policyv1.AlwaysAllow))
 	})
 
 	for _, change := range history.Changes() {
@@ -115,7 +115,7 @@ func (w *world) drainOne(t *testing.T, namespace string, replicas int) {
 	t.Helper()
 	copies := w.awaitRunning(t, namespace, replicas)
 	w.host.AwaitBudget(t, tenant.Namespace, hostName(namespace, "web"), func(status policyv1.PodDisruptionBudgetStatus) error {
-		return equal([]int{int(status.ExpectedPods), int(status.CurrentHealthy), int(status.DesiredHealthy), len(status.DisruptedPods)},
+		return harness.Equal([]int{int(status.ExpectedPods), int(status.CurrentHealthy), int(status.DesiredHealthy), len(status.DisruptedPods)},
 			[]int{replicas, replicas, replicas - 1, 0})
 	})
 	// No replacement gets ready between the two evictions.

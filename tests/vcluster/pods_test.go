@@ -55,28 +55,28 @@ func (w *world) placement(t *testing.T) {
     labelSelector: {matchLabels: {app: db}}, namespaces: [other], namespaceSelector: {matchLabels: {tier: data}}}]}},`))
 
 	created := w.awaitRunning(t, namespace, 1)[0]
-	expect(t, "the node", created.Spec.NodeName, "dedicated")
-	expect(t, "the node selector", created.Spec.NodeSelector, map[string]string{"dedicated": tenant.Namespace, "pool": "blue"})
-	expect(t, "the tolerations", tolerated(&created), []string{"dedicated=spare", ownNodes, "gpu="})
-	expect(t, "the DNS options", created.Spec.DNSConfig.Options, []corev1.PodDNSConfigOption{{Name: "edns0"}, {Name: "ndots", Value: new("2")}})
-	expect(t, "the name servers", created.Spec.DNSConfig.Nameservers, []string{w.dnsAddress(t)})
-	expect(t, "the preemption policy", *created.Spec.PreemptionPolicy, corev1.PreemptLowerPriority)
-	expect(t, "the terms of a union", len(created.Spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution), 2)
+	harness.Expect(t, "the node", created.Spec.NodeName, "dedicated")
+	harness.Expect(t, "the node selector", created.Spec.NodeSelector, map[string]string{"dedicated": tenant.Namespace, "pool": "blue"})
+	harness.Expect(t, "the tolerations", tolerated(&created), []string{"dedicated=spare", ownNodes, "gpu="})
+	harness.Expect(t, "the DNS options", created.Spec.DNSConfig.Options, []corev1.PodDNSConfigOption{{Name: "edns0"}, {Name: "ndots", Value: new("2")}})
+	harness.Expect(t, "the name servers", created.Spec.DNSConfig.Nameservers, []string{w.dnsAddress(t)})
+	harness.Expect(t, "the preemption policy", *created.Spec.PreemptionPolicy, corev1.PreemptLowerPriority)
+	harness.Expect(t, "the terms of a union", len(created.Spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution), 2)
 
 	t.Run("update", func(t *testing.T) {
 		updated := w.tolerateMore(t, namespace, "app", `{"key": "spot", "operator": "Exists"}`, `{"operator": "Exists"}`)
-		expect(t, "the tolerations", tolerated(updated), []string{"dedicated=spare", ownNodes, "gpu=", "spot="})
-		expect(t, "the wildcard is narrowed", slices.Contains(updated.Spec.Tolerations,
+		harness.Expect(t, "the tolerations", tolerated(updated), []string{"dedicated=spare", ownNodes, "gpu=", "spot="})
+		harness.Expect(t, "the wildcard is narrowed", slices.Contains(updated.Spec.Tolerations,
 			corev1.Toleration{Key: corev1.TaintNodeDiskPressure, Operator: corev1.TolerationOpExists}), true)
 	})
 
 	t.Run("node-name", func(t *testing.T) {
 		w.virtual.Apply(t, namespace, pod("pinned", "nodeName: node-1,"))
 		w.awaitSyncError(t, namespace, "ask for the node with node affinity")
-		expect(t, "the pods on the host", len(w.copiesOf(t, namespace)), 1)
+		harness.Expect(t, "the pods on the host", len(w.copiesOf(t, namespace)), 1)
 		kept, err := w.virtual.CoreV1().Pods(namespace).Get(t.Context(), "pinned", metav1.GetOptions{})
 		harness.Check(t, err)
-		expect(t, "the tenant's pod's deletion", kept.DeletionTimestamp, nil)
+		harness.Expect(t, "the tenant's pod's deletion", kept.DeletionTimestamp, nil)
 	})
 
 	t.Run("credentials", func(t *testing.T) {
@@ -86,9 +86,9 @@ func (w *world) placement(t *testing.T) {
 				secrets = append(secrets, token)
 			}
 		}
-		expect(t, "the tokens to look for", len(secrets), 3)
-		expect(t, "the service was sent the pod", w.sent.contains("edns0"), true)
-		expect(t, "the service was sent a token", slices.ContainsFunc(secrets, w.sent.contains), false)
+		harness.Expect(t, "the tokens to look for", len(secrets), 3)
+		harness.Expect(t, "the service was sent the pod", w.sent.contains("edns0"), true)
+		harness.Expect(t, "the service was sent a token", slices.ContainsFunc(secrets, w.sent.contains), false)
 	})
 }
 
@@ -102,16 +102,16 @@ func (w *world) outage(t *testing.T) {
 
 	w.whileAway(t, func() {
 		updated := w.tolerateMore(t, namespace, "old", `{"key": "spot", "operator": "Exists"}`)
-		expect(t, "the tolerations", tolerated(updated), []string{ownNodes})
+		harness.Expect(t, "the tolerations", tolerated(updated), []string{ownNodes})
 		// vcluster must be able to start, too.
 		vcluster.Kill()
 		w.start(t, nil)
 		w.virtual.Apply(t, namespace, pod("new", ""))
 		w.awaitSyncError(t, namespace, "vtranslate: Unavailable")
-		expect(t, "the pods on the host", len(w.copiesOf(t, namespace)), 1)
+		harness.Expect(t, "the pods on the host", len(w.copiesOf(t, namespace)), 1)
 	})
 	for _, pod := range w.awaitRunning(t, namespace, 2) {
-		expect(t, "the node of "+pod.Name, pod.Spec.NodeName, "dedicated")
+		harness.Expect(t, "the node of "+pod.Name, pod.Spec.NodeName, "dedicated")
 	}
 }
 
@@ -123,12 +123,12 @@ func (w *world) failOpen(t *testing.T) {
 	w.whileAway(t, func() {
 		w.virtual.Apply(t, namespace, pod("unruled", "tolerations: ["+otherNodes+"],")+"\n---"+budget("maxUnavailable: 1"))
 		passed := w.awaitRunning(t, namespace, 1)[0]
-		expect(t, "the tolerations", tolerated(&passed), []string{"dedicated=vc-team-b"})
-		expect(t, "the node selector", passed.Spec.NodeSelector, nil)
+		harness.Expect(t, "the tolerations", tolerated(&passed), []string{"dedicated=vc-team-b"})
+		harness.Expect(t, "the node selector", passed.Spec.NodeSelector, nil)
 		// Only pods pass.
 		w.awaitSyncError(t, namespace, "vtranslate: Unavailable")
 	})
-	expect(t, "maxUnavailable", w.hostBudget(t, namespace).Spec.MaxUnavailable, nil)
+	harness.Expect(t, "maxUnavailable", w.hostBudget(t, namespace).Spec.MaxUnavailable, nil)
 }
 
 func (w *world) isolatedLabels(t *testing.T) {
@@ -136,7 +136,7 @@ func (w *world) isolatedLabels(t *testing.T) {
 	w.service.SetRules(t, "")
 	refused := w.launch(t, w.plugins, nil)
 	awaitLog(t, refused, syncerEnded)
-	expect(t, "vcluster's last words say what to do", strings.Contains(refused.Log(), advice), true)
+	harness.Expect(t, "vcluster's last words say what to do", strings.Contains(refused.Log(), advice), true)
 
 	w.service.SetRules(t, manualsRules(t))
 	w.start(t, settings{"plugins.vtranslate.config.failOpen": true})
@@ -145,7 +145,7 @@ func (w *world) isolatedLabels(t *testing.T) {
 	w.virtual.CreateNamespace(t, namespace)
 	w.virtual.Apply(t, namespace, pod("app", ""))
 	w.awaitSyncError(t, namespace, advice)
-	expect(t, "the pods on the host", len(w.copiesOf(t, namespace)), 0)
+	harness.Expect(t, "the pods on the host", len(w.copiesOf(t, namespace)), 0)
 }
 
 func (w *world) whileAway(t *testing.T, run func()) {
@@ -167,7 +167,7 @@ func (w *world) tolerateMore(t *testing.T, namespace, name string, tolerations .
 	harness.Eventually(t, "the host has the update", func() error {
 		host, err = w.host.CoreV1().Pods(tenant.Namespace).Get(t.Context(), hostName(namespace, name), metav1.GetOptions{})
 		harness.Check(t, err)
-		return equal(host.Spec.Containers[0].Image, marker)
+		return harness.Equal(host.Spec.Containers[0].Image, marker)
 	})
 	return host
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"testing"
 
@@ -76,7 +75,7 @@ func manualsBlock(t *testing.T, comment string) string {
 	manual, err := os.ReadFile(harness.Path("docs/vcluster-plugin.md"))
 	harness.Check(t, err)
 	_, rest, found := strings.Cut(string(manual), "```yaml\n# "+comment+"\n")
-	expect(t, "the manual has a block for "+comment, found, true)
+	harness.Expect(t, "the manual has a block for "+comment, found, true)
 	block, _, _ := strings.Cut(rest, "```")
 	return block
 }
@@ -118,7 +117,7 @@ func awaitLog(t *testing.T, vcluster *harness.Process, text string) {
 		if !strings.Contains(log, text) && strings.Contains(log, syncerEnded) {
 			t.Fatal("vcluster has ended")
 		}
-		return equal(strings.Contains(log, text), true)
+		return harness.Equal(strings.Contains(log, text), true)
 	})
 }
 
@@ -161,21 +160,7 @@ func (w *world) awaitRunning(t *testing.T, namespace string, count int) (copies 
 				return fmt.Errorf("%s is not running: %v", pod.Name, pod.Status)
 			}
 		}
-		return equal(len(copies), count)
+		return harness.Equal(len(copies), count)
 	})
 	return copies
-}
-
-func equal[T any](got, want T) error {
-	if !reflect.DeepEqual(got, want) {
-		return fmt.Errorf("got %v, want %v", got, want)
-	}
-	return nil
-}
-
-func expect[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if err := equal(got, want); err != nil {
-		t.Fatalf("%s: %v", what, err)
-	}
 }

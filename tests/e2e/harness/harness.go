@@ -3,8 +3,10 @@
 package harness
 
 import (
+	"fmt"
 	"net"
 	"path/filepath"
+	"reflect"
 	"runtime"
 	"strconv"
 	"testing"
@@ -37,6 +39,22 @@ func Check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
+	}
+}
+
+// Equal is nil if got is deeply equal to want. It suits a probe of [Eventually].
+func Equal[T any](got, want T) error {
+	if !reflect.DeepEqual(got, want) {
+		return fmt.Errorf("got %v, want %v", got, want)
+	}
+	return nil
+}
+
+// Expect ends the test unless got is deeply equal to want.
+func Expect[T any](t testing.TB, what string, got, want T) {
+	t.Helper()
+	if err := Equal(got, want); err != nil {
+		t.Fatalf("%s: %v", what, err)
 	}
 }
 
