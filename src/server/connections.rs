@@ -2,13 +2,13 @@
 //!
 //! tonic's own accept loop can neither reload a certificate, nor jitter a connection's age, nor bound a drain.
 
-use std::{pin::pin, sync::Arc, time::Duration};
+use std::{io, net::SocketAddr, pin::pin, sync::Arc, time::Duration};
 
 use hyper::{server::conn::http2, service::service_fn};
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
 use tokio::{
-    io::{AsyncRead, AsyncWrite},
-    net::{TcpListener, TcpStream},
+    io::{AsyncRead, AsyncWrite, join, split},
+    net::{TcpListener, TcpSocket, TcpStream},
     time::{Instant, MissedTickBehavior, interval_at, sleep, timeout},
 };
 use tokio_rustls::TlsAcceptor;
@@ -17,6 +17,7 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use super::{
     config::LimitsConfig,
     layers::Stack,
+    outbox::Outbox,
     router::Router,
     standard::StandardServices,
     telemetry::metrics::count_dropped_connection,
@@ -25,6 +26,7 @@ use super::{
 
 const TLS_HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 const KEEPALIVE_INTERVAL: Duration = Duration::from_secs(30);
+const UNACCEPTED_CONNECTIONS: u32 = 4096;
 const STREAM_WINDOW_BYTES: u32 = 1 << 20;
 
 /// All that connections share.
@@ -66,7 +68,17 @@ impl<S: Stack> Connections<S> {
         }
     }
 
-    async fn serve_one(&self, io: impl AsyncRead + AsyncWrite + Unpin + Send + 'static) {
+    async fn serve_one(&self, socket: impl AsyncRead + AsyncWrite + Unpin + Send + 'static) {
+        let ((reader, writer), outbox) = (split(socket), Outbox::default());
+        tokio::select! {
+            // First, so that it sends in the task's next poll, after the other calls that are ready have added theirs.
+            biased;
+            _ = outbox.send_to(writer) => {}
+            () = self.converse(join(reader, outbox.clone())) => {}
+        }
+    }
+
+    async fn converse(&self, io: impl AsyncRead + AsyncWrite + Unpin + Send + 'static) {
         let (watchdog, closing) = (Arc::new(Watchdog::default()), self.draining.child_token());
         let router = Router {
             stack: self.stack.clone(),
@@ -126,6 +138,15 @@ impl<S: Stack> Connections<S> {
     }
 }
 
+/// Listens with room for a whole fleet, which connects at once to a new replica. With the usual queue of 128, the
+/// rest would wait a second for their first retry.
+pub fn listen(address: SocketAddr) -> io::Result<TcpListener> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    socket.set_reuseaddr(true)?;
+    socket.bind(address)?;
+    socket.listen(UNACCEPTED_CONNECTIONS)
+}
+
 /// The next connection. Running out of file descriptors is waited out.
 pub async fn accept(listener: &TcpListener) -> TcpStream {
     loop {
@@ -140,5 +161,17 @@ pub async fn accept(listener: &TcpListener) -> TcpStream {
                 sleep(Duration::from_millis(100)).await;
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn hundreds_can_connect_before_any_is_accepted() {
+        let listener = listen(([127, 0, 0, 1], 0).into()).unwrap();
+        let connect = |_| std::net::TcpStream::connect_timeout(&listener.local_addr()?, Duration::from_secs(10));
+        assert_eq!((0..200).map(connect).collect::<io::Result<Vec<_>>>().unwrap().len(), 200);
     }
 }

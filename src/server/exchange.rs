@@ -17,14 +17,11 @@ pub struct Exchange {
     /// The size that the request declares.
     pub request_bytes: OnceLock<usize>,
     pub call: Call,
-    /// Why the handler failed.
-    pub refusal: OnceLock<Refusal>,
 }
 
 impl Exchange {
     pub fn new(method: Method) -> Self {
-        let (tenant, request_bytes, refusal) = Default::default();
-        Self { method, tenant, request_bytes, call: Call::default(), refusal }
+        Self { method, tenant: OnceLock::new(), request_bytes: OnceLock::new(), call: Call::default() }
     }
 
     /// For whatever lies below the tenant layer.

@@ -1,5 +1,7 @@
 //! The RPCs of `TranslatorService`, as the layers know them.
 
+pub const SERVICE_NAME: &str = "vtranslate.v1.TranslatorService";
+
 /// One RPC.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Method {
@@ -56,7 +58,7 @@ mod tests {
         let rpcs: Vec<_> = files.iter().flat_map(|file| &file.service).flat_map(|service| &service.method).collect();
         assert_eq!(rpcs.len(), Method::ALL.len());
         for rpc in rpcs {
-            let method = Method::at(&format!("/vtranslate.v1.TranslatorService/{}", rpc.name()));
+            let method = Method::at(&format!("/{SERVICE_NAME}/{}", rpc.name()));
             assert_eq!(method.map(Method::name), Some(rpc.name()));
         }
     }

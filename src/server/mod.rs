@@ -1,7 +1,7 @@
 //! The gRPC server.
 //!
-//! A call goes from [`connections`] through the [`router`] and the [`layers`] to the [`endpoint`], which runs the
-//! [`translator`] service on it. That hands it to a plain function in [`rpc`].
+//! A call goes from [`connections`] through the [`router`] and the [`layers`] to the [`endpoint`], which hands it to
+//! a plain function in [`rpc`].
 
 mod admin;
 pub mod config;
@@ -12,6 +12,7 @@ pub mod identity;
 mod layers;
 mod limits;
 mod method;
+mod outbox;
 pub mod proto;
 mod readiness;
 mod refresh;
@@ -23,7 +24,6 @@ mod shutdown;
 mod standard;
 mod telemetry;
 mod tls;
-mod translator;
 mod watchdog;
 
 use std::{net::SocketAddr, sync::Arc};
@@ -45,7 +45,6 @@ use self::{
     shutdown::{Signals, shut_down},
     standard::StandardServices,
     telemetry::{Reporter, metrics::Exporter, traces::Traces},
-    translator::Translator,
 };
 use crate::rules::Rules;
 
@@ -63,13 +62,13 @@ pub async fn serve(config: Config, rules: Rules, file: Option<RulesFile>) -> Res
     let allow_unauthenticated = identity.allow_unauthenticated;
     let (tls, authenticator) = (tls::acceptor(tls).await?, Authenticator::start(identity).await?);
     check_exposure(listen, tls.is_some(), authenticator.is_some(), allow_unauthenticated)?;
-    let (listener, admin_listener) = (bind(listen, "--listen").await?, bind(metrics_listen, "--metrics-listen").await?);
+    let (listener, admin_listener) = (bind(listen, "--listen")?, bind(metrics_listen, "--metrics-listen")?);
     let (listen, metrics_listen) = (listener.local_addr()?, admin_listener.local_addr()?);
 
     let rules = Arc::new(ArcSwap::from_pointee(rules));
     file.map(|file| file.follow(Arc::clone(&rules))).transpose()?;
     let (ledger, readiness) = (Arc::new(Ledger::new(limits)), Arc::new(Readiness::default()));
-    let endpoint = Arc::new(Endpoint::new(Translator { rules: Arc::clone(&rules) }, limits)?);
+    let endpoint = Arc::new(Endpoint::new(Arc::clone(&rules), limits)?);
     let reporter = Arc::new(Reporter::new(traces.clone()));
     let (draining, open) = (CancellationToken::new(), TaskTracker::new());
     let connections = Connections {
@@ -132,8 +131,8 @@ fn check_exposure(
     Ok(())
 }
 
-async fn bind(address: SocketAddr, flag: &str) -> Result<TcpListener, String> {
-    TcpListener::bind(address).await.map_err(|error| format!("cannot listen on {address}: {error}; change {flag}"))
+fn bind(address: SocketAddr, flag: &str) -> Result<TcpListener, String> {
+    connections::listen(address).map_err(|error| format!("cannot listen on {address}: {error}; change {flag}"))
 }
 
 #[cfg(test)]

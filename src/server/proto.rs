@@ -1,4 +1,4 @@
-//! The messages, client and server that are generated from `proto/`.
+//! The messages and the client that are generated from `proto/`.
 #![allow(missing_docs, clippy::pedantic, clippy::large_enum_variant)]
 
 tonic::include_proto!("vtranslate.v1");

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use tonic_health::{ServingStatus, server::HealthReporter};
 
-use super::proto::translator_service_server::SERVICE_NAME;
+use super::method::SERVICE_NAME;
 
 #[derive(Debug, Default)]
 pub struct Readiness {

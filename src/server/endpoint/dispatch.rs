@@ -1,60 +1,77 @@
-//! Runs tonic's generated service on a message that has fully arrived.
+//! Hands a message that has fully arrived to its RPC's function.
 //!
-//! Nothing is left to wait for, so decoding, the handler and encoding all finish in one poll, on whichever thread
-//! the caller has chosen.
+//! tonic's generated service would copy the message, which doubles the memory of a snapshot, and could only be run
+//! as a future.
 
-use std::{
-    convert::Infallible,
-    panic::{AssertUnwindSafe, catch_unwind},
-    pin::pin,
-    sync::Arc,
-    task::{Context, Poll, Waker},
-};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use bytes::Bytes;
-use http::{Request, Response, Uri};
-use http_body_util::{BodyExt, Full};
-use tonic::body::Body;
-use tower::{Service, ServiceExt};
+use bytes::{BufMut, Bytes};
+use prost::Message;
 
 use super::PREFIX_BYTES;
-use crate::server::{exchange::Exchange, refusal::Refusal, translator::Payload};
+use crate::{
+    error::Error,
+    server::{
+        method::Method,
+        proto::GetTenantRequest,
+        refusal::Refusal,
+        rpc::{self, Call},
+        telemetry::remarks::Remarks,
+    },
+    tenant::Tenant,
+};
 
-/// From a request's message to its response's, which has its prefix. A panic costs this call alone.
-pub fn dispatch<S>(service: S, exchange: &Arc<Exchange>, message: Bytes) -> Result<Bytes, Refusal>
-where
-    S: Service<Request<Full<Bytes>>, Response = Response<Body>, Error = Infallible>,
-{
-    let mut request = Request::new(Full::new(Bytes::from_static(&[0; PREFIX_BYTES])));
-    request.extensions_mut().insert(Payload(message));
-    *request.uri_mut() = Uri::from_static(exchange.method.path());
-    request.extensions_mut().insert(Arc::clone(exchange));
-    let answer = pin!(async {
-        let Ok(mut response) = service.oneshot(request).await;
-        response.body_mut().frame().await?.ok()?.into_data().ok()
-    });
-    match catch_unwind(AssertUnwindSafe(|| answer.poll(&mut Context::from_waker(Waker::noop())))) {
-        Ok(Poll::Ready(Some(response))) => Ok(response),
-        _ => Err(exchange.refusal.get().cloned().unwrap_or_else(Refusal::internal)),
+/// From a request's message to its response's, which has its prefix.
+pub fn dispatch(method: Method, tenant: &Tenant, call: &Call, message: Bytes) -> Result<Vec<u8>, Refusal> {
+    match method {
+        Method::TranslateObject => answer(message, |request| rpc::translate_object(tenant, request, call)),
+        Method::BatchTranslateObjects => answer(message, |request| rpc::batch_translate_objects(tenant, request, call)),
+        Method::TranslateName => answer(message, |request| rpc::translate_name(tenant, request)),
+        Method::GetTenant => answer(message, |GetTenantRequest {}| rpc::get_tenant(tenant)),
+        Method::ComputePdbBudget => answer(message, |request| rpc::compute_pdb_budget(tenant, request, call)),
+        Method::CheckScheduling => answer(message, |request| rpc::check_scheduling(tenant, request, call)),
     }
+}
+
+/// A panic costs this call alone.
+fn answer<Q: Message + Default, A: Message + Remarks>(
+    message: Bytes,
+    handler: impl FnOnce(Q) -> Result<A, Error>,
+) -> Result<Vec<u8>, Refusal> {
+    let answer = AssertUnwindSafe(|| {
+        let request =
+            Q::decode(message).map_err(|_| Refusal::unreadable_request("the request is no valid protobuf"))?;
+        let response = handler(request)?;
+        response.count_remarks();
+        with_prefix(&response).ok_or_else(Refusal::internal)
+    });
+    catch_unwind(answer).unwrap_or_else(|_| Err(Refusal::internal()))
+}
+
+fn with_prefix(response: &impl Message) -> Option<Vec<u8>> {
+    const NOT_COMPRESSED: u8 = 0;
+    let length = response.encoded_len();
+    let mut wire = Vec::with_capacity(PREFIX_BYTES + length);
+    wire.put_u8(NOT_COMPRESSED);
+    wire.put_u32(length.try_into().ok()?);
+    response.encode_raw(&mut wire);
+    Some(wire)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::server::method::Method;
+    use crate::server::proto::GetTenantResponse;
 
     #[test]
     fn a_panic_costs_one_call() {
-        let echo_or_panic = tower::service_fn(async |request: Request<Full<Bytes>>| {
-            let Payload(message) = request.extensions().get().cloned().unwrap();
-            assert_ne!(message, "panic");
-            Ok(Response::new(Body::new(Full::new(message))))
-        });
-        let call = |message: &'static str| {
-            dispatch(echo_or_panic, &Arc::new(Exchange::new(Method::TranslateObject)), message.into())
+        let call = |panics: bool| {
+            answer(Bytes::new(), |GetTenantRequest {}| {
+                assert!(!panics);
+                Ok(GetTenantResponse::default())
+            })
         };
-        assert_eq!(call("panic"), Err(Refusal::internal()));
-        assert_eq!(call("next").unwrap(), "next");
+        assert_eq!(call(true), Err(Refusal::internal()));
+        assert_eq!(call(false).unwrap(), [0; PREFIX_BYTES]);
     }
 }

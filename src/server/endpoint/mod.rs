@@ -6,6 +6,7 @@ mod receive;
 
 use std::sync::Arc;
 
+use arc_swap::ArcSwap;
 use bytes::{Buf, Bytes};
 use hyper::body::Incoming;
 
@@ -16,26 +17,24 @@ use super::{
     layers::Admitted,
     limits::{Lane, Lanes, Ticket},
     method::Method,
-    proto::translator_service_server::TranslatorServiceServer,
     refusal::Refusal,
-    translator::Translator,
     watchdog::Pending,
 };
+use crate::rules::Rules;
 
 /// A gRPC message starts with a compression flag and its length.
 const PREFIX_BYTES: usize = 5;
 
 pub struct Endpoint {
-    service: TranslatorServiceServer<Translator>,
+    rules: Arc<ArcSwap<Rules>>,
     schema: Schema,
     lanes: Lanes,
     limits: LimitsConfig,
 }
 
 impl Endpoint {
-    pub fn new(translator: Translator, limits: LimitsConfig) -> Result<Self, prost::DecodeError> {
-        let service = TranslatorServiceServer::new(translator);
-        Ok(Self { service, schema: Schema::of_api()?, lanes: Lanes::default(), limits })
+    pub fn new(rules: Arc<ArcSwap<Rules>>, limits: LimitsConfig) -> Result<Self, prost::DecodeError> {
+        Ok(Self { rules, schema: Schema::of_api()?, lanes: Lanes::default(), limits })
     }
 
     pub async fn answer(self: Arc<Self>, Admitted { call, mut ticket }: Admitted<Incoming>) -> Result<Reply, Refusal> {
@@ -44,9 +43,7 @@ impl Endpoint {
         let timeout = self.limits.request_timeout;
         let answer = async {
             let request = receive(body, |bytes| self.make_room(&exchange, bytes, &mut ticket)).await?;
-            let Some(lane) = Lane::of(exchange.method, request.len()) else {
-                return self.work(&exchange, request, ticket);
-            };
+            let lane = Lane::of(exchange.method, request.len());
             let (endpoint, exchange, turns) = (Arc::clone(&self), Arc::clone(&exchange), ticket.turns());
             // The ticket goes with the work, whose memory outlives a caller that leaves.
             self.lanes.run(lane, &turns, move || endpoint.work(&exchange, request, ticket)).await
@@ -70,16 +67,13 @@ impl Endpoint {
         ticket.hold(2 * bytes)
     }
 
-    fn work(
-        &self,
-        exchange: &Arc<Exchange>,
-        mut message: Bytes,
-        mut ticket: Ticket,
-    ) -> Result<(Bytes, Ticket), Refusal> {
+    fn work(&self, exchange: &Exchange, mut message: Bytes, mut ticket: Ticket) -> Result<(Vec<u8>, Ticket), Refusal> {
         message.advance(PREFIX_BYTES.min(message.len()));
         let decoded_bytes = self.schema.inspect(exchange.method, &message)?;
         ticket.hold(message.len() + decoded_bytes.max(message.len()))?;
-        let response = dispatch(self.service.clone(), exchange, message)?;
+        // Resolved once, so that a call sees one revision even while the rules are reloaded.
+        let tenant = self.rules.load().tenant(exchange.tenant()?)?;
+        let response = dispatch(exchange.method, &tenant, &exchange.call, message)?;
         ticket.hold(response.len())?;
         Ok((response, ticket))
     }
@@ -95,7 +89,7 @@ impl Drop for AbandonOnDrop<'_> {
 
 /// A response counts against its namespace until the connection has written it, so not reading it gains nothing.
 struct Unsent {
-    message: Bytes,
+    message: Vec<u8>,
     _held: (Ticket, Pending),
 }
 

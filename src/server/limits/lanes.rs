@@ -1,4 +1,4 @@
-//! Threads for the calls that would hold up an I/O thread.
+//! The queues in which calls wait for a core.
 
 use std::{
     num::NonZero,
@@ -7,10 +7,11 @@ use std::{
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
+use super::slices;
 use crate::server::{method::Method, refusal::Refusal};
 
 /// Half a millisecond of work, or thereabouts.
-const MAX_INLINE_BYTES: usize = 64 << 10;
+const MAX_SMALL_BYTES: usize = 64 << 10;
 const MAX_MEDIUM_BYTES: usize = 1 << 20;
 
 static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, NonZero::get));
@@ -18,19 +19,20 @@ static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallel
 /// Calls wait only behind those of their own order of size.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Lane {
+    /// Done sooner than it could be handed to another thread, so it runs on an I/O thread.
+    Small,
     Medium,
     Large,
 }
 
 impl Lane {
-    /// `None` for a call that is done sooner than it could be handed to another thread.
-    pub fn of(method: Method, request_bytes: usize) -> Option<Self> {
+    pub fn of(method: Method, request_bytes: usize) -> Self {
         // Their work is a product (items by context, replicas by nodes), which a small request can make large.
         let multiplies = matches!(method, Method::BatchTranslateObjects | Method::CheckScheduling);
         match request_bytes {
-            ..=MAX_INLINE_BYTES if !multiplies => None,
-            ..=MAX_MEDIUM_BYTES => Some(Self::Medium),
-            _ => Some(Self::Large),
+            ..=MAX_SMALL_BYTES if !multiplies => Self::Small,
+            ..=MAX_MEDIUM_BYTES => Self::Medium,
+            _ => Self::Large,
         }
     }
 }
@@ -38,18 +40,24 @@ impl Lane {
 /// How many calls may run at once in each lane.
 #[derive(Debug)]
 pub struct Lanes {
+    small: Arc<Semaphore>,
     medium: Arc<Semaphore>,
     large: Arc<Semaphore>,
 }
 
 impl Default for Lanes {
     fn default() -> Self {
-        Self { medium: Arc::new(Semaphore::new(*CORES)), large: Arc::new(Semaphore::new(CORES.div_ceil(2))) }
+        Self::for_cores(*CORES)
     }
 }
 
 impl Lanes {
-    /// Runs `work` on a thread of its own, first come, first served.
+    fn for_cores(cores: usize) -> Self {
+        let [small, medium, large] = [cores, cores, cores.div_ceil(2)].map(|calls| Arc::new(Semaphore::new(calls)));
+        Self { small, medium, large }
+    }
+
+    /// Runs `work`, first come, first served.
     ///
     /// A call passes its namespace's `turns` first, so that one namespace cannot fill the shared queue.
     pub async fn run<T: Send + 'static>(
@@ -59,6 +67,14 @@ impl Lanes {
         work: impl FnOnce() -> Result<T, Refusal> + Send + 'static,
     ) -> Result<T, Refusal> {
         let permits = (turns.enter(lane).await?, self.enter(lane).await?);
+        if lane == Lane::Small {
+            let pass_turn = || {
+                drop(permits);
+                // A permit goes straight to the call that has waited longest.
+                turns.small.available_permits() == 0 || self.small.available_permits() == 0
+            };
+            return slices::run(work, pass_turn).await;
+        }
         let worker = tokio::task::spawn_blocking(move || {
             let _until_done = permits;
             work()
@@ -68,6 +84,7 @@ impl Lanes {
 
     async fn enter(&self, lane: Lane) -> Result<OwnedSemaphorePermit, Refusal> {
         let permits = match lane {
+            Lane::Small => &self.small,
             Lane::Medium => &self.medium,
             Lane::Large => &self.large,
         };
@@ -82,7 +99,7 @@ mod tests {
     use super::*;
 
     fn single_file() -> Lanes {
-        Lanes { medium: Arc::new(Semaphore::new(1)), large: Arc::new(Semaphore::new(1)) }
+        Lanes::for_cores(1)
     }
 
     #[tokio::test]

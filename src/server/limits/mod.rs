@@ -3,6 +3,7 @@
 mod lanes;
 mod ledger;
 mod rate;
+mod slices;
 
 pub use lanes::{Lane, Lanes};
 pub use ledger::{Ledger, Ticket};

@@ -14,7 +14,11 @@ use tonic::Code;
 use super::{Finished, bounded::Bounded};
 use crate::{
     rules::Rules,
-    server::{config::LimitsConfig, limits::Ledger, method::Method, proto::translator_service_server::SERVICE_NAME},
+    server::{
+        config::LimitsConfig,
+        limits::Ledger,
+        method::{Method, SERVICE_NAME},
+    },
 };
 
 const SECONDS_BUCKETS: [f64; 14] =

@@ -17,7 +17,7 @@ use opentelemetry_sdk::{
 use tonic::Code;
 
 use super::Finished;
-use crate::server::{proto::translator_service_server::SERVICE_NAME, refusal::shorten};
+use crate::server::{method::SERVICE_NAME, refusal::shorten};
 
 const FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
 const MAX_ATTRIBUTE_BYTES: usize = 256;
