@@ -1,6 +1,9 @@
 //! What a request tells of the virtual cluster, besides the object itself.
 
-use std::net::IpAddr;
+use std::{
+    net::{AddrParseError, IpAddr},
+    str::FromStr,
+};
 
 use crate::{
     error::{Error, Result},
@@ -79,13 +82,38 @@ fn admits(pattern: &str, value: &str) -> bool {
     pattern.is_empty() || pattern == value
 }
 
+/// An IP address, kept as text because it is only ever written.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Address(String);
+
+impl Address {
+    /// Its canonical spelling.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// Whether it needs brackets in a URL.
+    pub fn is_ipv6(&self) -> bool {
+        self.0.contains(':')
+    }
+}
+
+impl FromStr for Address {
+    type Err = AddrParseError;
+
+    fn from_str(text: &str) -> Result<Self, AddrParseError> {
+        // An IPv4 address parses in one spelling only.
+        text.parse().map(|address: IpAddr| Self(if address.is_ipv4() { text.to_owned() } else { address.to_string() }))
+    }
+}
+
 /// What only the syncer knows.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Cluster {
     /// The address of the tenant's DNS Service.
-    pub dns_ip: Option<IpAddr>,
+    pub dns_ip: Option<Address>,
     /// The address of the tenant's API Service.
-    pub kubernetes_ip: Option<IpAddr>,
+    pub kubernetes_ip: Option<Address>,
     /// The owner of all of the tenant's namespaced host objects.
     pub owner: Option<ObjectRef>,
     /// The `x` of the host's version `1.x`; `None` is the newest.

@@ -20,6 +20,18 @@ enum Absent {
     Create,
 }
 
+impl Absent {
+    /// Arrays are never made: there would be no item to go on with.
+    #[inline]
+    fn creates(self, path: &str) -> bool {
+        matches!(self, Self::Create) && has_only_keys(path)
+    }
+}
+
+fn has_only_keys(path: &str) -> bool {
+    Step::all(path).all(|step| matches!(step, Step::Key(_)))
+}
+
 type Visit<'v, 'a> = dyn FnMut(&mut Edit<'_, 'a>) -> Result<()> + 'v;
 
 impl<'t, 'a> Edit<'t, 'a> {
@@ -61,12 +73,15 @@ impl<'t, 'a> Edit<'t, 'a> {
         }
     }
 
-    fn open(&mut self, empty: impl FnOnce() -> Node<'a>) -> Result<()> {
-        match &*self.node {
-            Node::Null => *self.node = empty(),
-            Node::Raw(raw) => *self.node = raw.expand(self.trail)?,
-            _ => {}
-        }
+    /// Makes an array or object here one that can be changed, a single level deep if it is a loan.
+    fn open(&mut self, empty: fn() -> Node<'a>) -> Result<()> {
+        *self.node = match *self.node {
+            Node::Null => empty(),
+            Node::Raw(ref raw) | Node::Lent(&Node::Raw(ref raw)) => raw.expand(self.trail)?,
+            Node::Lent(Node::Map(entries)) => entries.lend().into(),
+            Node::Lent(Node::List(items)) => items.iter().map(Node::lend).collect(),
+            _ => return Ok(()),
+        };
         Ok(())
     }
 
@@ -81,24 +96,20 @@ impl<'t, 'a> Edit<'t, 'a> {
     }
 
     fn walk(&mut self, path: &str, absent: Absent, visit: &mut Visit<'_, 'a>) -> Result<()> {
-        // Arrays are never made: there would be no item to go on with.
-        let leads_through_array = |path| {
-            std::iter::successors(Step::split(path), |(_, rest)| Step::split(rest))
-                .any(|(step, _)| !matches!(step, Step::Key(_)))
-        };
-        let creates = |path| matches!(absent, Absent::Create) && !leads_through_array(path);
-        if self.node.is_null() && !creates(path) {
+        if self.node.is_null() && !absent.creates(path) {
             return Ok(());
         }
         let Some((step, rest)) = Step::split(path) else { return visit(self) };
-        self.open(|| Map::default().into())?;
+        if !matches!(self.node, Node::Map(_) | Node::List(_)) {
+            self.open(|| Map::default().into())?;
+        }
         let trail = &self.trail;
         let mut descend = |node: &mut Node<'a>, step| Edit::new(node, trail.step(step)).walk(rest, absent, visit);
         match (&mut *self.node, step) {
             (Node::Map(entries), Step::Key(key)) => {
                 if let Some(value) = entries.get_mut(key) {
                     descend(value, step)?;
-                } else if creates(rest) {
+                } else if absent.creates(rest) {
                     let mut value = Node::Null;
                     descend(&mut value, step)?;
                     if !value.is_null() {
@@ -117,11 +128,14 @@ impl<'t, 'a> Edit<'t, 'a> {
 
     /// Sets each place that `path` leads to. Setting `null` removes.
     pub fn set(&mut self, path: &str, value: impl Into<Node<'a>>) -> Result<()> {
-        let mut value = value.into();
+        self.set_node(path, value.into())
+    }
+
+    fn set_node(&mut self, path: &str, mut value: Node<'a>) -> Result<()> {
         if value.is_null() {
             return self.remove(path).map(drop);
         }
-        let once = !path.contains("[*]");
+        let once = !path.contains('*');
         self.ensure(path, |place| {
             place.replace(if once { std::mem::take(&mut value) } else { value.clone() });
             Ok(())
@@ -187,11 +201,10 @@ impl<'t, 'a> Edit<'t, 'a> {
 
     /// The string at `path`, as a copy that outlives this cursor; empty when absent.
     pub fn text(&self, path: &str) -> Result<Text<'a>> {
-        let text = self.view().text(path)?;
-        // Most strings are slices of the request, and those need no copy.
-        Ok(match self.node.find(path) {
-            Some(Node::Text(text)) => text.clone(),
-            _ => Text::Owned(text.to_owned()),
-        })
+        match self.node.find(path) {
+            Some(Node::Text(text)) => Ok(text.clone()),
+            // Absent, or an error that only a view can name.
+            _ => self.view().text(path).map(|_| Text::default()),
+        }
     }
 }

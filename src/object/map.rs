@@ -15,6 +15,10 @@ fn order(a: &str, b: &str) -> Ordering {
     a.bytes().next().cmp(&b.bytes().next()).then_with(|| a.cmp(b))
 }
 
+fn is_in_order(entries: &[(Text<'_>, Node<'_>)]) -> bool {
+    entries.is_sorted_by(|a, b| order(&a.0, &b.0).is_lt())
+}
+
 /// The entries of a JSON object, in key order.
 #[derive(Debug, Clone, Default)]
 pub struct Map<'a>(Vec<(Text<'a>, Node<'a>)>);
@@ -22,13 +26,34 @@ pub struct Map<'a>(Vec<(Text<'a>, Node<'a>)>);
 impl<'a> Map<'a> {
     /// Fails with the key that occurs twice.
     pub(super) fn from_unique(mut entries: Vec<(Text<'a>, Node<'a>)>) -> Result<Self, Text<'a>> {
-        if !entries.is_sorted_by(|a, b| order(&a.0, &b.0).is_lt()) {
+        if !is_in_order(&entries) {
             entries.sort_unstable_by(|a, b| order(&a.0, &b.0));
             if let Some([twice, _]) = entries.array_windows().find(|[a, b]| a.0 == b.0) {
                 return Err(twice.0.clone());
             }
         }
         Ok(Self(entries))
+    }
+
+    /// For `node!`.
+    pub(crate) fn without_nulls(mut entries: Vec<(Text<'a>, Node<'a>)>) -> Self {
+        entries.retain(|(_, value)| !value.is_null());
+        Self::from_any(entries)
+    }
+
+    /// Of two entries with one key, the later wins.
+    fn from_any(mut entries: Vec<(Text<'a>, Node<'a>)>) -> Self {
+        if !is_in_order(&entries) {
+            entries.sort_by(|a, b| order(&a.0, &b.0));
+            entries.dedup_by(|later, earlier| {
+                let same = later.0 == earlier.0;
+                if same {
+                    std::mem::swap(later, earlier);
+                }
+                same
+            });
+        }
+        Self(entries)
     }
 
     fn search(&self, key: &str) -> Result<usize, usize> {
@@ -43,6 +68,11 @@ impl<'a> Map<'a> {
         }
     }
 
+    /// A copy whose entries are loans: see [`Node::lend`].
+    pub fn lend(&'a self) -> Self {
+        Self(self.0.iter().map(|(key, value)| (Text::Borrowed(key), value.lend())).collect())
+    }
+
     /// Whether there are no entries.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
@@ -51,6 +81,11 @@ impl<'a> Map<'a> {
     /// How many entries there are.
     pub fn len(&self) -> usize {
         self.0.len()
+    }
+
+    /// The length of all keys and of the values that are strings.
+    pub fn text_bytes(&self) -> usize {
+        self.iter().map(|(key, value)| key.len() + value.as_text().map_or(0, str::len)).sum()
     }
 
     /// The value under `key`.
@@ -71,7 +106,10 @@ impl<'a> Map<'a> {
 
     /// Sets one entry. To set many, [`Extend`] sorts once.
     pub fn insert(&mut self, key: impl Into<Text<'a>>, value: impl Into<Node<'a>>) {
-        let (key, value) = (key.into(), value.into());
+        self.insert_node(key.into(), value.into());
+    }
+
+    fn insert_node(&mut self, key: Text<'a>, value: Node<'a>) {
         match self.search(&key) {
             Ok(index) => {
                 if let Some(entry) = self.0.get_mut(index) {
@@ -114,25 +152,13 @@ impl PartialEq for Map<'_> {
 impl<'a> Extend<(Text<'a>, Node<'a>)> for Map<'a> {
     fn extend<I: IntoIterator<Item = (Text<'a>, Node<'a>)>>(&mut self, entries: I) {
         self.0.extend(entries);
-        if self.0.is_sorted_by(|a, b| order(&a.0, &b.0).is_lt()) {
-            return;
-        }
-        self.0.sort_by(|a, b| order(&a.0, &b.0));
-        self.0.dedup_by(|later, earlier| {
-            let same = later.0 == earlier.0;
-            if same {
-                std::mem::swap(later, earlier);
-            }
-            same
-        });
+        *self = Self::from_any(std::mem::take(&mut self.0));
     }
 }
 
 impl<'a> FromIterator<(Text<'a>, Node<'a>)> for Map<'a> {
     fn from_iter<I: IntoIterator<Item = (Text<'a>, Node<'a>)>>(entries: I) -> Self {
-        let mut map = Self::default();
-        map.extend(entries);
-        map
+        Self::from_any(entries.into_iter().collect())
     }
 }
 

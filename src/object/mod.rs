@@ -2,6 +2,7 @@
 //!
 //! [`Node`] is the data. [`View`] reads it and [`Edit`] changes it; both take paths such as
 //! `spec.containers[*].image` and name the field in every error.
+#![expect(clippy::inline_always, reason = "plain `inline` makes reading a fifth slower")]
 
 mod edit;
 mod map;
@@ -9,10 +10,11 @@ mod node;
 mod parse;
 pub mod patch;
 mod path;
-mod plain;
 mod raw;
 mod reader;
 mod resource;
+mod scan;
+mod skip;
 #[cfg(test)]
 mod tests;
 mod view;
@@ -22,7 +24,7 @@ pub use edit::Edit;
 pub use map::Map;
 pub(crate) use node::node;
 pub use node::{Node, Text};
-pub use parse::{MAX_DEPTH, MAX_OBJECT_BYTES, check_size, nests_deeper_than, utf8};
+pub use parse::{MAX_DEPTH, MAX_OBJECT_BYTES, check_depth, check_not_blank, check_size, too_deep, utf8};
 pub use path::{Path, Step, Trail};
 pub use resource::{Object, ObjectRef, group_of};
 pub use view::View;

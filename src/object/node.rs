@@ -28,17 +28,16 @@ pub enum Node<'a> {
     Map(Map<'a>),
     /// An array or object that is rarely read, kept as its text. Cursors look through it.
     Raw(Raw<'a>),
+    /// An array or object of another tree: see [`Node::lend`]. Cursors look through it.
+    Lent(&'a Node<'a>),
 }
 
 /// Builds a map node: `node!({"name": name, "port": 443})`. `None` values are left out.
 macro_rules! node {
     ({ $($key:tt : $value:expr),* $(,)? }) => {
-        $crate::object::Node::Map(
-            [$(($crate::object::Text::from($key), $crate::object::Node::from($value))),*]
-                .into_iter()
-                .filter(|(_, value)| !value.is_null())
-                .collect(),
-        )
+        $crate::object::Node::Map($crate::object::Map::without_nulls(
+            vec![$(($crate::object::Text::from($key), $crate::object::Node::from($value))),*]
+        ))
     };
 }
 pub(crate) use node;
@@ -59,11 +58,26 @@ impl<'a> Node<'a> {
         }
     }
 
-    /// This node, parsed if it was kept raw. Raw text that is no valid tree stays raw.
-    pub fn plain(&self) -> &Self {
+    /// A copy that costs nothing until it is changed, and then only the levels that lead to the change.
+    pub fn lend(&'a self) -> Self {
         match self {
-            Self::Raw(raw) => raw.tree().unwrap_or(self),
-            _ => self,
+            Self::Text(text) => Self::Text(Text::Borrowed(text)),
+            Self::List(_) | Self::Map(_) | Self::Raw(_) => Self::Lent(self),
+            Self::Null | Self::Bool(_) | Self::Number(_) | Self::Lent(_) => self.clone(),
+        }
+    }
+
+    /// The lender's node, if this is a loan.
+    pub(super) fn original(&self) -> &Self {
+        if let Self::Lent(original) = self { original } else { self }
+    }
+
+    /// What this node stands for: never a loan, and raw only if its text is no valid tree.
+    #[inline]
+    pub fn plain(&self) -> &Self {
+        match self.original() {
+            original @ Self::Raw(raw) => raw.tree().unwrap_or(original),
+            original => original,
         }
     }
 
@@ -98,12 +112,12 @@ impl<'a> Node<'a> {
 
     /// The value at `path`, or `None` if anything on the way is absent or of another type.
     pub fn find(&self, path: &str) -> Option<&Self> {
-        match Step::split(path) {
-            None => Some(self).filter(|node| !node.is_null()),
-            Some((Step::Key(key), rest)) => self.as_map()?.get(key)?.find(rest),
-            Some((Step::Index(index), rest)) => self.as_list()?.get(index)?.find(rest),
-            Some((Step::Every, _)) => None,
-        }
+        let found = Step::all(path).try_fold(self, |node, step| match step {
+            Step::Key(key) => node.as_map()?.get(key),
+            Step::Index(index) => node.as_list()?.get(index),
+            Step::Every => None,
+        });
+        found.filter(|node| !node.is_null())
     }
 
     /// The items of the array at `path`; none if it is absent or of another type.
@@ -129,7 +143,7 @@ impl<'a> Node<'a> {
             Node::Number(_) => "a number",
             Node::Text(_) => "a string",
             Node::List(_) => "a list",
-            Node::Map(_) | Node::Raw(_) => "an object",
+            Node::Map(_) | Node::Raw(_) | Node::Lent(_) => "an object",
         }
     }
 
@@ -157,16 +171,18 @@ impl<'a> Node<'a> {
                 Node::Map(entries.iter().map(|(key, value)| (key.to_string().into(), value.to_static())).collect())
             }
             Self::Raw(raw) => Node::Raw(raw.to_static()),
+            Self::Lent(original) => original.to_static(),
         }
     }
 }
 
 impl PartialEq for Node<'_> {
     fn eq(&self, other: &Self) -> bool {
-        if matches!((self, other), (Self::Raw(a), Self::Raw(b)) if a.json() == b.json()) {
+        let (this, other) = (self.original(), other.original());
+        if std::ptr::eq(this, other) || matches!((this, other), (Self::Raw(a), Self::Raw(b)) if a.json() == b.json()) {
             return true;
         }
-        match (self.plain(), other.plain()) {
+        match (this.plain(), other.plain()) {
             (Self::Null, Self::Null) => true,
             (Self::Bool(a), Self::Bool(b)) => a == b,
             // An API server stores 1.0 as 1.
@@ -189,6 +205,7 @@ impl Serialize for Node<'_> {
             Self::List(items) => serializer.collect_seq(items),
             Self::Map(entries) => serializer.collect_map(entries.iter()),
             Self::Raw(raw) => raw.serialize(serializer),
+            Self::Lent(original) => original.serialize(serializer),
         }
     }
 }

@@ -30,6 +30,28 @@ pub fn check_size(bytes: usize, origin: impl fmt::Display) -> Result<()> {
     Err(Error::new(Reason::TooLarge, origin, message))
 }
 
+/// Refuses an object with more than [`MAX_DEPTH`] levels. Its text must be well-formed.
+pub fn check_depth(json: &str, origin: impl fmt::Display) -> Result<()> {
+    if nests_deeper_than(json, MAX_DEPTH) {
+        Err(Error::new(Reason::UnreadableObject, origin, too_deep()))
+    } else {
+        Ok(())
+    }
+}
+
+/// What every reader says of too many levels.
+pub fn too_deep() -> String {
+    format!("nested more than {MAX_DEPTH} levels deep; flatten it")
+}
+
+/// Refuses an `Object` of the API that holds nothing.
+pub fn check_not_blank(json: &[u8], origin: &str) -> Result<()> {
+    if json.trim_ascii().is_empty() {
+        return Err(Error::new(Reason::UnreadableObject, origin, "is empty; send an object as `json` or `value`"));
+    }
+    Ok(())
+}
+
 /// A caller's bytes as text.
 pub fn utf8<'a>(json: &'a [u8], origin: &str) -> Result<&'a str> {
     str::from_utf8(json).map_err(|error| {
@@ -39,7 +61,7 @@ pub fn utf8<'a>(json: &'a [u8], origin: &str) -> Result<&'a str> {
 }
 
 /// Whether well-formed JSON has more than `levels` levels of arrays and objects.
-pub fn nests_deeper_than(json: &str, levels: usize) -> bool {
+fn nests_deeper_than(json: &str, levels: usize) -> bool {
     // Counting brackets vectorises, and settles it for nearly every text.
     if json.len() <= 2 * levels || json.bytes().filter(|byte| matches!(byte, b'{' | b'[')).count() <= levels {
         return false;

@@ -4,6 +4,8 @@
 
 use std::{borrow::Cow, fmt, str::FromStr};
 
+use super::scan::key_length;
+
 /// One move down a tree.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Step<'p> {
@@ -17,16 +19,21 @@ pub enum Step<'p> {
 
 impl<'p> Step<'p> {
     /// The first step of a path and the rest; `None` at its end, or where it is malformed.
+    #[inline(always)]
     pub(crate) fn split(path: &'p str) -> Option<(Self, &'p str)> {
-        let Some(bracketed) = path.strip_prefix('[') else {
-            let path = path.strip_prefix('.').unwrap_or(path);
-            let end = path.bytes().position(|byte| matches!(byte, b'.' | b'[')).unwrap_or(path.len());
-            let (key, rest) = path.split_at_checked(end)?;
-            return (!key.is_empty()).then_some((Self::Key(key), rest));
+        let path = match path.as_bytes() {
+            [] => return None,
+            [b'[', b'*', b']', ..] => return Some((Self::Every, path.get(3..)?)),
+            [b'[', ..] => return Self::split_bracketed(path.get(1..)?),
+            [b'.', ..] => path.get(1..)?,
+            _ => path,
         };
-        if let Some(rest) = bracketed.strip_prefix("*]") {
-            return Some((Self::Every, rest));
-        }
+        let (key, rest) = path.split_at_checked(key_length(path.as_bytes()))?;
+        (!key.is_empty()).then_some((Self::Key(key), rest))
+    }
+
+    #[cold]
+    fn split_bracketed(bracketed: &'p str) -> Option<(Self, &'p str)> {
         for quote in ['"', '\''] {
             if let Some(quoted) = bracketed.strip_prefix(quote) {
                 let (key, rest) = quoted.split_once(quote)?;
@@ -35,6 +42,15 @@ impl<'p> Step<'p> {
         }
         let (index, rest) = bracketed.split_once(']')?;
         Some((Self::Index(index.parse().ok()?), rest))
+    }
+
+    /// The steps of a path, from the root down.
+    pub(super) fn all(mut path: &'p str) -> impl Iterator<Item = Self> {
+        std::iter::from_fn(move || {
+            let (step, rest) = Step::split(path)?;
+            path = rest;
+            Some(step)
+        })
     }
 
     /// All but the last step of a path, and that step.
@@ -66,7 +82,7 @@ impl Path {
 
     /// The steps, from the root down.
     pub fn steps(&self) -> impl Iterator<Item = Step<'_>> {
-        std::iter::successors(Step::split(&self.0), |(_, rest)| Step::split(rest)).map(|(step, _)| step)
+        Step::all(&self.0)
     }
 }
 

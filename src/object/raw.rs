@@ -52,6 +52,7 @@ impl<'a> Raw<'a> {
     }
 
     /// For reading. `None` if the text has a fault that only parsing shows, such as a duplicate key.
+    #[cold]
     pub(super) fn tree(&self) -> Option<&Node<'static>> {
         let parse = || read(self.json(), Trail::root(""), Bulk::Parse).map(|tree| tree.to_static());
         self.0.tree.get_or_init(parse).as_ref().ok()

@@ -4,14 +4,17 @@
 //! wording of syntax errors are left to `serde_json`, and a seeded test holds the two to the same language.
 #![expect(clippy::unnecessary_box_returns, reason = "a boxed fault keeps every step's result small")]
 
-use serde::de::IgnoredAny;
-
 use super::{
     MAX_DEPTH, Map, Node, Step, Text, Trail,
-    plain::plain_length,
     raw::{Raw, is_kept_raw},
+    scan::plain_length,
+    skip::{self, Problem, past, space},
+    too_deep,
 };
 use crate::error::{Error, Reason};
+
+/// Room for this many is made at once.
+const USUAL_MEMBERS: usize = 4;
 
 /// What becomes of the bulky fields that rules seldom read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -22,190 +25,119 @@ pub enum Bulk {
 
 /// Errors name their field below `at`.
 pub fn read<'a>(json: &'a str, at: Trail<'_>, bulk: Bulk) -> Result<Node<'a>, Error> {
-    let mut reader = Reader { json, position: 0, depth: 0, bulk };
-    let tree = reader.value().and_then(|tree| if reader.peek().is_none() { Ok(tree) } else { Err(syntax()) });
-    tree.map_err(|fault| fault.explain(json, at))
+    match (Reader { levels: MAX_DEPTH, bulk }).value(json) {
+        Ok((tree, rest)) if space(rest).is_empty() => Ok(tree),
+        Ok(_) => Err(syntax().explain(json, at)),
+        Err(fault) => Err(fault.explain(json, at)),
+    }
 }
 
-struct Reader<'a> {
-    json: &'a str,
-    position: usize,
-    depth: usize,
+#[derive(Clone, Copy)]
+struct Reader {
+    /// How many more levels may open.
+    levels: usize,
     bulk: Bulk,
 }
 
-type Read<'a, T> = Result<T, Box<Fault<'a>>>;
+/// What was read, and the text after it.
+type Read<'a, T> = Result<(T, &'a str), Box<Fault<'a>>>;
 
-impl<'a> Reader<'a> {
-    fn value(&mut self) -> Read<'a, Node<'a>> {
-        match self.peek() {
-            Some(b'"') => self.text().map(Node::Text),
-            Some(b'{') => self.map(),
-            Some(b'[') => self.list(),
-            _ => self.scalar(),
+impl Reader {
+    #[inline(always)]
+    fn value(self, json: &str) -> Read<'_, Node<'_>> {
+        let json = space(json);
+        match json.as_bytes() {
+            [b'"', ..] => text(json).map(|(text, rest)| (Node::Text(text), rest)),
+            [b'{', ..] => self.deeper()?.map(json),
+            [b'[', ..] => self.deeper()?.list(json),
+            _ => scalar(json).ok_or_else(syntax),
         }
     }
 
-    fn list(&mut self) -> Read<'a, Node<'a>> {
-        let mut items = Vec::new();
-        self.members(b']', |reader| {
-            items.push(reader.value().map_err(|fault| fault.below(Place::Index(items.len())))?);
-            Ok(())
+    fn deeper<'a>(self) -> Result<Self, Box<Fault<'a>>> {
+        Ok(Self { levels: self.levels.checked_sub(1).ok_or_else(|| fault(Problem::TooDeep))?, ..self })
+    }
+
+    fn list(self, json: &str) -> Read<'_, Node<'_>> {
+        let item = |json, index| self.value(json).map_err(|fault| fault.below(Place::Index(index)));
+        members(json, b']', item).map(|(items, rest)| (Node::List(items), rest))
+    }
+
+    fn map(self, json: &str) -> Read<'_, Node<'_>> {
+        let (entries, rest) = members(json, b'}', |json, _| {
+            let (key, rest) = text(json)?;
+            let rest = space(past(b':', rest).ok_or_else(syntax)?);
+            let is_raw = rest.starts_with(['{', '[']) && self.bulk == Bulk::KeepRaw && is_kept_raw(&key);
+            match if is_raw { self.raw(rest) } else { self.value(rest) } {
+                Ok((value, rest)) => Ok(((key, value), rest)),
+                Err(fault) => Err(fault.below(Place::Key(key))),
+            }
         })?;
-        Ok(Node::List(items))
+        let map = Map::from_unique(entries).map_err(|key| fault(Problem::Duplicate).below(Place::Key(key)))?;
+        Ok((Node::Map(map), rest))
     }
 
-    fn map(&mut self) -> Read<'a, Node<'a>> {
-        let mut entries = Vec::new();
-        self.members(b'}', |reader| {
-            let key = reader.text()?;
-            reader.expect(b':')?;
-            let is_raw =
-                matches!(reader.peek(), Some(b'{' | b'[')) && reader.bulk == Bulk::KeepRaw && is_kept_raw(&key);
-            match if is_raw { reader.raw() } else { reader.value() } {
-                Ok(value) => entries.push((key, value)),
-                Err(fault) => return Err(fault.below(Place::Key(key))),
-            }
-            Ok(())
-        })?;
-        Map::from_unique(entries).map(Node::Map).map_err(|key| fault(Problem::Duplicate).below(Place::Key(key)))
+    fn raw(self, json: &str) -> Read<'_, Node<'_>> {
+        let rest = skip::container(json, self.levels).map_err(fault)?;
+        Ok((Node::Raw(Raw::new(before(rest, json)?.into())), rest))
     }
+}
 
-    fn raw(&mut self) -> Read<'a, Node<'a>> {
-        let start = self.position;
-        self.skip_value()?;
-        Ok(Node::Raw(Raw::new(self.since(start)?.into())))
+/// From an opening bracket to past its `close`. `member` is given its text and its index.
+#[inline(always)]
+fn members<'a, T>(json: &'a str, close: u8, member: impl Fn(&'a str, usize) -> Read<'a, T>) -> Read<'a, Vec<T>> {
+    let mut rest = json.get(1..).ok_or_else(syntax)?;
+    if let Some(after) = past(close, rest) {
+        return Ok((Vec::new(), after));
     }
-
-    /// Checks a value's syntax and depth, and builds nothing.
-    fn skip_value(&mut self) -> Read<'a, ()> {
-        match self.peek() {
-            Some(b'"') => self.skip_text().map(drop),
-            Some(b'[') => self.members(b']', Self::skip_value),
-            Some(b'{') => self.members(b'}', |reader| {
-                reader.skip_text()?;
-                reader.expect(b':')?;
-                reader.skip_value()
-            }),
-            _ => serde_json::from_str(self.word()?).map(|IgnoredAny| ()).map_err(|_| syntax()),
+    let mut members = Vec::with_capacity(USUAL_MEMBERS);
+    loop {
+        let (member, after) = member(rest, members.len())?;
+        members.push(member);
+        match past(b',', after) {
+            Some(next) => rest = next,
+            None => return Ok((members, past(close, after).ok_or_else(syntax)?)),
         }
     }
+}
 
-    /// From an opening bracket to past its `close`.
-    #[inline]
-    fn members(&mut self, close: u8, mut member: impl FnMut(&mut Self) -> Read<'a, ()>) -> Read<'a, ()> {
-        if self.depth >= MAX_DEPTH {
-            return Err(fault(Problem::TooDeep));
-        }
-        (self.position, self.depth) = (self.position + 1, self.depth + 1);
-        if self.peek() != Some(close) {
-            loop {
-                member(self)?;
-                if !self.take(b',') {
-                    break;
-                }
-            }
-        }
-        self.depth -= 1;
-        self.expect(close)
+#[inline(always)]
+fn text(json: &str) -> Read<'_, Text<'_>> {
+    let content = past(b'"', json).ok_or_else(syntax)?;
+    if let Some((plain, rest)) = content.split_at_checked(plain_length(content.as_bytes()))
+        && let Some(rest) = rest.strip_prefix('"')
+    {
+        return Ok((plain.into(), rest));
     }
+    escaped_text(json, content).map(|(text, rest)| (Text::Owned(text), rest))
+}
 
-    #[inline]
-    fn text(&mut self) -> Read<'a, Text<'a>> {
-        let start = self.position;
-        match self.skip_text()? {
-            Some(plain) => Ok(plain.into()),
-            None => serde_json::from_str(self.since(start)?).map(Text::Owned).map_err(|_| syntax()),
-        }
-    }
+#[cold]
+fn escaped_text<'a>(json: &'a str, content: &'a str) -> Read<'a, String> {
+    let rest = skip::text(content).ok_or_else(syntax)?;
+    Ok((serde_json::from_str(before(rest, json)?).map_err(|_| syntax())?, rest))
+}
 
-    /// Passes a string, and gives its content if that has no escapes.
-    #[inline]
-    fn skip_text(&mut self) -> Read<'a, Option<&'a str>> {
-        self.expect(b'"')?;
-        let start = self.position;
-        self.position += plain_length(self.rest());
-        let plain = self.since(start)?;
-        if let [b'"', ..] = self.rest() {
-            self.position += 1;
-            return Ok(Some(plain));
-        }
-        self.skip_escaped_text().map(|()| None)
-    }
+fn scalar(json: &str) -> Option<(Node<'_>, &str)> {
+    let (word, rest) = skip::word(json)?;
+    let node = match word {
+        "true" => true.into(),
+        "false" => false.into(),
+        "null" => Node::Null,
+        _ => Node::Number(skip::whole_number(word).map(Into::into).or_else(|| word.parse().ok())?),
+    };
+    Some((node, rest))
+}
 
-    fn skip_escaped_text(&mut self) -> Read<'a, ()> {
-        loop {
-            self.position += match self.rest() {
-                [b'"', ..] => return self.expect(b'"'),
-                [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => 2,
-                [b'\\', b'u', a, b, c, d, ..] if [a, b, c, d].into_iter().all(u8::is_ascii_hexdigit) => 6,
-                _ => return Err(syntax()),
-            };
-            self.position += plain_length(self.rest());
-        }
-    }
-
-    fn scalar(&mut self) -> Read<'a, Node<'a>> {
-        match self.word()? {
-            "true" => Ok(true.into()),
-            "false" => Ok(false.into()),
-            "null" => Ok(Node::Null),
-            number => number.parse().map(Node::Number).map_err(|_| syntax()),
-        }
-    }
-
-    /// All that could belong to a number or a literal.
-    fn word(&mut self) -> Read<'a, &'a str> {
-        let start = self.position;
-        self.position +=
-            self.rest().iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(byte)).count();
-        self.since(start)
-    }
-
-    #[inline]
-    fn expect(&mut self, byte: u8) -> Read<'a, ()> {
-        if self.take(byte) { Ok(()) } else { Err(syntax()) }
-    }
-
-    #[inline]
-    fn take(&mut self, byte: u8) -> bool {
-        let found = self.peek() == Some(byte);
-        self.position += usize::from(found);
-        found
-    }
-
-    /// The next byte that is no white space.
-    #[inline]
-    fn peek(&mut self) -> Option<u8> {
-        loop {
-            match *self.json.as_bytes().get(self.position)? {
-                b' ' | b'\n' | b'\r' | b'\t' => self.position += 1,
-                byte => return Some(byte),
-            }
-        }
-    }
-
-    #[inline]
-    fn rest(&self) -> &'a [u8] {
-        self.json.as_bytes().get(self.position..).unwrap_or_default()
-    }
-
-    #[inline]
-    fn since(&self, start: usize) -> Read<'a, &'a str> {
-        self.json.get(start..self.position).ok_or_else(syntax)
-    }
+/// The part of `json` that comes before its end, `rest`.
+fn before<'a>(rest: &str, json: &'a str) -> Result<&'a str, Box<Fault<'a>>> {
+    json.get(..json.len() - rest.len()).ok_or_else(syntax)
 }
 
 /// An error, which learns its place as it rises.
 struct Fault<'a> {
     problem: Problem,
     innermost_first: Vec<Place<'a>>,
-}
-
-enum Problem {
-    Syntax,
-    TooDeep,
-    Duplicate,
 }
 
 enum Place<'a> {
@@ -241,7 +173,7 @@ impl<'a> Fault<'a> {
                 Err(error) => format!("not JSON: {error}"),
                 Ok(_) => "not JSON".to_owned(),
             },
-            Problem::TooDeep => format!("nested more than {MAX_DEPTH} levels deep; flatten it"),
+            Problem::TooDeep => too_deep(),
             Problem::Duplicate => "duplicate key; keep one".to_owned(),
         };
         Error::new(Reason::UnreadableObject, at, message)

@@ -5,8 +5,8 @@ use std::fmt;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::{Edit, MAX_OBJECT_BYTES, Map, Node, Text, Trail, View, check_size, parse::utf8};
-use crate::error::{Error, Reason, Result};
+use super::{Edit, MAX_OBJECT_BYTES, Map, Node, Text, Trail, View, check_not_blank, check_size, parse::utf8};
+use crate::error::Result;
 
 /// Names an object. In a look-up, an empty field matches anything.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -70,9 +70,7 @@ impl<'a> Object<'a> {
     /// Parses one object.
     pub fn parse(json: &'a [u8], origin: impl Into<Text<'a>>) -> Result<Self> {
         let origin = origin.into();
-        if json.trim_ascii().is_empty() {
-            return Err(Error::new(Reason::UnreadableObject, origin, "is empty; send an object as `json` or `value`"));
-        }
+        check_not_blank(json, &origin)?;
         Self::new(Node::parse(json, &origin)?, origin)
     }
 
@@ -95,11 +93,13 @@ impl<'a> Object<'a> {
     /// Reads the identity of a tree.
     pub fn new(mut tree: Node<'a>, origin: Text<'a>) -> Result<Self> {
         let root = Edit::new(&mut tree, Trail::root(&origin));
-        root.view().required_text("kind")?;
-        root.view().required_text("apiVersion")?;
-        root.view().text("metadata.deletionTimestamp")?;
-        root.view().string_map("metadata.labels")?;
-        root.view().string_map("metadata.annotations")?;
+        let view = root.view();
+        view.required_text("kind")?;
+        view.required_text("apiVersion")?;
+        let metadata = view.at("metadata")?;
+        metadata.text("deletionTimestamp")?;
+        metadata.string_map("labels")?;
+        metadata.string_map("annotations")?;
         let (api_version, kind) = (root.text("apiVersion")?, root.text("kind")?);
         let (name, uid) = (root.text("metadata.name")?, root.text("metadata.uid")?);
         let namespace = Some(root.text("metadata.namespace")?).filter(|namespace| !namespace.is_empty());

@@ -34,7 +34,12 @@ impl<'t, 'n> View<'t, 'n> {
     }
 
     /// The value at `path`, of any type.
+    #[inline]
     pub fn get(&self, path: &str) -> Result<Option<&'n Node<'n>>> {
+        if path.is_empty() { Ok(self.node) } else { self.descend(path) }
+    }
+
+    fn descend(&self, path: &str) -> Result<Option<&'n Node<'n>>> {
         let Some(mut node) = self.node else { return Ok(None) };
         let mut rest = path;
         while let Some((step, after)) = Step::split(rest) {
@@ -133,7 +138,7 @@ pub(super) fn container_for(step: Step<'_>) -> &'static str {
 
 #[cold]
 pub(super) fn mismatch(found: &Node<'_>, wanted: &str, at: Trail<'_>) -> Error {
-    if let Node::Raw(raw) = found
+    if let Node::Raw(raw) = found.original()
         && let Err(fault) = raw.expand(at)
     {
         return fault;

@@ -68,7 +68,7 @@ fn fingerprint(node: &Node<'_>, seed: u64) -> u64 {
                 present.fold(tagged(6, &[]), |seed, (key, value)| fingerprint(value, hash(key.as_bytes(), seed))),
             )
         }
-        raw @ Node::Raw(_) => tagged(7, &raw.to_json()),
+        raw @ (Node::Raw(_) | Node::Lent(_)) => tagged(7, &raw.to_json()),
     }
 }
 

@@ -10,19 +10,18 @@ use crate::{
 pub struct Plan<'a> {
     side: Side,
     object: &'a Object<'a>,
-    /// `None` while nothing has changed, which is the usual end.
-    state: Option<Node<'a>>,
+    state: Node<'a>,
     writes: Vec<Write<'a>>,
 }
 
 impl<'a> Plan<'a> {
     pub fn new(side: Side, object: &'a Object<'a>) -> Self {
-        Self { side, object, state: None, writes: Vec::new() }
+        Self { side, object, state: object.tree.lend(), writes: Vec::new() }
     }
 
     /// The object after the patches so far.
     pub fn state(&self) -> &Node<'a> {
-        self.state.as_ref().unwrap_or(&self.object.tree)
+        &self.state
     }
 
     /// Adds a patch with what `change` does to the object, if that is anything.
@@ -35,20 +34,20 @@ impl<'a> Plan<'a> {
         change(&mut self.object.edit(&mut next))?;
         if let Some(difference) = patch::diff(self.state(), &next) {
             self.push_patch(subresource, difference)?;
-            self.state = Some(next);
+            self.state = next;
         }
         Ok(())
     }
 
     /// Adds a patch as it is, for where an API server changes more than it was asked to.
     pub fn send(&mut self, subresource: &'static str, body: Node<'a>) -> Result<()> {
-        self.state = Some(patch::apply(self.state(), &body));
+        self.state = patch::apply(self.state(), &body);
         self.push_patch(subresource, body)
     }
 
     /// Adds the creation of a subresource, which has `effect` on the object.
     pub fn post(&mut self, subresource: &'static str, body: Node<'a>, effect: &Node<'a>) {
-        self.state = Some(patch::apply(self.state(), effect));
+        self.state = patch::apply(self.state(), effect);
         self.writes.push(Write { subresource, ..Write::to(self.side, Verb::Create, &self.object.tree, Some(body)) });
     }
 
@@ -66,8 +65,7 @@ impl<'a> Plan<'a> {
 
     pub fn into_answer(self) -> Answer<'a> {
         let action = if self.writes.is_empty() { Action::None } else { Action::Update };
-        let object = self.state.unwrap_or_else(|| self.object.tree.clone());
-        Answer { object: Some(object), action, writes: self.writes, ..Answer::default() }
+        Answer { object: Some(self.state), action, writes: self.writes, ..Answer::default() }
     }
 }
 

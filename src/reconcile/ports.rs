@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::{error::Result, object::View};
+use crate::{error::Result, object::View, translate::port_protocol};
 
 /// The fields of a Service's spec that go with its cluster IP.
 pub const ADDRESS_FIELDS: [&str; 4] = ["clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy"];
@@ -10,11 +10,6 @@ pub const ADDRESS_FIELDS: [&str; 4] = ["clusterIP", "clusterIPs", "ipFamilies", 
 /// Whether Services of this type can have node ports.
 pub fn has_node_ports(service_type: &str) -> bool {
     matches!(service_type, "NodePort" | "LoadBalancer")
-}
-
-/// A port's protocol.
-pub fn protocol<'n>(port: &View<'_, 'n>) -> Result<&'n str> {
-    Ok(port.optional_text("protocol")?.unwrap_or("TCP"))
 }
 
 /// The node ports of one Service.
@@ -31,7 +26,7 @@ impl NodePorts {
         for port in spec.items("ports")? {
             if let Some(node_port) = port.integer("nodePort")? {
                 found.by_name.insert(port.text("name")?.to_owned(), node_port);
-                found.by_number.insert((port.integer("port")?, protocol(&port)?.to_owned()), node_port);
+                found.by_number.insert((port.integer("port")?, port_protocol(&port)?.to_owned()), node_port);
             }
         }
         Ok(found)
@@ -39,7 +34,7 @@ impl NodePorts {
 
     /// The node port of the same port: by name, as an API server keeps them, or else by number, for a renamed one.
     pub fn for_port(&self, port: &View<'_, '_>) -> Result<Option<i64>> {
-        let number = (port.integer("port")?, protocol(port)?.to_owned());
+        let number = (port.integer("port")?, port_protocol(port)?.to_owned());
         Ok(self.by_name.get(port.text("name")?).or_else(|| self.by_number.get(&number)).copied())
     }
 }

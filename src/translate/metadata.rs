@@ -16,13 +16,13 @@ pub fn bare_copy<'a>(pass: &Pass<'a>) -> Result<Node<'a>> {
     if source.name.len() > limits::NAME_BYTES || source.name.contains(|c: char| matches!(c, '/' | '%') || c <= ' ') {
         return Err(source.view().invalid("metadata.name", "must have at most 253 bytes, and no '/', '%' or space"));
     }
-    let kept = |key: &str| source.tree.get("metadata").and_then(|metadata| metadata.get(key)).cloned();
+    let metadata = source.tree.get("metadata");
+    let kept = |key: &str| metadata?.get(key).map(Node::lend);
     let metadata = node!({
         "annotations": kept("annotations"), "labels": kept("labels"), "name": kept("name"), "namespace": kept("namespace"),
     });
-    let fields = source.tree.as_map().into_iter().flat_map(Map::iter);
-    let body = fields.filter(|(key, _)| !matches!(key.as_ref(), "metadata" | "status"));
-    let mut copy: Map<'a> = body.map(|(key, value)| (key.clone(), value.clone())).collect();
+    let mut copy = source.tree.as_map().map(Map::lend).unwrap_or_default();
+    copy.remove("status");
     copy.insert("metadata", metadata);
     Ok(copy.into())
 }
@@ -115,12 +115,12 @@ pub fn stamp_identity<'a>(pass: &mut Pass<'a>, root: &mut Edit<'_, 'a>) -> Resul
         (keys::OBJECT_NAMESPACE, present(naming.namespace(&source.namespace)).into()),
         (keys::OBJECT_UID, present(&source.uid).into()),
     ];
+    let mut identity = identity.into_iter().filter(|(_, value)| !value.is_null());
     root.ensure("metadata.annotations", |annotations| {
         annotations.view().string_map("")?;
         let annotations = annotations.map()?;
         annotations.retain(|key, _| !is_bookkeeping(key));
-        annotations
-            .extend(identity.iter().filter(|(_, value)| !value.is_null()).map(|(k, v)| (Text::from(*k), v.clone())));
+        annotations.extend(identity.by_ref().map(|(key, value)| (Text::from(key), value)));
         Ok(())
     })?;
     stamp_labels(pass, root, pass.notes.namespace)?;

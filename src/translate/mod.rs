@@ -16,7 +16,7 @@ mod references;
 mod selectors;
 
 pub use kind::{Coverage, Kind, Lifecycle, Naming, Presence, Status};
-pub use kinds::service::{chosen_node_ports, is_api_service};
+pub use kinds::service::{chosen_node_ports, is_api_service, port_protocol};
 pub use metadata::{crosses_to_host, is_enforced_label, is_identity_annotation};
 pub use notes::{Change, Notes, PodToken, Reference, TokenDestination};
 pub use pass::{Pass, Purpose};

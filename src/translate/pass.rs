@@ -2,7 +2,7 @@
 
 use super::{Coverage, Notes, explain, limits};
 use crate::{
-    context::{Cluster, Lookup, Related},
+    context::{Address, Cluster, Lookup, Related},
     error::Result,
     finding::Finding,
     object::{Edit, Object, ObjectRef, Text, Trail},
@@ -132,13 +132,19 @@ impl<'a> Pass<'a> {
         self.look_up(ObjectRef::new("v1", "Namespace", "", self.namespace()))
     }
 
-    /// A field of the request's `cluster`, without which the copy is only a preview.
-    pub(super) fn cluster_field<T>(&mut self, name: &'static str, read: fn(&Cluster) -> Option<T>) -> Option<T> {
-        let value = self.cluster.and_then(read);
-        if value.is_none() {
-            self.notes.missing_from_cluster.push(name);
-        }
-        value
+    /// The address of the tenant's DNS Service, without which the copy is only a preview.
+    pub(super) fn dns_ip(&mut self) -> Option<&'a Address> {
+        self.cluster.and_then(|cluster| cluster.dns_ip.as_ref()).or_else(|| self.lacks("dns_ip"))
+    }
+
+    /// Likewise, of its API Service.
+    pub(super) fn kubernetes_ip(&mut self) -> Option<&'a Address> {
+        self.cluster.and_then(|cluster| cluster.kubernetes_ip.as_ref()).or_else(|| self.lacks("kubernetes_ip"))
+    }
+
+    fn lacks<T>(&mut self, cluster_field: &'static str) -> Option<T> {
+        self.notes.missing_from_cluster.push(cluster_field);
+        None
     }
 
     /// The host's key for a label key of the tenant's.

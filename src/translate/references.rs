@@ -9,6 +9,9 @@ use crate::{
     rules::ReferenceField,
 };
 
+/// A container often reads many keys of one Secret, so this many are searched for a repeat.
+const RECENT_REFERENCES: usize = 16;
+
 /// A table entry for a string that names an object of a core kind in the same namespace.
 pub const fn named(path: &'static str, kind: &'static str) -> ReferenceField {
     ReferenceField {
@@ -112,9 +115,16 @@ pub fn host_name(pass: &mut Pass<'_>, Target { group, kind }: Target<'_>, name: 
         ("", group) => Cow::Owned(format!("{group}/")),
         (known, _) => Cow::Borrowed(known),
     };
+    let namespace = naming.namespace(namespace);
+    let is_same = |Reference { virtual_object: seen, .. }: &&Reference| {
+        seen.name == name && seen.kind == kind && seen.namespace == namespace && seen.api_version == api_version
+    };
+    if let Some(repeated) = pass.notes.references.iter().rev().take(RECENT_REFERENCES).find(is_same) {
+        return repeated.host_object.name.clone();
+    }
     let host_name = naming.host_name(tenant, name, namespace);
     pass.notes.references.push(Reference {
-        virtual_object: ObjectRef::new(&api_version, kind, naming.namespace(namespace), name),
+        virtual_object: ObjectRef::new(&api_version, kind, namespace, name),
         host_object: ObjectRef::new(&api_version, kind, naming.host_namespace(tenant), &host_name),
     });
     host_name

@@ -188,7 +188,7 @@ fn likely_cause(text: &str, at: Position) -> &'static str {
 }
 
 fn too_deep(at: Position) -> Problem {
-    Problem::new(at, format!("nested more than {} levels deep; flatten it", crate::object::MAX_DEPTH))
+    Problem::new(at, crate::object::too_deep())
 }
 
 /// A key is resolved like a value and then printed, so `on` is `"true"` and `0x10` is `"16"`.

@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use crate::{
     error::Result,
     object::{Edit, Object},
-    reconcile::ports::{ADDRESS_FIELDS, NodePorts, has_node_ports, protocol},
+    reconcile::ports::{ADDRESS_FIELDS, NodePorts, has_node_ports},
+    translate::port_protocol,
 };
 
 pub fn keep_allocations<'a>(current: &'a Object<'a>, copy: &mut Edit<'_, 'a>) -> Result<()> {
@@ -28,12 +29,12 @@ pub fn keep_allocations<'a>(current: &'a Object<'a>, copy: &mut Edit<'_, 'a>) ->
         }
         let mut taken = HashSet::new();
         for port in spec.view().items("ports")? {
-            taken.insert((port.integer("nodePort")?, protocol(&port)?.to_owned()));
+            taken.insert((port.integer("nodePort")?, port_protocol(&port)?.to_owned()));
         }
         spec.each("ports[*]", |port| {
             let view = port.view();
             let kept = if view.get("nodePort")?.is_none() { allocated.for_port(&view)? } else { None };
-            let is_free = kept.is_some() && taken.insert((kept, protocol(&view)?.to_owned()));
+            let is_free = kept.is_some() && taken.insert((kept, port_protocol(&view)?.to_owned()));
             if is_free { port.set("nodePort", kept) } else { Ok(()) }
         })
     })

@@ -109,9 +109,7 @@ impl<'a> Update<'a> {
 
     pub fn store_ledger(&self, copy: &mut Edit<'_, 'a>) -> Result<()> {
         copy.insert("metadata.annotations", ledger::ANNOTATION, self.ledger.encode())?;
-        let annotations =
-            copy.node().find("metadata.annotations").and_then(Node::as_map).into_iter().flat_map(Map::iter);
-        let bytes: usize = annotations.map(|(key, value)| key.len() + value.as_text().map_or(0, str::len)).sum();
+        let bytes = copy.view().map("metadata.annotations")?.map_or(0, Map::text_bytes);
         if bytes <= MAX_ANNOTATION_BYTES {
             return Ok(());
         }

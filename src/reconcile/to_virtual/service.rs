@@ -13,10 +13,10 @@ use crate::{
         interim::{SAVED, detour, without_interim_state},
         ledger::{Ledger, Place},
         plan::Plan,
-        ports::{ADDRESS_FIELDS, NodePorts, has_node_ports, protocol},
+        ports::{ADDRESS_FIELDS, NodePorts, has_node_ports},
     },
     tenant::{Tenant, keys::FIELD_MANAGER},
-    translate::{self, chosen_node_ports},
+    translate::{self, chosen_node_ports, port_protocol},
 };
 
 /// Adds the patches. The one that sets the host's values also does `mirror`.
@@ -109,7 +109,7 @@ fn take_node_ports(host: &Object<'_>, pending: &HashSet<i64>, spec: &mut Edit<'_
     let (view, mut taken) = (spec.view(), HashSet::new());
     for port in view.items("ports")? {
         let number = allocated.for_port(&port)?.or(port.integer("nodePort")?);
-        if number.is_some() && !taken.insert((number, protocol(&port)?)) {
+        if number.is_some() && !taken.insert((number, port_protocol(&port)?)) {
             // The host has yet to see an edit of the ports.
             return Ok(());
         }

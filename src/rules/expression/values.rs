@@ -23,7 +23,7 @@ pub(super) fn size(node: &Node<'_>) -> usize {
 
 pub(super) fn to_cel(node: &Node<'_>) -> Value {
     match node.plain() {
-        Node::Null | Node::Raw(_) => Value::Null,
+        Node::Null | Node::Raw(_) | Node::Lent(_) => Value::Null,
         Node::Bool(flag) => Value::Bool(*flag),
         Node::Number(number) => (number.as_i64().map(Value::Int))
             .or_else(|| number.as_u64().map(Value::UInt))

@@ -11,8 +11,8 @@ use super::{
     item::{Item, Metadata},
 };
 use crate::{
-    error::{Error, Reason, Result},
-    object::{MAX_DEPTH, MAX_OBJECT_BYTES, check_size, nests_deeper_than, utf8},
+    error::{Error, Result},
+    object::{MAX_OBJECT_BYTES, check_depth, check_not_blank, check_size, utf8},
     scheduling::{
         Caller,
         wire::{self, LONGEST_NAME, Str, fields, shortened},
@@ -98,14 +98,6 @@ impl Place<'_> {
     }
 }
 
-fn check_depth(json: &str, place: impl fmt::Display) -> Result<()> {
-    if nests_deeper_than(json, MAX_DEPTH) {
-        let message = format!("nested more than {MAX_DEPTH} levels deep; flatten it");
-        return Err(Error::new(Reason::UnreadableObject, place, message));
-    }
-    Ok(())
-}
-
 impl<'a> Snapshot<'a> {
     /// Reads the entries of a request's `host`. Of two objects with one name the first counts.
     pub fn read(sources: &[Source<'a>], caller: Caller<'_>) -> Result<Self> {
@@ -120,9 +112,7 @@ impl<'a> Snapshot<'a> {
 
     fn read_source(&mut self, &Source { json, origin }: &Source<'a>, caller: Caller<'_>) -> Result<()> {
         let (json, place) = (utf8(json, origin)?, Place { origin, within: None });
-        if json.trim_ascii().is_empty() {
-            return Err(Error::new(Reason::UnreadableObject, origin, "is empty; send an object as `json` or `value`"));
-        }
+        check_not_blank(json.as_bytes(), origin)?;
         if let Some(list) = Self::read_plain_list(json, origin, caller) {
             self.absorb(list);
             return Ok(());

@@ -95,7 +95,7 @@ fn from_node(node: &Node<'_>, at: Trail<'_>) -> Result<Value> {
             Kind::ListValue(ListValue { values: values.collect::<Result<_>>()? })
         }
         Node::Map(map) => Kind::StructValue(from_map(map, at)?),
-        Node::Raw(_) => {
+        Node::Raw(_) | Node::Lent(_) => {
             let message = "holds what a Struct cannot, such as a duplicate key; send the object as `json`";
             return Err(Error::new(Reason::UnreadableObject, at, message));
         }

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use crate::{
     error::Result,
-    object::{Edit, Map, Node, Object},
+    object::{Edit, Map, Node, Object, View},
     rules::SelectorForm,
     tenant::keys::FIELD_MANAGER,
     translate::{Kind, Lifecycle, Pass, Presence, selectors::selector},
@@ -86,6 +86,11 @@ struct PortKey {
     protocol: String,
 }
 
+/// The protocol of one of a Service's ports.
+pub fn port_protocol<'n>(port: &View<'_, 'n>) -> Result<&'n str> {
+    Ok(port.optional_text("protocol")?.unwrap_or("TCP"))
+}
+
 /// The node ports that the tenant wrote, as opposed to those that an API server allocated.
 ///
 /// Allocation comes after field management, so no manager lists an allocated port. An object without a uid has not
@@ -106,7 +111,7 @@ pub fn chosen_node_ports(service: &Object<'_>) -> Result<HashSet<i64>> {
     let mut chosen = HashSet::new();
     chosen.extend(view.integer("spec.healthCheckNodePort")?.filter(|_| unstored || manages_health_check));
     for port in view.items("spec.ports")? {
-        let protocol = port.optional_text("protocol")?.unwrap_or("TCP").to_owned();
+        let protocol = port_protocol(&port)?.to_owned();
         let key = PortKey { port: port.integer("port")?.unwrap_or_default(), protocol };
         chosen.extend(port.integer("nodePort")?.filter(|_| unstored || managed_ports.contains(&key)));
     }

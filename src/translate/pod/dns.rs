@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::Subject;
 use crate::{
     error::Result,
-    object::{Edit, Node, node},
+    object::{Edit, Node, Text, node},
     translate::Pass,
 };
 
@@ -19,19 +19,20 @@ pub fn rewrite<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>, subject: &Subjec
     }
     let domain = pass.tenant.rules.cluster_domain.as_str();
     pod.each("spec", |spec| {
-        if let Some(address) = pass.cluster_field("kubernetes_ip", |cluster| cluster.kubernetes_ip) {
+        if let Some(address) = pass.kubernetes_ip() {
             let full_name = Node::from(["kubernetes.default.svc.", domain].concat());
             let names = [full_name, "kubernetes".into(), "kubernetes.default".into(), "kubernetes.default.svc".into()];
-            spec.push("hostAliases", node!({"hostnames": names, "ip": address.to_string()}))?;
+            spec.push("hostAliases", node!({"hostnames": names, "ip": address.as_str()}))?;
         }
         if !uses_cluster_dns(spec)? {
             return Ok(());
         }
-        let Some(address) = pass.cluster_field("dns_ip", |cluster| cluster.dns_ip) else { return Ok(()) };
+        let Some(address) = pass.dns_ip() else { return Ok(()) };
         spec.set("dnsPolicy", "None")?;
         spec.ensure("dnsConfig", |config| {
-            let searches = [[pass.namespace(), ".svc.", domain].concat(), ["svc.", domain].concat(), domain.to_owned()];
-            put_first(pass, config, "nameservers", [address.to_string()], MOST_NAMESERVERS)?;
+            let [in_namespace, in_cluster] = [[pass.namespace(), ".svc.", domain].concat(), ["svc.", domain].concat()];
+            let searches = vec![in_namespace.into(), in_cluster.into(), domain.into()];
+            put_first(pass, config, "nameservers", vec![address.as_str().into()], MOST_NAMESERVERS)?;
             put_first(pass, config, "searches", searches, MOST_SEARCHES)?;
             default_ndots(config)
         })
@@ -48,19 +49,20 @@ fn uses_cluster_dns(spec: &Edit<'_, '_>) -> Result<bool> {
     }
 }
 
-fn put_first<'a, const N: usize>(
+fn put_first<'a>(
     pass: &mut Pass<'a>,
     config: &mut Edit<'_, 'a>,
     field: &str,
-    first: [String; N],
+    mut all: Vec<Text<'a>>,
     most: usize,
 ) -> Result<()> {
-    let mut all = Vec::from(first);
     let view = config.view();
     let own = view.texts(field)?;
     if !own.is_empty() {
-        let mut seen: HashSet<String> = all.iter().cloned().collect();
-        all.extend(own.into_iter().map(str::to_owned).filter(|entry| seen.insert(entry.clone())));
+        let mut seen: HashSet<_> = all.iter().cloned().collect();
+        all.extend(
+            own.into_iter().map(|entry| Text::Owned(entry.to_owned())).filter(|entry| seen.insert(entry.clone())),
+        );
     }
     if all.len() > most {
         all.truncate(most);

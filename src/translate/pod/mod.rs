@@ -32,7 +32,7 @@ pub struct Subject<'a> {
 /// Rewrites a Pod, whose labels and annotations the engine has already seen to.
 pub fn rewrite_pod<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>) -> Result<()> {
     let source = pass.source;
-    let labels = source.labels().cloned().unwrap_or_default();
+    let labels = source.labels().map(Map::lend).unwrap_or_default();
     let subject = Subject { name: Some(&source.name), labels, starts: matches!(pass.purpose, Purpose::Create) };
     pass.notes.namespace = pass.look_up_namespace()?.found();
     rewrite(pass, pod, &subject)
@@ -82,8 +82,9 @@ const REWRITES: &[(&str, Rewrite)] = &[
 
 fn rewrite<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>, subject: &Subject<'a>) -> Result<()> {
     let view = pod.view();
-    for list in ["spec.containers", "spec.initContainers", "spec.ephemeralContainers", "spec.tolerations"] {
-        limits::check(view.list(list)?.len(), limits::POD_LIST_ITEMS, "items", view.trail().along(list))?;
+    let spec = view.at("spec")?;
+    for list in ["containers", "initContainers", "ephemeralContainers", "tolerations"] {
+        limits::check(spec.list(list)?.len(), limits::POD_LIST_ITEMS, "items", spec.trail().along(list))?;
     }
     REWRITES.iter().try_for_each(|(name, rewrite)| pass.rule(name, pod, |pass, pod| rewrite(pass, pod, subject)))
 }

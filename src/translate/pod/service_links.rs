@@ -1,19 +1,17 @@
 //! The environment variables that a kubelet makes of Services, for the virtual cluster's instead of the host's.
 
-use std::{
-    collections::{BTreeMap, HashSet},
-    net::IpAddr,
-};
+use std::collections::HashSet;
 
 use super::{Subject, each_container};
 use crate::{
+    context::Address,
     error::{Error, Reason, Result},
-    object::{Edit, MAX_OBJECT_BYTES, Node, Object, ObjectRef, node},
-    translate::Pass,
+    object::{Edit, MAX_OBJECT_BYTES, Map, Node, Object, ObjectRef, Text, node},
+    translate::{Pass, port_protocol},
 };
 
-/// Sorted by name, as they go into a container.
-type Variables = BTreeMap<String, String>;
+/// Names and values. Of two with one name, the later stands.
+type Variables = Vec<(Text<'static>, Node<'static>)>;
 
 struct Port<'a> {
     name: &'a str,
@@ -37,10 +35,10 @@ pub fn rewrite<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>, subject: &Subjec
             describe_service(service, &mut variables)?;
         }
     }
-    if let Some(address) = pass.cluster_field("kubernetes_ip", |cluster| cluster.kubernetes_ip) {
+    if let Some(address) = pass.kubernetes_ip() {
         describe("kubernetes", address, &[Port { name: "https", number: 443, protocol: "TCP" }], &mut variables);
     }
-    if variables.is_empty() { Ok(()) } else { add_to_containers(pod, &variables) }
+    if variables.is_empty() { Ok(()) } else { add_to_containers(pod, &Map::from_iter(variables)) }
 }
 
 fn has_new_ephemeral_container(pass: &Pass<'_>, pod: &Edit<'_, '_>) -> bool {
@@ -50,9 +48,9 @@ fn has_new_ephemeral_container(pass: &Pass<'_>, pod: &Edit<'_, '_>) -> bool {
     })
 }
 
-fn add_to_containers(pod: &mut Edit<'_, '_>, variables: &Variables) -> Result<()> {
+fn add_to_containers(pod: &mut Edit<'_, '_>, variables: &Map<'static>) -> Result<()> {
     const JSON_AROUND_ONE: usize = r#"{"name":"","value":""},"#.len();
-    let bytes_each: usize = variables.iter().map(|(name, value)| name.len() + value.len() + JSON_AROUND_ONE).sum();
+    let bytes_each = variables.text_bytes() + variables.len() * JSON_AROUND_ONE;
     let mut bytes = 0;
     each_container(pod, |container| {
         let view = container.view();
@@ -62,14 +60,19 @@ fn add_to_containers(pod: &mut Edit<'_, '_>, variables: &Variables) -> Result<()
                 "the variables for the namespace's Services make the pod too big; set enableServiceLinks: false";
             return Err(Error::new(Reason::TooLarge, view.trail().along("env"), message));
         }
-        let mut own = view.items("env")?.map(|variable| variable.text("name")).collect::<Result<Vec<_>>>()?;
-        own.sort_unstable();
-        let mut added: Vec<Node<'_>> = variables
-            .iter()
-            .filter(|(name, _)| own.binary_search(&name.as_str()).is_err())
-            .map(|(name, value)| node!({"name": name.clone(), "value": value.clone()}))
-            .collect();
-        container.ensure("env", |env| env.list().map(|env| drop(env.splice(..0, added.drain(..)))))
+        let mut unset = variables.clone();
+        for own in view.items("env")? {
+            if let Some(value) = unset.get_mut(own.text("name")?) {
+                *value = Node::Null;
+            }
+        }
+        let unset = unset.into_iter().filter(|(_, value)| !value.is_null());
+        let mut all: Vec<_> = unset.map(|(name, value)| node!({"name": name, "value": value})).collect();
+        container.ensure("env", |env| {
+            all.append(env.list()?);
+            env.replace(std::mem::take(&mut all));
+            Ok(())
+        })
     })
 }
 
@@ -82,26 +85,22 @@ fn describe_service(service: &Object<'_>, variables: &mut Variables) -> Result<(
     let mut ports = Vec::new();
     for port in view.items("spec.ports")? {
         let number = port.integer("port")?.ok_or_else(|| port.invalid("port", "is required; set it"))?;
-        ports.push(Port {
-            name: port.text("name")?,
-            number,
-            protocol: port.optional_text("protocol")?.unwrap_or("TCP"),
-        });
+        ports.push(Port { name: port.text("name")?, number, protocol: port_protocol(&port)? });
     }
-    describe(&service.name, address, &ports, variables);
+    describe(&service.name, &address, &ports, variables);
     Ok(())
 }
 
-fn describe(service: &str, address: IpAddr, ports: &[Port<'_>], variables: &mut Variables) {
+fn describe(service: &str, address: &Address, ports: &[Port<'_>], variables: &mut Variables) {
     let shout = |name: &str| name.to_ascii_uppercase().replace('-', "_");
-    let (service, host) = (shout(service), address.to_string());
+    let (service, host) = (shout(service), address.as_str());
     let [open, close] = if address.is_ipv6() { ["[", "]"] } else { ["", ""] };
-    let mut set = |name: &[&str], value: &str| variables.insert(name.concat(), value.to_owned());
+    let mut set = |name: &[&str], value: &str| variables.push((name.concat().into(), value.to_owned().into()));
 
-    set(&[&service, "_SERVICE_HOST"], &host);
+    set(&[&service, "_SERVICE_HOST"], host);
     for (index, port) in ports.iter().enumerate() {
         let (number, protocol) = (port.number.to_string(), port.protocol.to_ascii_lowercase());
-        let url = [&protocol, "://", open, &host, close, ":", &number].concat();
+        let url = [&protocol, "://", open, host, close, ":", &number].concat();
         if index == 0 {
             set(&[&service, "_SERVICE_PORT"], &number);
             set(&[&service, "_PORT"], &url);
@@ -113,6 +112,6 @@ fn describe(service: &str, address: IpAddr, ports: &[Port<'_>], variables: &mut 
         set(&[&prefix], &url);
         set(&[&prefix, "_PROTO"], &protocol);
         set(&[&prefix, "_PORT"], &number);
-        set(&[&prefix, "_ADDR"], &host);
+        set(&[&prefix, "_ADDR"], host);
     }
 }
