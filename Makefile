@@ -124,7 +124,7 @@ loadtest-go:
 # ARGS takes the load test's flags, such as ARGS="--only cost".
 loadtest: loadtest-go
 	cargo build --locked --release --workspace
-	target/release/vtranslate-loadtest --server target/release/vtranslate $(ARGS)
+	ulimit -Sn 4096 && target/release/vtranslate-loadtest --server target/release/vtranslate $(ARGS)
 
 # Every part, briefly. It asserts answers, so debug builds will do.
 test-load: loadtest-go debug-binary

@@ -80,24 +80,28 @@ struct Connection {
 impl Client {
     /// An address that refuses is passed over, as `localhost` often has one.
     pub async fn connect(target: &str, security: Security) -> Result<Self> {
+        Self::connect_with(CONNECTIONS_PER_REPLICA, target, security).await
+    }
+
+    async fn connect_with(connections: usize, target: &str, security: Security) -> Result<Self> {
         let not_found = || format!("cannot find {target}; give it as HOST:PORT");
         let authority = target.parse().with_context(not_found)?;
         let mut client = Self { authority, security, replicas: vec![], connections: vec![], turn: 0.into() };
         let mut outcome = Err(anyhow!(not_found()));
         for address in lookup_host(target).await.with_context(not_found)? {
-            let added = client.add_replica(address).await.with_context(|| format!("cannot connect to {address}"));
-            outcome = outcome.or(added);
+            let added = client.add_replica(address, connections).await;
+            outcome = outcome.or(added.with_context(|| format!("cannot connect to {address}")));
         }
         outcome.map(|()| client)
     }
 
-    /// The same servers over other connections.
-    pub async fn another(&self) -> Result<Self> {
-        Self::connect(self.authority.as_str(), self.security.clone()).await
+    /// The same servers over so many other connections to each.
+    pub async fn another(&self, connections: usize) -> Result<Self> {
+        Self::connect_with(connections, self.authority.as_str(), self.security.clone()).await
     }
 
-    async fn add_replica(&mut self, address: SocketAddr) -> Result<()> {
-        for _ in 0..CONNECTIONS_PER_REPLICA {
+    async fn add_replica(&mut self, address: SocketAddr, connections: usize) -> Result<()> {
+        for _ in 0..connections {
             let sender = self.dial(address).await?.into();
             self.connections.push(Connection { address, sender });
         }

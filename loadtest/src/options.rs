@@ -12,6 +12,9 @@ pub struct Options {
     /// The parts to run [default: all that can be]
     #[arg(long, value_name = "PART,PART", value_delimiter = ',')]
     only: Vec<Part>,
+    /// In `cost`, run only the workloads whose name has this text, as for a profile [default: all]
+    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
+    pub workload: String,
     /// Where to write report.html, results.json and the plots
     #[arg(long, value_name = "DIR", default_value = "target/loadtest")]
     pub out: PathBuf,

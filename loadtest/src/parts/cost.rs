@@ -58,6 +58,8 @@ pub async fn measure(lab: &Lab) -> Result<Cost> {
         }
     }
     pairs.extend(beyond_baselines(lab, &translator).await?.into_iter().map(|workload| (&translator, workload)));
+    pairs.retain(|(_, workload)| workload.name.contains(&lab.options.workload));
+    ensure!(!pairs.is_empty(), "no workload's name has the text of --workload; try \"typical pod\"");
 
     let mut samples = vec![vec![]; pairs.len()];
     for round in 1..=lab.options.rounds {

@@ -24,7 +24,7 @@ pub struct Neighbour {
 
 pub async fn measure(lab: &Lab) -> Result<Neighbour> {
     let server = lab.translator().await?;
-    let neighbour = Server { name: server.name, client: server.client.another().await?.into(), process: None };
+    let neighbour = Server { name: server.name, client: server.client.another(2).await?.into(), process: None };
     let creates = pods::typical_create(&Tenant::usual(lab, &server)).await?;
     let snapshot = scheduling::check(&Tenant::new(lab, &neighbour, "neighbour"), lab.options.nodes).await?;
     let snapshots = Workload::of("snapshots", None, snapshot);

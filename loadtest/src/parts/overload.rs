@@ -30,7 +30,14 @@ pub async fn measure(lab: &Lab) -> Result<Overload> {
     let at = |share: f64, samples| {
         drive(&server, &workload, Load::Open { per_second: share * peak }, lab.options.sample * samples)
     };
-    Ok(Overload { peak, short: at(2.0, 2).await?, long: at(2.0, 2 * LONGER).await?, afterwards: at(0.25, 1).await? })
+    let (mut short, mut long) = (vec![], vec![]);
+    for _ in 0..lab.options.rounds {
+        short.push(at(2.0, 1).await?);
+        long.push(at(2.0, LONGER).await?);
+    }
+    let afterwards = at(0.25, 1).await?;
+    let median = |samples| Sample::median(samples, |sample| sample.answered.p99);
+    Ok(Overload { peak, short: median(short)?, long: median(long)?, afterwards })
 }
 
 impl Findings for Overload {
@@ -51,7 +58,7 @@ impl Findings for Overload {
         Table::of_samples(
             "Overload",
             format!(
-                "Creates from one tenant in an open loop, with no retries. The peak is {} calls/s.",
+                "Creates from one tenant in an open loop, with no retries, in the round with the median p99. The peak is {} calls/s.",
                 number(self.peak)
             ),
             &[
