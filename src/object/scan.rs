@@ -39,10 +39,10 @@ pub fn short_block(bytes: &[u8]) -> Option<[u8; 16]> {
 #[inline(always)]
 fn padded(bytes: &[u8]) -> u128 {
     let length = bytes.len();
-    if let (Some(&start), Some(&end)) = (bytes.first_chunk(), bytes.last_chunk()) {
+    if let (Some(&start), Some(&end)) = (bytes.first_chunk::<8>(), bytes.last_chunk()) {
         let beyond_start = u64::from_le_bytes(end) >> 8 >> (8 * (15 - length));
         u128::from(u64::from_le_bytes(start)) | u128::from(beyond_start) << 64
-    } else if let (Some(&start), Some(&end)) = (bytes.first_chunk(), bytes.last_chunk()) {
+    } else if let (Some(&start), Some(&end)) = (bytes.first_chunk::<4>(), bytes.last_chunk()) {
         (u64::from(u32::from_le_bytes(start)) | u64::from(u32::from_le_bytes(end)) << (8 * (length - 4))).into()
     } else {
         bytes.iter().rev().fold(0, |word: u32, &byte| word << 8 | u32::from(byte)).into()

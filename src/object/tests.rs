@@ -75,6 +75,26 @@ fn setting_makes_objects_but_never_lists() {
 }
 
 #[test]
+fn a_loan_reads_and_changes_as_a_clone_does_and_leaves_its_lender_alone() {
+    let json = r#"{"a":[{"b":{"c":1}},{"d":"x"}],"e":{"f":[true]},"status":{"g":{"h":null}}}"#;
+    let change = |edit: &mut Edit<'_, '_>| {
+        edit.set("a[*].b.c", "new")?;
+        edit.remove("a[1].d")?;
+        edit.push("status.g.list", 7)
+    };
+    let lender = parse(json).unwrap();
+    let mut loan = lender.lend();
+    assert_eq!((&loan, loan.to_string()), (&lender.to_static(), json.to_owned()));
+    change(&mut Edit::new(&mut loan, Trail::root("object"))).unwrap();
+    assert_eq!(serde_json::to_value(&loan).unwrap(), edited(json, change).unwrap());
+    assert_eq!(lender.to_string(), json);
+
+    let faulty = parse(r#"{"status":{"a":1,"a":2}}"#).unwrap();
+    let error = Edit::new(&mut faulty.lend(), Trail::root("object")).set("status.b", true).unwrap_err();
+    assert_eq!(error.field(), "object.status.a");
+}
+
+#[test]
 fn malformed_paths_are_refused() {
     for path in ["a.b", "a[*].b", "a[0][1]", r#"a["x.y/z"].b"#, "a['\"']"] {
         assert!(path.parse::<Path>().is_ok(), "{path}");

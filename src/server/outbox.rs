@@ -76,7 +76,9 @@ impl AsyncWrite for Outbox {
         if state.unsent.capacity() < state.unsent.len() + length {
             state.unsent.reserve(length + SLACK_BYTES);
         }
-        slices.iter().for_each(|slice| state.unsent.extend_from_slice(slice));
+        for slice in slices {
+            state.unsent.extend_from_slice(slice);
+        }
         self.0.changed.notify_one();
         Poll::Ready(Ok(length))
     }
