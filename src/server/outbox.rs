@@ -15,7 +15,7 @@ use tokio::{
     sync::Notify,
 };
 
-/// Writers wait once this much is unsent.
+/// The most that it takes. The rest of a response stays with its call, where it counts against the limits.
 const FULL_BYTES: usize = 64 << 10;
 /// Spares a reallocation for the trailers that follow a message.
 const SLACK_BYTES: usize = 64;
@@ -68,16 +68,18 @@ impl AsyncWrite for Outbox {
         slices: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
         let mut state = self.state();
-        if state.unsent.len() >= FULL_BYTES {
+        let before = state.unsent.len();
+        let length = slices.iter().map(|slice| slice.len()).sum::<usize>().min(FULL_BYTES - before);
+        if before == FULL_BYTES {
             state.waiting_for_room = Some(context.waker().clone());
             return Poll::Pending;
         }
-        let length = slices.iter().map(|slice| slice.len()).sum();
-        if state.unsent.capacity() < state.unsent.len() + length {
+        if state.unsent.capacity() < before + length {
             state.unsent.reserve(length + SLACK_BYTES);
         }
         for slice in slices {
-            state.unsent.extend_from_slice(slice);
+            let room = FULL_BYTES - state.unsent.len();
+            state.unsent.extend_from_slice(slice.get(..room).unwrap_or(slice));
         }
         self.0.changed.notify_one();
         Poll::Ready(Ok(length))
@@ -125,9 +127,16 @@ mod tests {
     }
 
     #[test]
-    fn a_client_that_does_not_read_stops_the_writer() {
-        let (mut outbox, mut context) = (Outbox::default(), Context::from_waker(Waker::noop()));
-        let taken = (0..1000).take_while(|_| Pin::new(&mut outbox).poll_write(&mut context, &[0; 1024]).is_ready());
-        assert_eq!(taken.count() * 1024, FULL_BYTES);
+    fn a_client_that_does_not_read_stops_the_writer_whatever_its_frame_size() {
+        for frame in [vec![0; 1000], vec![0; 4 << 20]] {
+            let (mut outbox, mut context) = (Outbox::default(), Context::from_waker(Waker::noop()));
+            let slices = [IoSlice::new(b"head"), IoSlice::new(&frame)];
+            let write = |_| match Pin::new(&mut outbox).poll_write_vectored(&mut context, &slices) {
+                Poll::Ready(taken) => taken.ok(),
+                Poll::Pending => None,
+            };
+            assert_eq!((0..100).map_while(write).sum::<usize>(), FULL_BYTES);
+            assert_eq!(outbox.state().unsent.len(), FULL_BYTES);
+        }
     }
 }

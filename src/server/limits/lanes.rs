@@ -94,7 +94,14 @@ impl Lanes {
 
 #[cfg(test)]
 mod tests {
-    use std::sync::Mutex;
+    use std::{
+        os::unix::net::UnixDatagram,
+        sync::{
+            Mutex,
+            atomic::{AtomicUsize, Ordering},
+        },
+        time::Duration,
+    };
 
     use super::*;
 
@@ -107,6 +114,28 @@ mod tests {
         let (shared, turns) = (single_file(), single_file());
         let _busy = (shared.enter(Lane::Large).await, turns.enter(Lane::Large).await);
         assert_eq!(shared.run(Lane::Medium, &turns, || Ok(7)).await, Ok(7));
+    }
+
+    #[tokio::test]
+    async fn sockets_are_read_while_small_calls_have_a_backlog() {
+        let (lanes, done) = (Arc::new([single_file(), single_file()]), Arc::new(AtomicUsize::new(0)));
+        let (socket, peer) = UnixDatagram::pair().unwrap();
+        socket.set_nonblocking(true).unwrap();
+        let (socket, peer) = (tokio::net::UnixDatagram::from_std(socket).unwrap(), Arc::new(peer));
+        for _ in 0..50 {
+            let (lanes, done, peer) = (Arc::clone(&lanes), Arc::clone(&done), Arc::clone(&peer));
+            let work = move || {
+                if done.fetch_add(1, Ordering::Relaxed) == 0 {
+                    peer.send(b"another call").unwrap();
+                }
+                std::thread::sleep(Duration::from_millis(1));
+                Ok(())
+            };
+            tokio::spawn(async move { lanes[0].run(Lane::Small, &lanes[1], work).await });
+        }
+        socket.readable().await.unwrap();
+        // A slice holds three of these at most, and a slow machine makes them fewer.
+        assert!(done.load(Ordering::Relaxed) <= 10, "{done:?}");
     }
 
     #[tokio::test]
