@@ -7,7 +7,11 @@ use serde_json::Value;
 use similar::{ChangeTag, TextDiff};
 
 use super::terminal::{BOLD, CYAN, GREEN, RED, paint};
-use crate::{tenant::keys::BOOKKEEPING_PREFIX, translate::is_identity_annotation, yaml};
+use crate::{
+    tenant::keys::{BOOKKEEPING_PREFIX, MANAGED_ANNOTATIONS},
+    translate::is_identity_annotation,
+    yaml,
+};
 
 /// Past this, the diff is still right, but may be longer than it need be.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -52,15 +56,24 @@ fn shown(object: &Value, old: &Value) -> String {
     if object.is_null() { String::new() } else { yaml::write(&object) }
 }
 
-/// Diffs end up in pull requests and CI logs. A value that differs from the one in `old` still shows as a change.
+/// Diffs end up in pull requests and CI logs, so all is hidden that is not known to be harmless: a value may lie under a
+/// misspelt key, or in kubectl's copy of the whole object.
 fn hide_values(secret: &mut Value, old: &Value) {
-    for place in ["/data", "/stringData", "/metadata/annotations"] {
-        let entries = secret.pointer_mut(place).and_then(Value::as_object_mut).into_iter().flatten();
-        // kubectl and others keep a copy of the whole object in an annotation.
-        for (key, value) in entries.filter(|(key, _)| place != "/metadata/annotations" || !is_identity_annotation(key))
-        {
-            let is_changed = old.pointer(place).and_then(|old| old.get(key)).is_some_and(|old| old != value);
-            *value = if is_changed { "(hidden, changed)" } else { "(hidden)" }.into();
-        }
+    let is_envelope = |key: &str| matches!(key, "apiVersion" | "kind" | "metadata" | "type" | "immutable");
+    hide(secret, Some(old), is_envelope);
+    if let Some(annotations) = secret.pointer_mut("/metadata/annotations") {
+        let is_ours = |key: &str| is_identity_annotation(key) || key == MANAGED_ANNOTATIONS;
+        hide(annotations, old.pointer("/metadata/annotations"), is_ours);
+    }
+}
+
+/// Keys stay, and a value that differs from the one in `old` still shows as a change.
+fn hide(value: &mut Value, old: Option<&Value>, is_public: fn(&str) -> bool) {
+    let Value::Object(entries) = value else {
+        *value = if old.is_some_and(|old| old != value) { "(hidden, changed)" } else { "(hidden)" }.into();
+        return;
+    };
+    for (key, value) in entries.iter_mut().filter(|(key, _)| !is_public(key)) {
+        hide(value, old.and_then(|old| old.get(key)), |_| false);
     }
 }

@@ -125,6 +125,7 @@ fn diff_shows_the_changed_lines_in_colour() {
 fn a_diff_hides_a_secrets_values_and_says_which_change() {
     let secret = json!({
         "apiVersion": "v1", "kind": "Secret", "data": {"key": "aHVudGVyMg=="}, "stringData": {"word": "hunter2"},
+        "Data": {"typo": "hunter2"}, "note": "hunter2",
         "metadata": {"name": "a", "annotations": {"kubectl.kubernetes.io/last-applied-configuration": "hunter2"}},
     });
     let ran = for_tenant("translate --diff -", secret.to_string());
