@@ -145,7 +145,9 @@ impl Findings for Cost {
         };
         Table {
             title: "Cost",
-            note: "Closed loop. CPU time is the server's, user and system, in the median round.".into(),
+            note: "Closed loop. CPU time is the server's, user and system, in the median round; \
+                   it is unknown with --target."
+                .into(),
             header: &["Workload", "Server", "Request, KB", "Calls/s per replica", "CPU per call, µs", "Per pod, µs"],
             rows: self.rows.iter().map(cells).collect(),
         }

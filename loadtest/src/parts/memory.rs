@@ -74,7 +74,7 @@ impl Soak {
         let [early_mib, late_mib, most] = [early, late, self.most_mib].map(number);
         Some(Target {
             measure,
-            goal: "under 64 MiB, and flat".into(),
+            goal: "under 64 MiB, and under 5% growth".into(),
             measured: format!("{early_mib} MiB early and {late_mib} late in {seconds:.0} s; {most} at the peak"),
             met: self.most_mib < 64.0 && late < 1.05 * early,
         })

@@ -48,7 +48,7 @@ impl Findings for Neighbour {
         let [p99, max, snapshot_ms] = [small.p99, small.max, snapshot].map(number);
         vec![Target {
             measure: "While another tenant sends large snapshots",
-            goal: "no call fails or waits for one".into(),
+            goal: "no call fails, or takes as long as a snapshot".into(),
             measured: format!("{lost} fail; p99 {p99} ms, the slowest {max} ms; a snapshot takes {snapshot_ms} ms"),
             met: lost == 0 && small.max < snapshot,
         }]

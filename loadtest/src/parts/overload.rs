@@ -45,11 +45,13 @@ impl Findings for Overload {
         let Sample { answered, refused, unsent, .. } = self.long;
         let goodput = self.long.per_second() / self.peak;
         let is_bounded = unsent == 0 && answered.p99 < 2.0 * self.short.answered.p99;
-        let [share, answer, refusal] = [goodput, answered.p99, refused.p99].map(number);
+        let [share, answer, short, refusal] = [goodput, answered.p99, self.short.answered.p99, refused.p99].map(number);
         vec![Target {
             measure: "At twice the peak",
-            goal: "goodput above 0.5 of the peak, bounded latency, quick refusals".into(),
-            measured: format!("goodput {share}; p99 {answer} ms for an answer, {refusal} ms for a refusal"),
+            goal: "goodput above 0.5; p99 not doubled in a five times longer spell; refusals ten times as quick".into(),
+            measured: format!(
+                "goodput {share}; p99 {answer} ms ({short} in the short spell); {refusal} ms for a refusal"
+            ),
             met: goodput > 0.5 && is_bounded && refused.p99 <= answered.p99 / 10.0,
         }]
     }

@@ -64,7 +64,7 @@ impl Lab {
         let read = |path: &Path| fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()));
         let token = self.options.token_file.as_deref().map(read).transpose()?;
         let security = match &self.options.ca {
-            Some(ca) => Security::new(read(ca)?.as_bytes(), token.as_deref())?,
+            Some(ca) => Security::new(read(ca)?.as_bytes(), token.as_deref()).context("check --ca and --token-file")?,
             None => Security::default(),
         };
         Ok(Server { name: TRANSLATOR, client: Client::connect(target, security).await?.into(), process: None })

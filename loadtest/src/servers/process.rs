@@ -28,8 +28,8 @@ struct Serving {
 impl Process {
     /// Returns once the server has logged its address.
     pub async fn start(command: &mut Command) -> Result<Self> {
-        let failure = format!("cannot start {:?}; `make loadtest` builds all that is needed", command.as_std());
-        let mut child = command.stderr(Stdio::piped()).kill_on_drop(true).spawn().context(failure.clone())?;
+        let failure = "cannot start a server; check --server and --go-programs, whose files `make loadtest` builds";
+        let mut child = command.stderr(Stdio::piped()).kill_on_drop(true).spawn().context(failure)?;
         let mut log = BufReader::new(child.stderr.take().context("the log is not piped")?);
         let mut logged = String::new();
         while log.read_line(&mut logged).await? > 0 {

@@ -91,7 +91,7 @@ impl Tenant {
         let reply = match self.client.send(&call).await {
             Ok(reply) => reply,
             // On a slow machine, making a large request can outlast the server's wait for an answer to its ping.
-            Err(_) => self.client.send(&call).await.context(path)?,
+            Err(_) => self.client.send(&call).await.context("no answer; is this the gRPC port? TLS needs --ca")?,
         };
         let answer = reply.with_context(|| format!("{path} as {}/{}", self.namespace, self.name))?;
         let decoded = A::decode(answer.get(PREFIX_BYTES..).context("the answer has no message")?)?;
