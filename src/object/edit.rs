@@ -100,6 +100,7 @@ impl<'t, 'a> Edit<'t, 'a> {
             return Ok(());
         }
         let Some((step, rest)) = Step::split(path) else { return visit(self) };
+        // Spares the usual step a call.
         if !matches!(self.node, Node::Map(_) | Node::List(_)) {
             self.open(|| Map::default().into())?;
         }

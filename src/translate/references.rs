@@ -9,7 +9,8 @@ use crate::{
     rules::ReferenceField,
 };
 
-/// A container often reads many keys of one Secret, so this many are searched for a repeat.
+/// A container often reads many keys of one Secret, so this many are searched before one more is made.
+/// It is only a shortcut: the notes drop all duplicates in the end.
 const RECENT_REFERENCES: usize = 16;
 
 /// A table entry for a string that names an object of a core kind in the same namespace.

@@ -60,19 +60,14 @@ fn add_to_containers(pod: &mut Edit<'_, '_>, variables: &Map<'static>) -> Result
                 "the variables for the namespace's Services make the pod too big; set enableServiceLinks: false";
             return Err(Error::new(Reason::TooLarge, view.trail().along("env"), message));
         }
-        let mut unset = variables.clone();
-        for own in view.items("env")? {
-            if let Some(value) = unset.get_mut(own.text("name")?) {
-                *value = Node::Null;
-            }
-        }
-        let unset = unset.into_iter().filter(|(_, value)| !value.is_null());
-        let mut all: Vec<_> = unset.map(|(name, value)| node!({"name": name, "value": value})).collect();
-        container.ensure("env", |env| {
-            all.append(env.list()?);
-            env.replace(std::mem::take(&mut all));
-            Ok(())
-        })
+        let mut own = view.items("env")?.map(|variable| variable.text("name")).collect::<Result<Vec<_>>>()?;
+        own.sort_unstable();
+        let mut added: Vec<Node<'_>> = variables
+            .iter()
+            .filter(|(name, _)| own.binary_search(&name.as_ref()).is_err())
+            .map(|(name, value)| node!({"name": name.clone(), "value": value.clone()}))
+            .collect();
+        container.ensure("env", |env| env.list().map(|env| drop(env.splice(..0, added.drain(..)))))
     })
 }
 

@@ -73,7 +73,7 @@ fn rename<'j>(pass: &mut Pass<'_>, fields: &Map<'j>, path: &[&str], kind: &str) 
 }
 
 fn rename_value<'j>(pass: &mut Pass<'_>, value: &Node<'j>, path: &[&str], kind: &str) -> Node<'j> {
-    match value {
+    match value.plain() {
         Node::Map(fields) => rename(pass, fields, path, kind),
         Node::List(items) => items.iter().map(|item| rename_value(pass, item, path, kind)).collect(),
         Node::Text(name) if path.is_empty() && !is_host_name(&pass.tenant.id, pass.namespace(), name) => {
