@@ -22,6 +22,8 @@ COPY --from=build /vtranslate /usr/local/bin/vtranslate
 COPY LICENSE /usr/share/doc/vtranslate/LICENSE
 # A number, since the kubelet cannot check runAsNonRoot against a name.
 USER 65532:65532
+# On a node that gives huge pages to every process, they would multiply the resident memory.
+ENV MIMALLOC_ALLOW_THP=0
 EXPOSE 50051 9464
 ENTRYPOINT ["/usr/local/bin/vtranslate"]
 CMD ["--help"]
