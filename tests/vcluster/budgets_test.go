@@ -114,16 +114,31 @@ defaults:
 func (w *world) drainOne(t *testing.T, namespace string, replicas int) {
 	t.Helper()
 	copies := w.awaitRunning(t, namespace, replicas)
+	w.awaitReadyForTenant(t, namespace, replicas)
 	w.host.AwaitBudget(t, tenant.Namespace, hostName(namespace, "web"), func(status policyv1.PodDisruptionBudgetStatus) error {
 		return harness.Equal([]int{int(status.ExpectedPods), int(status.CurrentHealthy), int(status.DesiredHealthy), len(status.DisruptedPods)},
 			[]int{replicas, replicas, replicas - 1, 0})
 	})
 	// No replacement gets ready between the two evictions.
 	w.kubelet.WhilePaused(func() {
-		harness.Check(t, w.host.Evict(t, &copies[0]))
+		if err := w.host.Evict(t, &copies[0]); err != nil {
+			t.Fatalf("the first eviction: %v; the budget is now %v", err, w.hostBudget(t, namespace))
+		}
 		harness.ExpectBudgetRefusal(t, w.host.Evict(t, &copies[1]))
 	})
 	w.awaitRunning(t, namespace, replicas)
+}
+
+// awaitReadyForTenant lets vcluster catch up: until then it still writes to the pods and the budget on the host.
+func (w *world) awaitReadyForTenant(t *testing.T, namespace string, replicas int) {
+	t.Helper()
+	harness.Eventually(t, "the tenant sees its pods ready", func() error {
+		web, err := w.virtual.AppsV1().Deployments(namespace).Get(t.Context(), "web", metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		return harness.Equal(int(web.Status.ReadyReplicas), replicas)
+	})
 }
 
 func (w *world) hostBudget(t *testing.T, namespace string) (found *policyv1.PodDisruptionBudget) {
