@@ -12,6 +12,8 @@ pub const LABEL_VALUE_BYTES: usize = 63;
 pub const POD_LIST_ITEMS: usize = 1024;
 /// Tokens of one pod. More would not fit into its annotations.
 pub const TOKENS: usize = 256;
+/// Variables for the Services of a namespace. More would not fit into one container.
+pub const SERVICE_VARIABLES: usize = 100_000;
 /// Look-ups in `related`, each of which scans it.
 pub const LOOK_UPS: usize = 1024;
 /// Objects that all the look-ups find together.

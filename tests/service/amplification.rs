@@ -39,3 +39,18 @@ fn too_many_service_variables_name_the_way_out() {
     let refused = Server::start().client().translate(call).unwrap_err();
     assert!(refused.reason == "TOO_LARGE" && refused.message.contains("enableServiceLinks"), "{refused:?}");
 }
+
+#[test]
+fn a_service_that_would_multiply_is_refused_before_its_variables_are_made() {
+    let server = Server::start();
+    let translate = |name_bytes, ports| {
+        let spec = json!({"clusterIP": "10.96.0.9", "ports": vec![json!({"port": 80}); ports]});
+        let service =
+            json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "a".repeat(name_bytes)}, "spec": spec});
+        let call = request(&pod(&json!({"containers": [{}]}))).related(&[service]);
+        server.client().translate(call).map(drop).map_err(|refused| (refused.reason, refused.field))
+    };
+    assert_eq!(translate(253, 25_000), Ok(()));
+    assert_eq!(translate(254, 1), Err(("INVALID_FIELD".into(), "related[0].metadata.name".into())));
+    assert_eq!(translate(1, 25_001), Err(("TOO_LARGE".into(), "related[0].spec.ports".into())));
+}

@@ -7,11 +7,14 @@ use crate::{
     context::Address,
     error::{Error, Reason, Result},
     object::{Edit, MAX_OBJECT_BYTES, Map, Node, Object, ObjectRef, Text, node},
-    translate::{Pass, port_protocol},
+    translate::{Pass, limits, port_protocol},
 };
 
 /// Names and values. Of two with one name, the later stands.
 type Variables = Vec<(Text<'static>, Node<'static>)>;
+
+/// At the least.
+const VARIABLES_PER_PORT: usize = 4;
 
 struct Port<'a> {
     name: &'a str,
@@ -82,6 +85,13 @@ fn describe_service(service: &Object<'_>, variables: &mut Variables) -> Result<(
         let number = port.integer("port")?.ok_or_else(|| port.invalid("port", "is required; set it"))?;
         ports.push(Port { name: port.text("name")?, number, protocol: port_protocol(&port)? });
     }
+    // Every variable repeats the name, so both are bounded before any is made.
+    if service.name.len() > limits::NAME_BYTES {
+        return Err(view.invalid("metadata.name", "must have at most 253 bytes"));
+    }
+    let count = variables.len() + VARIABLES_PER_PORT * ports.len();
+    let what = "Service variables for a pod without enableServiceLinks: false";
+    limits::check(count, limits::SERVICE_VARIABLES, what, view.trail().along("spec.ports"))?;
     describe(&service.name, &address, &ports, variables);
     Ok(())
 }
