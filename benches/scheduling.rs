@@ -13,7 +13,7 @@ use bytes::Bytes;
 use prost::Message;
 use serde_json::{Value, json};
 use server::{Server, proto, raw_object, to_object};
-use vtranslate::internals::{Rules, TenantId, rpc};
+use vtranslate::internals::{Rules, TenantId, api};
 
 /// As in the server.
 #[global_allocator]
@@ -102,7 +102,7 @@ fn whole_call(request: &Bytes) -> i32 {
     thread_local!(static RULES: Rules = Rules::builtin());
     let tenant = RULES.with(|rules| rules.tenant(&TenantId::new("test", "vc-test").unwrap())).unwrap();
     let response =
-        rpc::check_scheduling(&tenant, Message::decode(request.clone()).unwrap(), &rpc::Call::default()).unwrap();
+        api::check_scheduling(&tenant, Message::decode(request.clone()).unwrap(), &api::Call::default()).unwrap();
     black_box(response.encode_to_vec());
     response.replicas_that_fit.unwrap()
 }

@@ -2,6 +2,7 @@
 //!
 //! The product's interfaces are its gRPC API, its command line and its rules file. This crate exports only [`run`].
 
+mod api;
 mod budget;
 mod cli;
 mod context;
@@ -24,11 +25,12 @@ pub use cli::run;
 #[doc(hidden)]
 pub mod internals {
     pub use crate::rules::{RuleFlags, Rules, import};
-    pub use crate::server::{
-        identity::{Policy, Verifier},
-        rpc,
-    };
+    pub use crate::server::identity::{Policy, Verifier};
     pub use crate::{context::*, error::*, object::*, reconcile::*, tenant::*};
+
+    pub mod api {
+        pub use crate::api::*;
+    }
 
     pub mod scheduling {
         pub use crate::scheduling::*;

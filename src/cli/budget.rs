@@ -12,8 +12,8 @@ use super::{
     terminal::{self, BOLD, YELLOW},
 };
 use crate::{
+    api::proto::{ComputePdbBudgetRequest, ComputePdbBudgetResponse},
     budget::BLOCKING,
-    server::proto::{ComputePdbBudgetRequest, ComputePdbBudgetResponse},
 };
 
 pub const EXAMPLES: &str = "\

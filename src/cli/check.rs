@@ -15,8 +15,8 @@ use super::{
     terminal::{self, BOLD, DIM, GREEN, Level, RED, YELLOW, paint, say},
 };
 use crate::{
+    api::proto::{self, Check, CheckSchedulingRequest, CheckSchedulingResponse, Grade, Rejection, Verdict},
     scheduling,
-    server::proto::{self, Check, CheckSchedulingRequest, CheckSchedulingResponse, Grade, Rejection, Verdict},
 };
 
 pub const EXAMPLES: &str = "\

@@ -10,9 +10,9 @@ use super::{
     terminal::{Level, say},
 };
 use crate::{
+    api::proto,
     error,
     object::{Edit, Node, Object, ObjectRef, Trail, group_of, node, patch},
-    server::proto,
 };
 
 /// One object of the input.

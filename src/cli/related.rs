@@ -5,7 +5,7 @@ use super::{
     service::{Answer, CallError},
     stand_ins,
 };
-use crate::server::proto::{Object, ObjectRef};
+use crate::api::proto::{Object, ObjectRef};
 
 /// Each round follows owners one level up, so this is far more than any answer takes.
 const MAX_ROUNDS: usize = 8;

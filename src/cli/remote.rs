@@ -22,7 +22,7 @@ use super::{
     service::{Answer, CallError},
     terminal::{Level, say},
 };
-use crate::{server::proto::translator_service_client::TranslatorServiceClient, tenant::TenantId, yaml};
+use crate::{api::proto::translator_service_client::TranslatorServiceClient, tenant::TenantId, yaml};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const CALL_TIMEOUT: Duration = Duration::from_mins(2);

@@ -10,15 +10,15 @@ use super::{
     terminal::Level,
 };
 use crate::{
-    error::Error,
-    rules::{RuleFlags, Rules},
-    server::{
+    api::{
+        self, Call,
         proto::{
             CheckSchedulingRequest, CheckSchedulingResponse, ComputePdbBudgetRequest, ComputePdbBudgetResponse,
             TranslateObjectRequest, TranslateObjectResponse,
         },
-        rpc::{self, Call},
     },
+    error::Error,
+    rules::{RuleFlags, Rules},
     tenant::{Tenant, TenantId},
 };
 
@@ -65,21 +65,21 @@ impl Service {
 
     pub fn translate_object(&self, request: TranslateObjectRequest) -> Answer<TranslateObjectResponse> {
         match self {
-            Self::InProcess(tenant) => Ok(rpc::translate_object(tenant, request, &Call::default())?),
+            Self::InProcess(tenant) => Ok(api::translate_object(tenant, request, &Call::default())?),
             Self::Remote(remote) => remote.call(&request, async |mut stub, call| stub.translate_object(call).await),
         }
     }
 
     pub fn compute_pdb_budget(&self, request: ComputePdbBudgetRequest) -> Answer<ComputePdbBudgetResponse> {
         match self {
-            Self::InProcess(tenant) => Ok(rpc::compute_pdb_budget(tenant, request, &Call::default())?),
+            Self::InProcess(tenant) => Ok(api::compute_pdb_budget(tenant, request, &Call::default())?),
             Self::Remote(remote) => remote.call(&request, async |mut stub, call| stub.compute_pdb_budget(call).await),
         }
     }
 
     pub fn check_scheduling(&self, request: CheckSchedulingRequest) -> Answer<CheckSchedulingResponse> {
         match self {
-            Self::InProcess(tenant) => Ok(rpc::check_scheduling(tenant, request, &Call::default())?),
+            Self::InProcess(tenant) => Ok(api::check_scheduling(tenant, request, &Call::default())?),
             Self::Remote(remote) => remote.call(&request, async |mut stub, call| stub.check_scheduling(call).await),
         }
     }

@@ -5,9 +5,9 @@ use super::{
     terminal::Level,
 };
 use crate::{
+    api::proto,
     object::{Node, Object, node, patch},
     selector::Selector,
-    server::proto,
 };
 
 const WORKLOADS: [&str; 3] = ["Deployment", "StatefulSet", "ReplicaSet"];

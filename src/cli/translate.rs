@@ -16,10 +16,10 @@ use super::{
     terminal::{self, BOLD, CYAN, Format, GREEN, Level, RED, paint, say},
 };
 use crate::{
+    api::proto::{self, Action, Change, Cluster, TranslateObjectRequest, TranslateObjectResponse},
     context,
     error::Reason,
     object::group_of,
-    server::proto::{self, Action, Change, Cluster, TranslateObjectRequest, TranslateObjectResponse},
 };
 
 pub const EXAMPLES: &str = "\

@@ -13,13 +13,10 @@ mod layers;
 mod limits;
 mod method;
 mod outbox;
-pub mod proto;
 mod readiness;
 mod refresh;
-mod refusal;
 pub mod reload;
 mod router;
-pub mod rpc;
 mod shutdown;
 mod standard;
 mod telemetry;
@@ -46,7 +43,10 @@ use self::{
     standard::StandardServices,
     telemetry::{Reporter, metrics::Exporter, traces::Traces},
 };
-use crate::rules::Rules;
+use crate::{
+    api::{self as rpc, proto, refusal},
+    rules::Rules,
+};
 
 /// Serves until a signal says to stop, and the calls in flight are answered.
 pub async fn serve(config: Config, rules: Rules, file: Option<RulesFile>) -> Result<(), BoxError> {

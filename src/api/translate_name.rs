@@ -1,8 +1,8 @@
 //! `TranslateName`.
 
 use crate::{
+    api::proto::{TranslateNameRequest, TranslateNameResponse},
     error::Result,
-    server::proto::{TranslateNameRequest, TranslateNameResponse},
     tenant::Tenant,
     translate::host_ref,
 };

@@ -5,11 +5,11 @@ use super::{
     input::{Form, Input},
 };
 use crate::{
+    api::proto::{self, Direction, TranslateObjectRequest, TranslateObjectResponse},
     context::{Cluster, Related},
     error::{Error, Reason, Result},
     object::Text,
     reconcile::{self, Side, Write, reconcile},
-    server::proto::{self, Direction, TranslateObjectRequest, TranslateObjectResponse},
     tenant::Tenant,
 };
 

@@ -4,10 +4,10 @@ use bytes::Bytes;
 
 use super::structs;
 use crate::{
+    api::proto::{self, object},
     error::Result,
     object::{Node, Object, Text},
     scheduling::Source,
-    server::proto::{self, object},
 };
 
 /// One `Object` of a request.

@@ -7,6 +7,8 @@ mod compute_pdb_budget;
 mod convert;
 mod get_tenant;
 mod input;
+pub mod proto;
+pub mod refusal;
 mod structs;
 mod translate_name;
 mod translate_object;

@@ -2,10 +2,10 @@
 
 use super::{Call, convert, input::Input};
 use crate::{
+    api::proto::{self, CheckSchedulingRequest, CheckSchedulingResponse, Verdict},
     context::Related,
     error::Result,
     scheduling::{self, Check, Grade, Placement, Rejection},
-    server::proto::{self, CheckSchedulingRequest, CheckSchedulingResponse, Verdict},
     tenant::Tenant,
 };
 

@@ -1,12 +1,12 @@
 //! Between the API's small messages and the core's types.
 
 use crate::{
+    api::proto::{self, pod_token::Destination},
     context::Cluster,
     error::Result,
     finding::{Finding, Severity},
     object::ObjectRef,
     reconcile::{Action, Side, Verb},
-    server::proto::{self, pod_token::Destination},
     tenant::Revision,
     translate::{Change, PodToken, Reference, TokenDestination},
 };
@@ -25,14 +25,14 @@ pub fn cluster(cluster: Option<proto::Cluster>) -> Result<Option<Cluster>> {
 }
 
 impl From<proto::ObjectRef> for ObjectRef {
-    fn from(proto::ObjectRef { api_version, kind, namespace, name, uid }: proto::ObjectRef) -> Self {
+    fn from(proto::ObjectRef { api_version, kind, namespace, name, uid, .. }: proto::ObjectRef) -> Self {
         Self { api_version, kind, namespace, name, uid }
     }
 }
 
 impl From<ObjectRef> for proto::ObjectRef {
     fn from(ObjectRef { api_version, kind, namespace, name, uid }: ObjectRef) -> Self {
-        Self { api_version, kind, namespace, name, uid }
+        Self { api_version, kind, namespace, name, uid, ..Self::default() }
     }
 }
 

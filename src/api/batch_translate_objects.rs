@@ -8,12 +8,12 @@ use super::{
     translate_object::{Surroundings, translate_within},
 };
 use crate::{
-    context::Related,
-    error::{Error, Reason, Result},
-    server::{
+    api::{
         proto::{BatchResult, BatchTranslateObjectsRequest, BatchTranslateObjectsResponse, batch_result::Outcome},
         refusal::Refusal,
     },
+    context::Related,
+    error::{Error, Reason, Result},
     tenant::Tenant,
 };
 

@@ -2,10 +2,10 @@
 
 use super::{Call, convert, input::Input};
 use crate::{
+    api::proto::{ComputePdbBudgetRequest, ComputePdbBudgetResponse},
     budget,
     context::Related,
     error::Result,
-    server::proto::{ComputePdbBudgetRequest, ComputePdbBudgetResponse},
     tenant::Tenant,
     translate,
 };

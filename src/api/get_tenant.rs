@@ -2,9 +2,9 @@
 
 use super::structs;
 use crate::{
+    api::proto::GetTenantResponse,
     error::{Error, Reason, Result},
     object::Node,
-    server::proto::GetTenantResponse,
     tenant::Tenant,
 };
 
