@@ -1,8 +1,15 @@
 export PATH := $(CURDIR)/.tools/conda/bin:$(PATH)
 
 CONTROL_PLANE := etcd kube-apiserver kube-scheduler kube-controller-manager kubectl
+GO_MODULES := clients/go clients/go-syncer tests/e2e loadtest/go clients/vcluster-plugin tests/vcluster
+PYTHON ?= python3
+VENV := $(CURDIR)/.tools/venv
+# The Go and Python tests run this binary. It is built unless the variable names another.
+export VTRANSLATE_BIN ?= $(CURDIR)/target/debug/vtranslate
 
-.PHONY: test test-rust test-cluster lint lint-rust lint-proto
+# --- Test
+
+.PHONY: test test-rust test-go test-python test-load test-cluster test-e2e test-plugin
 
 test: test-rust test-go test-python test-load test-cluster test-e2e test-plugin
 
@@ -10,9 +17,37 @@ test-rust:
 	scripts/install-tools grpcurl kubectl jq
 	cargo test --locked --features unstable-internals
 
+test-go: debug-binary
+	go -C clients/go test -count=1 ./...
+	go -C clients/go-syncer test -count=1 ./...
+
+test-python: debug-binary python-env .tools/venv-oldest/installed
+	scripts/install-tools $(CONTROL_PLANE)
+	$(VENV)/bin/pytest clients/python
+	$(VENV)-oldest/bin/pytest clients/python -k "not test_packaging and not test_example_syncer"
+
+# Every part of the load test, briefly. It asserts answers, so debug builds will do.
+test-load: loadtest-go debug-binary
+	cargo build --locked --workspace --bin vtranslate-loadtest
+	cargo test --locked --workspace --bin vtranslate-loadtest
+	target/debug/vtranslate-loadtest --sample 0.1 --rounds 1 --soak 2 --tenants 20 --nodes 50 --out target/test-load
+
 test-cluster:
 	scripts/install-tools $(CONTROL_PLANE) helm grpcurl
 	cargo test --locked --test cluster --features unstable-internals
+
+test-e2e: e2e-parts
+	go -C tests/e2e test -count=1 -timeout 30m
+
+# vet would analyse all of vcluster's dependencies. `make lint` checks these modules.
+test-plugin: debug-binary
+	scripts/install-tools $(CONTROL_PLANE)
+	go -C clients/vcluster-plugin test -count=1 -vet=off ./...
+	go -C tests/vcluster test -count=1 -vet=off -timeout=20m ./...
+
+# --- Lint
+
+.PHONY: lint lint-rust lint-proto lint-go lint-plugin lint-python lint-helm
 
 lint: lint-rust lint-proto lint-go lint-python lint-helm
 
@@ -25,55 +60,11 @@ lint-proto:
 	buf lint
 	buf format --diff --exit-code
 
-GO_MODULES := clients/go clients/go-syncer tests/e2e loadtest/go
-GO_STUBS := buf generate --template clients/go/buf.gen.yaml --output
-# The Go tests run this binary. It is built unless the variable names another.
-export VTRANSLATE_BIN ?= $(CURDIR)/target/debug/vtranslate
-
-.PHONY: debug-binary test-go e2e-parts test-e2e demo lint-go stubs-go
-
-debug-binary:
-	$(if $(filter file,$(origin VTRANSLATE_BIN)),cargo build --locked)
-
-test-go: debug-binary
-	go -C clients/go test -count=1 ./...
-	go -C clients/go-syncer test -count=1 ./...
-
-e2e-parts: debug-binary python-env
-	scripts/install-tools $(CONTROL_PLANE)
-
-test-e2e: e2e-parts
-	go -C tests/e2e test -count=1 -timeout 30m
-
-demo: e2e-parts
-	@go -C tests/e2e test -count=1 -timeout 30m -run TestEndToEnd/story
-
-stubs-go:
-	scripts/install-tools buf
-	$(GO_STUBS) clients/go
-
-lint-go:
+lint-go: lint-plugin
 	scripts/install-tools buf golangci-lint
 	rm -rf .tools/go-stubs && $(GO_STUBS) .tools/go-stubs
 	diff -ru clients/go/vtranslatev1 .tools/go-stubs/vtranslatev1 || { echo "the Go stubs are stale: run make stubs-go"; exit 1; }
 	for module in $(GO_MODULES); do (cd $$module && go mod tidy -diff && golangci-lint run) || exit 1; done
-
-GO_MODULES += clients/vcluster-plugin tests/vcluster
-PLUGIN_STUBS := buf generate --template clients/vcluster-plugin/buf.gen.yaml --output
-
-.PHONY: test-plugin stubs-plugin lint-plugin
-
-# vet would analyse all of vcluster's dependencies. `make lint` checks these modules.
-test-plugin: debug-binary
-	scripts/install-tools $(CONTROL_PLANE)
-	go -C clients/vcluster-plugin test -count=1 -vet=off ./...
-	go -C tests/vcluster test -count=1 -vet=off -timeout=20m ./...
-
-stubs-plugin:
-	scripts/install-tools buf
-	$(PLUGIN_STUBS) clients/vcluster-plugin
-
-lint-go: lint-plugin
 
 lint-plugin:
 	scripts/install-tools buf
@@ -81,12 +72,59 @@ lint-plugin:
 	rm -rf .tools/plugin-stubs && $(PLUGIN_STUBS) .tools/plugin-stubs
 	diff -ru -x '*.proto' clients/vcluster-plugin/internal .tools/plugin-stubs/internal || { echo "the plugin's stubs are stale: run make stubs-plugin"; exit 1; }
 
-PYTHON ?= python3
-VENV := $(CURDIR)/.tools/venv
+lint-python: python-env .tools/venv-oldest/installed
+	rm -rf .tools/python-stubs && mkdir .tools/python-stubs && $(call python_stubs_to,.tools/python-stubs)
+	diff -ru -x '__*' clients/python/src/vtranslate/v1 .tools/python-stubs/vtranslate/v1 || { echo "the Python stubs are stale: run make stubs-python"; exit 1; }
+	cd clients/python && $(VENV)/bin/ruff format --check && $(VENV)/bin/ruff check && $(VENV)/bin/mypy --strict
+
+lint-helm:
+	scripts/install-tools helm
+	for values in helm/values.yaml helm/examples/*.yaml; do helm lint --strict --quiet helm --values $$values || exit 1; done
+
+# --- Generate the clients' stubs from the protos
+
+GO_STUBS := buf generate --template clients/go/buf.gen.yaml --output
+PLUGIN_STUBS := buf generate --template clients/vcluster-plugin/buf.gen.yaml --output
 PYTHON_STUBS := $(VENV)-oldest/bin/python -m grpc_tools.protoc -Iproto vtranslate/v1/translator.proto
 python_stubs_to = $(PYTHON_STUBS) --python_out=$(1) --pyi_out=$(1) --grpc_python_out=$(1)
 
-.PHONY: python-env test-python lint-python stubs-python
+.PHONY: stubs-go stubs-plugin stubs-python
+
+stubs-go:
+	scripts/install-tools buf
+	$(GO_STUBS) clients/go
+
+stubs-plugin:
+	scripts/install-tools buf
+	$(PLUGIN_STUBS) clients/vcluster-plugin
+
+stubs-python: .tools/venv-oldest/installed
+	$(call python_stubs_to,clients/python/src)
+
+# --- Show and measure
+
+.PHONY: demo loadtest
+
+demo: e2e-parts
+	@go -C tests/e2e test -count=1 -timeout 30m -run TestEndToEnd/story
+
+# ARGS takes the load test's flags, such as ARGS="--only cost".
+loadtest: loadtest-go
+	cargo build --locked --release --workspace
+	ulimit -Sn 4096 && target/release/vtranslate-loadtest --server target/release/vtranslate $(ARGS)
+
+# --- Build what the targets above need
+
+.PHONY: debug-binary loadtest-go e2e-parts python-env
+
+debug-binary:
+	$(if $(filter file,$(origin VTRANSLATE_BIN)),cargo build --locked)
+
+loadtest-go:
+	go -C loadtest/go build -o ../../target/loadtest-go/ ./...
+
+e2e-parts: debug-binary python-env
+	scripts/install-tools $(CONTROL_PLANE)
 
 python-env: .tools/venv/installed
 
@@ -96,38 +134,3 @@ python-env: .tools/venv/installed
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/pip install --quiet --disable-pip-version-check -r $(filter %.txt,$^) -e clients/python
 	touch $@
-
-test-python: debug-binary python-env .tools/venv-oldest/installed
-	scripts/install-tools $(CONTROL_PLANE)
-	$(VENV)/bin/pytest clients/python
-	$(VENV)-oldest/bin/pytest clients/python -k "not test_packaging and not test_example_syncer"
-
-stubs-python: .tools/venv-oldest/installed
-	$(call python_stubs_to,clients/python/src)
-
-lint-python: python-env .tools/venv-oldest/installed
-	rm -rf .tools/python-stubs && mkdir .tools/python-stubs && $(call python_stubs_to,.tools/python-stubs)
-	diff -ru -x '__*' clients/python/src/vtranslate/v1 .tools/python-stubs/vtranslate/v1 || { echo "the Python stubs are stale: run make stubs-python"; exit 1; }
-	cd clients/python && $(VENV)/bin/ruff format --check && $(VENV)/bin/ruff check && $(VENV)/bin/mypy --strict
-
-.PHONY: lint-helm
-
-lint-helm:
-	scripts/install-tools helm
-	for values in helm/values.yaml helm/examples/*.yaml; do helm lint --strict --quiet helm --values $$values || exit 1; done
-
-.PHONY: loadtest-go loadtest test-load
-
-loadtest-go:
-	go -C loadtest/go build -o ../../target/loadtest-go/ ./...
-
-# ARGS takes the load test's flags, such as ARGS="--only cost".
-loadtest: loadtest-go
-	cargo build --locked --release --workspace
-	ulimit -Sn 4096 && target/release/vtranslate-loadtest --server target/release/vtranslate $(ARGS)
-
-# Every part, briefly. It asserts answers, so debug builds will do.
-test-load: loadtest-go debug-binary
-	cargo build --locked --workspace --bin vtranslate-loadtest
-	cargo test --locked --workspace --bin vtranslate-loadtest
-	target/debug/vtranslate-loadtest --sample 0.1 --rounds 1 --soak 2 --tenants 20 --nodes 50 --out target/test-load
