@@ -539,7 +539,19 @@ type ObjectRef struct {
 	// In a set, empty means every object of the kind.
 	Name string `protobuf:"bytes,4,opt,name=name,proto3" json:"name,omitempty"`
 	// Set where one incarnation of the name is meant.
-	Uid           string `protobuf:"bytes,5,opt,name=uid,proto3" json:"uid,omitempty"`
+	Uid string `protobuf:"bytes,5,opt,name=uid,proto3" json:"uid,omitempty"`
+	// Narrows a set to the objects with these labels, in Kubernetes' string form: `app=web,tier in (a,b)`.
+	LabelSelector string `protobuf:"bytes,6,opt,name=label_selector,json=labelSelector,proto3" json:"label_selector,omitempty"`
+	// Narrows a set to the objects whose names start with this.
+	NamePrefix string `protobuf:"bytes,7,opt,name=name_prefix,json=namePrefix,proto3" json:"name_prefix,omitempty"`
+	// In `needs`, the fields that are read; a caller may leave out all others. Empty means the whole object.
+	//
+	// Each is a path of keys, joined by `.`, and stands for all that lies below it. A list on the way stands for each
+	// of its items. A last step `@keys` asks for a map's keys alone: send each with an empty string. Every need for
+	// one kind names the same fields, so an object that is trimmed for one serves all.
+	//
+	// `label_selector`, `name_prefix` and `fields` only spare work. A caller that ignores them gets the same answers.
+	Fields        []string `protobuf:"bytes,8,rep,name=fields,proto3" json:"fields,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -607,6 +619,27 @@ func (x *ObjectRef) GetUid() string {
 		return x.Uid
 	}
 	return ""
+}
+
+func (x *ObjectRef) GetLabelSelector() string {
+	if x != nil {
+		return x.LabelSelector
+	}
+	return ""
+}
+
+func (x *ObjectRef) GetNamePrefix() string {
+	if x != nil {
+		return x.NamePrefix
+	}
+	return ""
+}
+
+func (x *ObjectRef) GetFields() []string {
+	if x != nil {
+		return x.Fields
+	}
+	return nil
 }
 
 // What only the syncer knows about its two clusters. A Pod that has no `current` is only previewed without it.
@@ -689,8 +722,8 @@ type Revision struct {
 	// Covers this tenant's effective rules and the build's output version. When it changes, sync everything again.
 	Digest string `protobuf:"bytes,1,opt,name=digest,proto3" json:"digest,omitempty"`
 	// The rules file's `generation`. Replicas disagree while new rules roll out, so discard an answer whose
-	// generation is lower than one that you have seen, and call again. Minutes of nothing but lower ones mean that the
-	// rules were rolled back; the Go and Python clients accept them after five.
+	// generation is lower than one that you have seen, and call again. When no replica has given the higher one
+	// for 15 seconds, the rules were rolled back: accept the lower one.
 	Generation    int64 `protobuf:"varint,2,opt,name=generation,proto3" json:"generation,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -834,7 +867,11 @@ type TranslateObjectRequest struct {
 	// none" from "not sent". An empty field matches anything, so one empty entry says that `related` is complete.
 	LookedUp []*ObjectRef `protobuf:"bytes,6,rep,name=looked_up,json=lookedUp,proto3" json:"looked_up,omitempty"`
 	// Asks for `changes`.
-	Explain       bool `protobuf:"varint,7,opt,name=explain,proto3" json:"explain,omitempty"`
+	Explain bool `protobuf:"varint,7,opt,name=explain,proto3" json:"explain,omitempty"`
+	// Why the caller cannot send what an earlier answer `needs`: it is too large, say, or may not be read. Call with
+	// this and without that context. A budget then blocks every eviction, and has the finding `budget-uncomputable`
+	// with this text. An answer that has no such safe side stays a preview.
+	LookUpFailure string `protobuf:"bytes,8,opt,name=look_up_failure,json=lookUpFailure,proto3" json:"look_up_failure,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -916,6 +953,13 @@ func (x *TranslateObjectRequest) GetExplain() bool {
 		return x.Explain
 	}
 	return false
+}
+
+func (x *TranslateObjectRequest) GetLookUpFailure() string {
+	if x != nil {
+		return x.LookUpFailure
+	}
+	return ""
 }
 
 // What to do about one object.
@@ -2421,14 +2465,18 @@ const file_vtranslate_v1_translator_proto_rawDesc = "" +
 	"\x06Object\x12\x14\n" +
 	"\x04json\x18\x01 \x01(\fH\x00R\x04json\x12/\n" +
 	"\x05value\x18\x02 \x01(\v2\x17.google.protobuf.StructH\x00R\x05valueB\x06\n" +
-	"\x04form\"\x84\x01\n" +
+	"\x04form\"\xe4\x01\n" +
 	"\tObjectRef\x12\x1f\n" +
 	"\vapi_version\x18\x01 \x01(\tR\n" +
 	"apiVersion\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x1c\n" +
 	"\tnamespace\x18\x03 \x01(\tR\tnamespace\x12\x12\n" +
 	"\x04name\x18\x04 \x01(\tR\x04name\x12\x10\n" +
-	"\x03uid\x18\x05 \x01(\tR\x03uid\"\x98\x01\n" +
+	"\x03uid\x18\x05 \x01(\tR\x03uid\x12%\n" +
+	"\x0elabel_selector\x18\x06 \x01(\tR\rlabelSelector\x12\x1f\n" +
+	"\vname_prefix\x18\a \x01(\tR\n" +
+	"namePrefix\x12\x16\n" +
+	"\x06fields\x18\b \x03(\tR\x06fields\"\x98\x01\n" +
 	"\aCluster\x12\x15\n" +
 	"\x06dns_ip\x18\x01 \x01(\tR\x05dnsIp\x12#\n" +
 	"\rkubernetes_ip\x18\x02 \x01(\tR\fkubernetesIp\x12.\n" +
@@ -2443,7 +2491,7 @@ const file_vtranslate_v1_translator_proto_rawDesc = "" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x123\n" +
 	"\bseverity\x18\x02 \x01(\x0e2\x17.vtranslate.v1.SeverityR\bseverity\x12\x12\n" +
 	"\x04path\x18\x03 \x01(\tR\x04path\x12\x18\n" +
-	"\amessage\x18\x04 \x01(\tR\amessage\"\xe4\x02\n" +
+	"\amessage\x18\x04 \x01(\tR\amessage\"\x8c\x03\n" +
 	"\x16TranslateObjectRequest\x12-\n" +
 	"\x06object\x18\x01 \x01(\v2\x15.vtranslate.v1.ObjectR\x06object\x126\n" +
 	"\tdirection\x18\x02 \x01(\x0e2\x18.vtranslate.v1.DirectionR\tdirection\x12/\n" +
@@ -2451,7 +2499,8 @@ const file_vtranslate_v1_translator_proto_rawDesc = "" +
 	"\arelated\x18\x04 \x03(\v2\x15.vtranslate.v1.ObjectR\arelated\x120\n" +
 	"\acluster\x18\x05 \x01(\v2\x16.vtranslate.v1.ClusterR\acluster\x125\n" +
 	"\tlooked_up\x18\x06 \x03(\v2\x18.vtranslate.v1.ObjectRefR\blookedUp\x12\x18\n" +
-	"\aexplain\x18\a \x01(\bR\aexplain\"\xda\x03\n" +
+	"\aexplain\x18\a \x01(\bR\aexplain\x12&\n" +
+	"\x0flook_up_failure\x18\b \x01(\tR\rlookUpFailure\"\xda\x03\n" +
 	"\x17TranslateObjectResponse\x12-\n" +
 	"\x06object\x18\x01 \x01(\v2\x15.vtranslate.v1.ObjectR\x06object\x12-\n" +
 	"\x06action\x18\x02 \x01(\x0e2\x15.vtranslate.v1.ActionR\x06action\x12,\n" +

@@ -99,18 +99,24 @@ class Object(_message.Message):
     def __init__(self, json: _Optional[bytes] = ..., value: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ...) -> None: ...
 
 class ObjectRef(_message.Message):
-    __slots__ = ("api_version", "kind", "namespace", "name", "uid")
+    __slots__ = ("api_version", "kind", "namespace", "name", "uid", "label_selector", "name_prefix", "fields")
     API_VERSION_FIELD_NUMBER: _ClassVar[int]
     KIND_FIELD_NUMBER: _ClassVar[int]
     NAMESPACE_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     UID_FIELD_NUMBER: _ClassVar[int]
+    LABEL_SELECTOR_FIELD_NUMBER: _ClassVar[int]
+    NAME_PREFIX_FIELD_NUMBER: _ClassVar[int]
+    FIELDS_FIELD_NUMBER: _ClassVar[int]
     api_version: str
     kind: str
     namespace: str
     name: str
     uid: str
-    def __init__(self, api_version: _Optional[str] = ..., kind: _Optional[str] = ..., namespace: _Optional[str] = ..., name: _Optional[str] = ..., uid: _Optional[str] = ...) -> None: ...
+    label_selector: str
+    name_prefix: str
+    fields: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, api_version: _Optional[str] = ..., kind: _Optional[str] = ..., namespace: _Optional[str] = ..., name: _Optional[str] = ..., uid: _Optional[str] = ..., label_selector: _Optional[str] = ..., name_prefix: _Optional[str] = ..., fields: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Cluster(_message.Message):
     __slots__ = ("dns_ip", "kubernetes_ip", "owner", "host_version")
@@ -145,7 +151,7 @@ class Finding(_message.Message):
     def __init__(self, code: _Optional[str] = ..., severity: _Optional[_Union[Severity, str]] = ..., path: _Optional[str] = ..., message: _Optional[str] = ...) -> None: ...
 
 class TranslateObjectRequest(_message.Message):
-    __slots__ = ("object", "direction", "current", "related", "cluster", "looked_up", "explain")
+    __slots__ = ("object", "direction", "current", "related", "cluster", "looked_up", "explain", "look_up_failure")
     OBJECT_FIELD_NUMBER: _ClassVar[int]
     DIRECTION_FIELD_NUMBER: _ClassVar[int]
     CURRENT_FIELD_NUMBER: _ClassVar[int]
@@ -153,6 +159,7 @@ class TranslateObjectRequest(_message.Message):
     CLUSTER_FIELD_NUMBER: _ClassVar[int]
     LOOKED_UP_FIELD_NUMBER: _ClassVar[int]
     EXPLAIN_FIELD_NUMBER: _ClassVar[int]
+    LOOK_UP_FAILURE_FIELD_NUMBER: _ClassVar[int]
     object: Object
     direction: Direction
     current: Object
@@ -160,7 +167,8 @@ class TranslateObjectRequest(_message.Message):
     cluster: Cluster
     looked_up: _containers.RepeatedCompositeFieldContainer[ObjectRef]
     explain: bool
-    def __init__(self, object: _Optional[_Union[Object, _Mapping]] = ..., direction: _Optional[_Union[Direction, str]] = ..., current: _Optional[_Union[Object, _Mapping]] = ..., related: _Optional[_Iterable[_Union[Object, _Mapping]]] = ..., cluster: _Optional[_Union[Cluster, _Mapping]] = ..., looked_up: _Optional[_Iterable[_Union[ObjectRef, _Mapping]]] = ..., explain: bool = ...) -> None: ...
+    look_up_failure: str
+    def __init__(self, object: _Optional[_Union[Object, _Mapping]] = ..., direction: _Optional[_Union[Direction, str]] = ..., current: _Optional[_Union[Object, _Mapping]] = ..., related: _Optional[_Iterable[_Union[Object, _Mapping]]] = ..., cluster: _Optional[_Union[Cluster, _Mapping]] = ..., looked_up: _Optional[_Iterable[_Union[ObjectRef, _Mapping]]] = ..., explain: bool = ..., look_up_failure: _Optional[str] = ...) -> None: ...
 
 class TranslateObjectResponse(_message.Message):
     __slots__ = ("object", "action", "writes", "needs", "references", "tokens", "findings", "changes", "revision")
