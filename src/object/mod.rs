@@ -5,6 +5,7 @@
 #![expect(clippy::inline_always, reason = "plain `inline` makes reading a fifth slower")]
 
 mod edit;
+mod list;
 mod map;
 mod node;
 mod parse;
@@ -21,6 +22,7 @@ mod view;
 mod writer;
 
 pub use edit::Edit;
+pub use list::each_item;
 pub use map::Map;
 pub(crate) use node::node;
 pub use node::{Node, Text};

@@ -32,6 +32,11 @@ pub fn read<'a>(json: &'a str, at: Trail<'_>, bulk: Bulk) -> Result<Node<'a>, Er
     }
 }
 
+/// The value that `json` starts with, and the text after it. [`read`] says why there is none.
+pub fn leading(json: &str) -> Option<(Node<'_>, &str)> {
+    Reader { levels: MAX_DEPTH, bulk: Bulk::KeepRaw }.value(json).ok()
+}
+
 #[derive(Clone, Copy)]
 struct Reader {
     /// How many more levels may open.
@@ -59,7 +64,7 @@ impl Reader {
     }
 
     fn list(self, json: &str) -> Read<'_, Node<'_>> {
-        let item = |json, index| self.value(json).map_err(|fault| fault.below(Place::Index(index)));
+        let item = |json, index| self.value(json).map_err(|fault| fault.below(Member::Index(index)));
         members(json, b']', item).map(|(items, rest)| (Node::List(items), rest))
     }
 
@@ -70,10 +75,10 @@ impl Reader {
             let is_raw = rest.starts_with(['{', '[']) && self.bulk == Bulk::KeepRaw && is_kept_raw(&key);
             match if is_raw { self.raw(rest) } else { self.value(rest) } {
                 Ok((value, rest)) => Ok(((key, value), rest)),
-                Err(fault) => Err(fault.below(Place::Key(key))),
+                Err(fault) => Err(fault.below(Member::Key(key))),
             }
         })?;
-        let map = Map::from_unique(entries).map_err(|key| fault(Problem::Duplicate).below(Place::Key(key)))?;
+        let map = Map::from_unique(entries).map_err(|key| fault(Problem::Duplicate).below(Member::Key(key)))?;
         Ok((Node::Map(map), rest))
     }
 
@@ -137,10 +142,11 @@ fn before<'a>(rest: &str, json: &'a str) -> Result<&'a str, Box<Fault<'a>>> {
 /// An error, which learns its place as it rises.
 struct Fault<'a> {
     problem: Problem,
-    innermost_first: Vec<Place<'a>>,
+    innermost_first: Vec<Member<'a>>,
 }
 
-enum Place<'a> {
+/// A step into an object or an array.
+enum Member<'a> {
     Key(Text<'a>),
     Index(usize),
 }
@@ -157,15 +163,15 @@ fn syntax<'a>() -> Box<Fault<'a>> {
 
 impl<'a> Fault<'a> {
     #[cold]
-    fn below(mut self: Box<Self>, place: Place<'a>) -> Box<Self> {
-        self.innermost_first.push(place);
+    fn below(mut self: Box<Self>, member: Member<'a>) -> Box<Self> {
+        self.innermost_first.push(member);
         self
     }
 
     fn explain(mut self, json: &str, at: Trail<'_>) -> Error {
         match self.innermost_first.pop() {
-            Some(Place::Key(key)) => return self.explain(json, at.step(Step::Key(&key))),
-            Some(Place::Index(index)) => return self.explain(json, at.step(Step::Index(index))),
+            Some(Member::Key(key)) => return self.explain(json, at.step(Step::Key(&key))),
+            Some(Member::Index(index)) => return self.explain(json, at.step(Step::Index(index))),
             None => {}
         }
         let message = match self.problem {

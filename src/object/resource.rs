@@ -2,10 +2,7 @@
 
 use std::fmt;
 
-use serde::Deserialize;
-use serde_json::value::RawValue;
-
-use super::{Edit, MAX_OBJECT_BYTES, Map, Node, Text, Trail, View, check_not_blank, check_size, parse::utf8};
+use super::{Edit, Map, Node, Text, Trail, View, check_not_blank, each_item};
 use crate::error::Result;
 
 /// Names an object. In a look-up, an empty field matches anything.
@@ -76,18 +73,9 @@ impl<'a> Object<'a> {
 
     /// Parses an entry of a repeated field, where a List stands for its items. The size limit is per item.
     pub fn parse_all(json: &'a [u8], origin: impl Into<Text<'a>>) -> Result<Vec<Self>> {
-        let origin = origin.into();
-        let might_be_list = json.len() > MAX_OBJECT_BYTES || memchr::memmem::find(json, b"List\"").is_some();
-        let list = might_be_list.then(|| utf8(json, &origin)).transpose()?.and_then(List::parse);
-        let Some(list) = list else { return Ok(vec![Self::parse(json, origin)?]) };
-        let parse_item = |(index, item): (usize, &&'a RawValue)| {
-            let origin = format!("{origin}.items[{index}]");
-            check_size(item.get().len(), &origin)?;
-            let mut tree = Node::parse(item.get().as_bytes(), &origin)?;
-            list.complete(&mut Edit::new(&mut tree, Trail::root(&origin)))?;
-            Self::new(tree, origin.into())
-        };
-        list.items.iter().flatten().enumerate().map(parse_item).collect()
+        let mut objects = Vec::new();
+        each_item(json, origin.into(), |tree, origin| Self::new(tree, origin).map(|object| objects.push(object)))?;
+        Ok(objects)
     }
 
     /// Reads the identity of a tree.
@@ -149,34 +137,5 @@ impl<'a> Object<'a> {
     /// Whether its deletion has begun.
     pub fn is_terminating(&self) -> bool {
         !self.tree.text_at("metadata.deletionTimestamp").is_empty()
-    }
-}
-
-/// What `kubectl get` or an API server returns for many objects.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct List<'a> {
-    #[serde(borrow, default)]
-    api_version: Text<'a>,
-    #[serde(borrow)]
-    kind: Text<'a>,
-    /// Required, so that a custom kind whose name ends in `List` is no list. Go writes an empty one as `null`.
-    #[serde(borrow, deserialize_with = "Option::deserialize")]
-    items: Option<Vec<&'a RawValue>>,
-}
-
-impl<'a> List<'a> {
-    fn parse(json: &'a str) -> Option<Self> {
-        serde_json::from_str::<Self>(json).ok().filter(|list| list.kind.ends_with("List"))
-    }
-
-    /// The items of a typed list, such as a `PodList`, do not repeat their kind.
-    fn complete(&self, item: &mut Edit<'_, 'a>) -> Result<()> {
-        let kind = self.kind.strip_suffix("List").unwrap_or_default();
-        if !kind.is_empty() && item.view().text("kind")?.is_empty() {
-            item.set("kind", kind.to_owned())?;
-            item.set("apiVersion", self.api_version.clone())?;
-        }
-        Ok(())
     }
 }
