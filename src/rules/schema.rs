@@ -24,6 +24,7 @@ pub(super) static BUILT_IN: LazyLock<Yaml> = LazyLock::new(|| {
         "labels": {"isolate": ["app.kubernetes.io/instance", "app.kubernetes.io/name"]},
         "pods": {
             "serviceAccountName": "vc-workload-${tenant.name}",
+            "tokensInSecrets": true,
             "rewriteHosts": {
                 "enabled": true,
                 "image": "mirror.gcr.io/library/alpine:3.20",

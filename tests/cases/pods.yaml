@@ -104,7 +104,6 @@
                 - {fieldRef: {fieldPath: "metadata.labels['vcluster.loft.sh/label-a-x-a4d451ec23']"}}
 
 - name: tokens in a Secret, which is created first
-  rules: {defaults: {pods: {tokensInSecrets: true}}}
   object:
     <<: *pod
     spec:
@@ -119,6 +118,19 @@
       - {metadata: {name: web-sa-token-x-shop-x-a, labels: {vcluster.loft.sh/managed-by: a}}, stringData: {id: "", id.2: ""}}
       - null
     object: {spec: {volumes: [{projected: {sources: [{secret: {items: [{key: id, path: one}]}}, {secret: {items: [{key: id.2}]}}]}}]}}
+
+- name: tokens in annotations, where the rules ask for that
+  rules: &in_annotations {defaults: {pods: {tokensInSecrets: false}}}
+  object: &with_token {<<: *pod, spec: {containers: *app, volumes: [{name: id, projected: {sources: [{serviceAccountToken: {path: one}}]}}]}}
+  expect:
+    writes: [Host Create Pod]
+    object: {spec: {volumes: [{projected: {sources: [{secret: null, downwardAPI: {items: [{path: one}]}}]}}]}}
+
+- name: a running pod keeps those when the rule changes
+  earlierRules: *in_annotations
+  object: *with_token
+  edit: {}
+  expect: {action: None}
 
 - name: a certificate from the host's signer is refused
   object: {<<: *pod, spec: {containers: *app, volumes: [{name: id, projected: {sources: [{podCertificate: {signerName: x}}]}}]}}

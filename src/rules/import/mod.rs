@@ -22,14 +22,13 @@ pub struct Imported {
 }
 
 /// vcluster's settings that mean the same under another key.
-const RENAMED: [(&str, &str); 9] = [
+const RENAMED: [(&str, &str); 8] = [
     ("networking.advanced.clusterDomain", "clusterDomain"),
     ("sync.toHost.pods.enforceTolerations", "pods.tolerations"),
     ("sync.fromHost.nodes.selector.labels", "pods.nodeSelector"),
     ("sync.toHost.pods.priorityClassName", "pods.priorityClassName"),
     ("sync.toHost.pods.runtimeClassName", "pods.runtimeClassName"),
     ("controlPlane.advanced.workloadServiceAccount.name", "pods.serviceAccountName"),
-    ("sync.toHost.pods.useSecretsForSATokens", "pods.tokensInSecrets"),
     ("sync.toHost.pods.rewriteHosts.enabled", "pods.rewriteHosts.enabled"),
     ("sync.toHost.pods.rewriteHosts.initContainer.resources", "pods.rewriteHosts.resources"),
 ];
@@ -46,6 +45,9 @@ pub fn import(bytes: &[u8], file_name: &str) -> Result<Imported, RulesErrors> {
     let mut settings = vec![("labels.isolate".to_owned(), Yaml::from(&json!([])))];
     let renamed = RENAMED.iter().filter_map(|(from, to)| Some((*to, config.find(from).filter(|value| is_set(value))?)));
     settings.extend(renamed.map(|(key, value)| (key.to_owned(), escaped(value))));
+    // Spelt out, because vcluster's default is not ours.
+    let in_secrets = config.find("sync.toHost.pods.useSecretsForSATokens").filter(|value| is_set(value));
+    settings.push(("pods.tokensInSecrets".into(), in_secrets.cloned().unwrap_or_else(|| Yaml::from(&json!(false)))));
     settings.extend(exact_images(&config, &mut warnings).map(|images| ("pods.images".into(), images)));
     settings.extend(hosts_image(&config).map(|image| ("pods.rewriteHosts.image".into(), image)));
     if SCHEDULER_SWITCHES.iter().any(|switch| is_enabled(config.find(switch))) {

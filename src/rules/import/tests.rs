@@ -11,10 +11,14 @@ fn imported(config: &str) -> (Value, Vec<String>) {
 }
 
 #[test]
-fn an_empty_config_only_turns_isolation_off() {
+fn an_empty_config_keeps_vclusters_labels_and_tokens() {
     let spelt_out = "sync: {toHost: {pods: {translateImage: {}, runtimeClassName: ''}, namespaces: {enabled: false}}}";
     for config in ["", "# nothing", "{}", spelt_out] {
-        assert_eq!(imported(config), (json!({"labels": {"isolate": []}}), vec![]), "{config}");
+        assert_eq!(
+            imported(config),
+            (json!({"labels": {"isolate": []}, "pods": {"tokensInSecrets": false}}), vec![]),
+            "{config}"
+        );
     }
 }
 
@@ -106,7 +110,10 @@ plugins: {hooks: {image: hooks}}
 ",
     );
     let (images, starred) = imported("sync: {toHost: {pods: {translateImage: {a/*: b/*, c: d}}}}");
-    assert!(images["pods"] == json!({"images": {"c": "d"}}) && starred[0].contains("a * matches no image"));
+    assert!(
+        images["pods"] == json!({"images": {"c": "d"}, "tokensInSecrets": false})
+            && starred[0].contains("a * matches no image")
+    );
     assert_eq!(defaults, json!({"labels": {"isolate": []}}));
     let expected = [
         ":3:17: sync.toHost.namespaces: not carried over",
