@@ -5,7 +5,7 @@
 
 use std::{hint::black_box, time::Instant};
 
-use vtranslate::internals::{Object, Related, Request, RuleFlags, Rules, Side, TenantId, reconcile, yaml};
+use vtranslate::internals::{Allowance, Catalog, Object, Request, RuleFlags, Rules, Side, TenantId, reconcile, yaml};
 
 const FLEET: usize = 10_000;
 const POD: &str = r#"{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "web", "namespace": "shop"},
@@ -32,7 +32,8 @@ fn load(file: &str) -> Rules {
 fn call(rules: &Rules, id: &TenantId) {
     let tenant = rules.tenant(id).unwrap();
     let object = Some(Object::parse(POD.as_bytes(), "object").unwrap());
-    let related = Related::default();
+    let (catalog, allowance) = (Catalog::default(), Allowance::default());
+    let related = catalog.related(&allowance);
     let request = Request { object, destination: Side::Host, current: None, related, cluster: None, explain: false };
     black_box(reconcile(&tenant, &request).unwrap().object.unwrap().to_json());
 }

@@ -5,7 +5,7 @@ use std::hint::black_box;
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use vtranslate::internals::{
-    Action, Cluster, Node, Object, ObjectRef, Related, Request, RuleFlags, Rules, Side, Tenant, TenantId, reconcile,
+    Action, Allowance, Catalog, Cluster, Node, Object, Request, RuleFlags, Rules, Side, Tenant, TenantId, reconcile,
 };
 
 #[global_allocator]
@@ -20,12 +20,13 @@ const PODS: [(&str, &[u8]); 3] = [
 
 fn translate(tenant: &Tenant, pod: &[u8], current: Option<&[u8]>, expected: Action) -> Vec<u8> {
     let cluster = Cluster::parse("10.96.0.53", "10.96.0.2", None, "").unwrap();
-    let (objects, looked_up) = ([Object::parse(NAMESPACE, "related[0]").unwrap()], [ObjectRef::default()]);
+    let objects = [Object::parse(NAMESPACE, "related[0]").unwrap()];
+    let (catalog, allowance) = (Catalog::complete(&objects), Allowance::default());
     let request = Request {
         object: Some(Object::parse(pod, "object").unwrap()),
         destination: Side::Host,
         current: current.map(|json| Object::parse(json, "current").unwrap()),
-        related: Related { objects: &objects, looked_up: &looked_up, shared: None },
+        related: catalog.related(&allowance),
         cluster: Some(&cluster),
         explain: false,
     };

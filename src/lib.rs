@@ -2,6 +2,7 @@
 //!
 //! The product's interfaces are its gRPC API, its command line and its rules file. This crate exports only [`run`].
 
+mod allowance;
 mod api;
 mod budget;
 mod cli;
@@ -15,6 +16,7 @@ mod scheduling;
 mod selector;
 mod server;
 mod tenant;
+mod toleration;
 mod translate;
 mod yaml;
 
@@ -26,7 +28,7 @@ pub use cli::run;
 pub mod internals {
     pub use crate::rules::{RuleFlags, Rules, import};
     pub use crate::server::identity::{Policy, Verifier};
-    pub use crate::{context::*, error::*, object::*, reconcile::*, tenant::*};
+    pub use crate::{allowance::*, context::*, error::*, object::*, reconcile::*, tenant::*};
 
     pub mod api {
         pub use crate::api::*;

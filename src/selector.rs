@@ -1,6 +1,7 @@
 //! Label selectors, for matching.
 
 use crate::{
+    allowance::Allowance,
     error::Result,
     object::{Map, Text, View},
 };
@@ -70,9 +71,17 @@ impl<'n> Selector<'n> {
 
     /// Whether a label could have each of its keys and values, as an API server demands.
     pub fn is_well_formed(&self) -> bool {
-        self.requirements.iter().all(|requirement| {
-            is_label_key(&requirement.key) && requirement.values.iter().all(|value| is_label_value(value))
-        })
+        self.requirements.iter().all(Requirement::is_well_formed)
+    }
+
+    /// What it costs to try it on one object.
+    pub fn price(&self) -> usize {
+        self.requirements.iter().map(|requirement| Allowance::STEP + requirement.key.len()).sum()
+    }
+
+    /// In Kubernetes' string form, less the requirements that this cannot spell. So it selects at least as much.
+    pub fn to_query(&self) -> String {
+        self.requirements.iter().filter_map(Requirement::to_query).collect::<Vec<_>>().join(",")
     }
 
     /// The keys that a selected object must have.
@@ -139,6 +148,25 @@ impl<'n> Requirement<'n> {
         Self { operator: Operator::NotIn, ..Self::equal(key, value) }
     }
 
+    fn is_well_formed(&self) -> bool {
+        is_label_key(&self.key) && self.values.iter().all(|value| is_label_value(value))
+    }
+
+    fn to_query(&self) -> Option<String> {
+        let Self { key, operator, values } = self;
+        match (operator, &**values) {
+            _ if !self.is_well_formed() => None,
+            (Operator::Exists, _) => Some(key.to_string()),
+            (Operator::DoesNotExist, _) => Some(format!("!{key}")),
+            (Operator::In, [value]) => Some(format!("{key}={value}")),
+            (Operator::NotIn, [value]) => Some(format!("{key}!={value}")),
+            // Parsers differ on an empty value in a list.
+            _ if values.iter().any(|value| value.is_empty()) => None,
+            (Operator::In, _) => Some(format!("{key} in ({})", values.join(","))),
+            (Operator::NotIn, _) => Some(format!("{key} notin ({})", values.join(","))),
+        }
+    }
+
     /// The label that it is about.
     pub fn key(&self) -> &str {
         &self.key
@@ -199,6 +227,24 @@ mod tests {
             let expression = json!({"key": "app", "operator": operator, "values": values});
             let matches = |selector: Selector| [Some("db"), Some(""), None].map(|value| selector.matches(|_| value));
             assert_eq!(with_expression(&expression, matches), Ok(wanted), "{operator}");
+        }
+    }
+
+    #[test]
+    fn the_string_form_leaves_out_what_it_cannot_spell() {
+        for (key, operator, values, wanted) in [
+            ("app", "In", json!(["web"]), "app=web"),
+            ("app", "In", json!(["web", "db"]), "app in (db,web)"),
+            ("app", "NotIn", json!([""]), "app!="),
+            ("app", "NotIn", json!(["a", "b"]), "app notin (a,b)"),
+            ("app", "Exists", json!([]), "app"),
+            ("app", "DoesNotExist", json!([]), "!app"),
+            ("app", "In", json!(["", "web"]), ""),
+            ("app", "In", json!(["web,tier=db"]), ""),
+            ("a,b", "Exists", json!([]), ""),
+        ] {
+            let expression = json!({"key": key, "operator": operator, "values": values});
+            assert_eq!(with_expression(&expression, |selector| selector.to_query()).unwrap(), wanted);
         }
     }
 

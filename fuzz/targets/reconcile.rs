@@ -3,9 +3,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use vtranslate::internals::{
-    Action, Cluster, Object, ObjectRef, Related, Request, RuleFlags, Rules, Side, Tenant, TenantId, reconcile,
-};
+use vtranslate::internals::{Action, Allowance, Catalog, Cluster, Object, Request, RuleFlags, Rules, Side, Tenant, TenantId, reconcile};
 
 const RULES: &str = r#"
 version: 1
@@ -26,12 +24,13 @@ static TENANT: LazyLock<Arc<Tenant>> = LazyLock::new(|| {
 /// The action and the object of an answer, unless the request is refused.
 fn ask(destination: Side, object: &[u8], current: Option<&[u8]>, related: &[u8]) -> Option<(Action, Vec<u8>)> {
     let cluster = Cluster::parse("10.96.0.53", "10.96.0.2", None, "").unwrap();
-    let (objects, looked_up) = (Object::parse_all(related, "related[0]").unwrap_or_default(), [ObjectRef::default()]);
+    let objects = Object::parse_all(related, "related[0]").unwrap_or_default();
+    let (catalog, allowance) = (Catalog::complete(&objects), Allowance::default());
     let request = Request {
         object: Some(Object::parse(object, "object").ok()?),
         destination,
         current: current.map(|json| Object::parse(json, "current")).transpose().ok()?,
-        related: Related { objects: &objects, looked_up: &looked_up, shared: None },
+        related: catalog.related(&allowance),
         cluster: Some(&cluster),
         explain: object.len() % 2 == 0,
     };

@@ -2,7 +2,7 @@
 #![no_main]
 
 use libfuzzer_sys::fuzz_target;
-use vtranslate::internals::{Object, Related, Request, RuleFlags, Rules, Side, TenantId, import, reconcile, yaml};
+use vtranslate::internals::{Allowance, Catalog, Object, Request, RuleFlags, Rules, Side, TenantId, import, reconcile, yaml};
 
 const OBJECT: &[u8] = br#"{"apiVersion": "a.io/v1", "kind": "A", "metadata": {"name": "a", "labels": {"a": "b"}},
     "spec": {"text": "a.b", "number": 7, "list": [{"name": "a"}, {"name": "b"}], "selector": {"matchLabels": {}}}}"#;
@@ -22,7 +22,8 @@ fuzz_target!(|bytes: &[u8]| {
     let Ok(rules) = load(bytes) else { return };
     // A file is checked with these names, so what has loaded must resolve for them.
     let tenant = rules.tenant(&TenantId::new("x", "x").unwrap()).expect("loaded rules resolve");
-    let (object, related) = (Object::parse(OBJECT, "object").ok(), Related::default());
+    let (catalog, allowance) = (Catalog::default(), Allowance::default());
+    let (object, related) = (Object::parse(OBJECT, "object").ok(), catalog.related(&allowance));
     let request = Request { object, destination: Side::Host, current: None, related, cluster: None, explain: true };
     drop(reconcile(&tenant, &request));
 });

@@ -3,17 +3,16 @@
 
 use std::sync::{Arc, LazyLock};
 
-use vtranslate::internals::{
-    Node, Object, Related, Rules, Tenant, TenantId,
-    scheduling::{self, Placement, Request, Source},
-};
+use vtranslate::internals::{Allowance, Catalog, Node, Object, Rules, Tenant, TenantId, scheduling::{Placement, Request, Source, self}};
 
 static TENANT: LazyLock<Arc<Tenant>> =
     LazyLock::new(|| Rules::builtin().tenant(&TenantId::new("a", "team-a").unwrap()).unwrap());
 
 fn place(object: &Object<'_>, host: &[&[u8]], untranslated: bool) -> Option<Placement> {
     let host: Vec<_> = host.iter().map(|json| Source { json, origin: "host" }).collect();
-    let request = Request { object, related: Related::default(), host: &host, untranslated, is_abandoned: &|| false };
+    let (catalog, allowance) = (Catalog::default(), Allowance::default());
+    let related = catalog.related(&allowance);
+    let request = Request { object, related, host: &host, untranslated, is_abandoned: &|| false };
     scheduling::check(&TENANT, request).ok()?.placement
 }
 

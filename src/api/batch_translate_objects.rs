@@ -8,11 +8,12 @@ use super::{
     translate_object::{Surroundings, translate_within},
 };
 use crate::{
+    allowance::Allowance,
     api::{
         proto::{BatchResult, BatchTranslateObjectsRequest, BatchTranslateObjectsResponse, batch_result::Outcome},
         refusal::Refusal,
     },
-    context::Related,
+    context::Catalog,
     error::{Error, Reason, Result},
     tenant::Tenant,
 };
@@ -31,30 +32,27 @@ pub fn batch_translate_objects(
         let message = format!("{} items is past the limit of {MAX_ITEMS}; split the batch", batch.requests.len());
         return Err(Error::new(Reason::TooLarge, "requests", message));
     }
+    let allowance = &Allowance::for_request(batch.encoded_len());
     let cluster = convert::cluster(batch.cluster)?;
     let related = Input::repeated(batch.related, "related")?;
-    let (objects, looked_up) = (Input::parse_repeated(&related)?, convert::each(batch.looked_up));
-    let related = Related { objects: &objects, looked_up: &looked_up, shared: None };
+    let objects = Input::parse_repeated(&related)?;
+    let related = Catalog::new(&objects, convert::each(batch.looked_up));
 
     let mut results = Vec::with_capacity(batch.requests.len());
     let mut answer_bytes = 0;
     for (index, request) in batch.requests.into_iter().enumerate().take_while(|_| !call.is_abandoned()) {
-        let around = Surroundings { index: Some(index), related: Some(&related), cluster: cluster.as_ref() };
-        let answer = check_room(answer_bytes, index).and_then(|()| {
-            let response = translate_within(around, tenant, request, &Call::default())?;
-            answer_bytes += response.encoded_len();
-            check_room(answer_bytes, index).map(|()| response)
-        });
+        let around = Surroundings { allowance, index: Some(index), related: Some(&related), cluster: cluster.as_ref() };
+        let has_room = |answer_bytes| index == 0 || (answer_bytes <= MAX_ANSWER_BYTES && !allowance.is_spent());
+        let answer = has_room(answer_bytes).then(|| translate_within(around, tenant, request, &Call::default()));
+        answer_bytes += answer.iter().flatten().map(Message::encoded_len).sum::<usize>();
+        let answer = answer.filter(|_| has_room(answer_bytes)).unwrap_or_else(|| Err(no_room(index)));
         let outcome = answer.map_or_else(|error| Outcome::Error(Refusal::from(error).into()), Outcome::Response);
         results.push(BatchResult { outcome: Some(outcome) });
     }
     Ok(BatchTranslateObjectsResponse { results })
 }
 
-fn check_room(answer_bytes: usize, index: usize) -> Result<()> {
-    if answer_bytes <= MAX_ANSWER_BYTES {
-        return Ok(());
-    }
-    let message = format!("the batch's answers are past {MAX_ANSWER_BYTES} bytes; send this item in another call");
-    Err(Error::new(Reason::TooLarge, format_args!("requests[{index}]"), message))
+fn no_room(index: usize) -> Error {
+    let message = "the items before it took all the work or output that one call may have; send it in another call";
+    Error::new(Reason::TooLarge, format_args!("requests[{index}]"), message)
 }

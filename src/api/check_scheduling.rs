@@ -1,9 +1,12 @@
 //! `CheckScheduling`.
 
+use prost::Message;
+
 use super::{Call, convert, input::Input};
 use crate::{
+    allowance::Allowance,
     api::proto::{self, CheckSchedulingRequest, CheckSchedulingResponse, Verdict},
-    context::Related,
+    context::Catalog,
     error::Result,
     scheduling::{self, Check, Grade, Placement, Rejection},
     tenant::Tenant,
@@ -15,6 +18,7 @@ pub fn check_scheduling(
     request: CheckSchedulingRequest,
     call: &Call,
 ) -> Result<CheckSchedulingResponse> {
+    let allowance = Allowance::for_request(request.encoded_len());
     let object = Input::required(request.object, "object")?;
     let object = object.parse().inspect(|object| call.concerns(object))?;
     let (related, host) = (Input::repeated(request.related, "related")?, Input::repeated(request.host, "host")?);
@@ -22,7 +26,7 @@ pub fn check_scheduling(
         tenant,
         scheduling::Request {
             object: &object,
-            related: Related { objects: &Input::parse_repeated(&related)?, ..Related::default() },
+            related: Catalog::new(&Input::parse_repeated(&related)?, Vec::new()).related(&allowance),
             host: &host.iter().map(Input::unparsed).collect::<Vec<_>>(),
             untranslated: request.untranslated,
             is_abandoned: &|| call.is_abandoned(),

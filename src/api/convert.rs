@@ -1,8 +1,10 @@
 //! Between the API's small messages and the core's types.
 
+use std::mem::take;
+
 use crate::{
     api::proto::{self, pod_token::Destination},
-    context::Cluster,
+    context::{Cluster, Need},
     error::Result,
     finding::{Finding, Severity},
     object::ObjectRef,
@@ -33,6 +35,23 @@ impl From<proto::ObjectRef> for ObjectRef {
 impl From<ObjectRef> for proto::ObjectRef {
     fn from(ObjectRef { api_version, kind, namespace, name, uid }: ObjectRef) -> Self {
         Self { api_version, kind, namespace, name, uid, ..Self::default() }
+    }
+}
+
+impl From<proto::ObjectRef> for Need {
+    fn from(mut set: proto::ObjectRef) -> Self {
+        Self {
+            label_selector: take(&mut set.label_selector),
+            name_prefix: take(&mut set.name_prefix),
+            objects: set.into(),
+        }
+    }
+}
+
+impl From<Need> for proto::ObjectRef {
+    fn from(need: Need) -> Self {
+        let fields = need.fields().map(str::to_owned).collect();
+        Self { label_selector: need.label_selector, name_prefix: need.name_prefix, fields, ..need.objects.into() }
     }
 }
 

@@ -4,6 +4,7 @@ use bytes::Bytes;
 
 use super::structs;
 use crate::{
+    allowance::Allowance,
     api::proto::{self, object},
     error::Result,
     object::{Node, Object, Text},
@@ -81,10 +82,16 @@ pub enum Form {
 
 impl Form {
     /// `tree` in this form. `field` is its place in the response, and `capacity` a guess at its size as JSON.
-    pub fn encode(self, tree: &Node<'_>, field: &str, capacity: usize) -> Result<proto::Object> {
+    pub fn encode(self, tree: &Node<'_>, field: &str, capacity: usize, allowance: &Allowance) -> Result<proto::Object> {
+        /// What a byte of JSON costs to write and send, and to make into a Struct as well.
+        const PRICES: (usize, usize) = (3, 28);
+        let json = tree.to_json_with_capacity(capacity);
         let form = match self {
-            Self::Json => object::Form::Json(tree.to_json_with_capacity(capacity).into()),
-            Self::Value => object::Form::Value(structs::from_tree(tree, field)?),
+            Self::Json => allowance.spend(json.len() * PRICES.0, field).map(|()| object::Form::Json(json.into()))?,
+            Self::Value => {
+                allowance.spend(json.len() * PRICES.1, field)?;
+                object::Form::Value(structs::from_tree(tree, field)?)
+            }
         };
         Ok(proto::Object { form: Some(form) })
     }

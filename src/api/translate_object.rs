@@ -1,12 +1,15 @@
 //! `TranslateObject`.
 
+use prost::Message;
+
 use super::{
     Call, convert,
     input::{Form, Input},
 };
 use crate::{
+    allowance::Allowance,
     api::proto::{self, Direction, TranslateObjectRequest, TranslateObjectResponse},
-    context::{Cluster, Related},
+    context::{Catalog, Cluster},
     error::{Error, Reason, Result},
     object::Text,
     reconcile::{self, Side, Write, reconcile},
@@ -21,14 +24,16 @@ pub fn translate_object(
     request: TranslateObjectRequest,
     call: &Call,
 ) -> Result<TranslateObjectResponse> {
-    translate_within(Surroundings::default(), tenant, request, call)
+    let allowance = &Allowance::for_request(request.encoded_len());
+    translate_within(Surroundings { allowance, index: None, related: None, cluster: None }, tenant, request, call)
 }
 
-/// What a request inherits from its batch; nothing when it stands alone.
-#[derive(Debug, Clone, Copy, Default)]
+/// What a request inherits from its batch. One that stands alone has only its allowance.
+#[derive(Debug, Clone, Copy)]
 pub struct Surroundings<'a> {
+    pub allowance: &'a Allowance,
     pub index: Option<usize>,
-    pub related: Option<&'a Related<'a>>,
+    pub related: Option<&'a Catalog<'a>>,
     pub cluster: Option<&'a Cluster>,
 }
 
@@ -65,23 +70,28 @@ pub fn translate_within(
     let (object, current) =
         (object.as_ref().map(parse_side).transpose()?, current.as_ref().map(parse_side).transpose()?);
     let related = Input::repeated(request.related, &around.path_of("related"))?;
-    let (objects, looked_up) = (Input::parse_repeated(&related)?, convert::each(request.looked_up));
+    let objects = Input::parse_repeated(&related)?;
+    let catalog =
+        Catalog::new(&objects, convert::each(request.looked_up)).over(around.related).failing(&request.look_up_failure);
 
     let request = reconcile::Request {
         object,
         destination,
         current,
-        related: Related { objects: &objects, looked_up: &looked_up, shared: around.related },
+        related: catalog.related(around.allowance),
         cluster: cluster.as_ref().or(around.cluster),
         explain: request.explain,
     };
     let answer = reconcile(tenant, &request)?;
 
-    let form = main.form();
+    let (form, allowance) = (main.form(), around.allowance);
     Ok(TranslateObjectResponse {
-        object: answer.object.map(|tree| form.encode(&tree, "object", main.output_capacity())).transpose()?,
+        object: answer
+            .object
+            .map(|tree| form.encode(&tree, "object", main.output_capacity(), allowance))
+            .transpose()?,
         action: proto::Action::from(answer.action).into(),
-        writes: answer.writes.into_iter().map(|write| encode_write(write, form)).collect::<Result<_>>()?,
+        writes: answer.writes.into_iter().map(|write| encode_write(write, form, allowance)).collect::<Result<_>>()?,
         needs: convert::each(answer.needs),
         references: convert::each(answer.references),
         tokens: convert::each(answer.tokens),
@@ -99,12 +109,12 @@ fn destination(direction: i32) -> Result<Side> {
     }
 }
 
-fn encode_write(write: Write<'_>, form: Form) -> Result<proto::Write> {
+fn encode_write(write: Write<'_>, form: Form, allowance: &Allowance) -> Result<proto::Write> {
     Ok(proto::Write {
         side: proto::Side::from(write.side).into(),
         verb: proto::Verb::from(write.verb).into(),
         target: Some(write.target.into()),
         subresource: write.subresource.to_owned(),
-        body: write.body.map(|body| form.encode(&body, "writes.body", WRITE_BODY_CAPACITY)).transpose()?,
+        body: write.body.map(|body| form.encode(&body, "writes.body", WRITE_BODY_CAPACITY, allowance)).transpose()?,
     })
 }

@@ -12,7 +12,7 @@ use foldhash::HashSet;
 
 use self::{policy::Policy, scale::Scale};
 use crate::{
-    context::Related,
+    context::{Need, Related},
     error::{Error, Reason, Result},
     finding::Finding,
     object::{Object, ObjectRef},
@@ -36,7 +36,7 @@ pub struct Budget {
     /// The `minAvailable` with which the host allows the same evictions.
     pub host_min_available: i32,
     /// What the caller has yet to look up. Until this is empty, the numbers rest on what was sent.
-    pub needs: Vec<ObjectRef>,
+    pub needs: Vec<Need>,
     /// Why the budget blocks, where it does so whatever the pods' health.
     pub findings: Vec<Finding>,
 }
@@ -54,13 +54,16 @@ pub fn compute(pdb: &Object<'_>, related: Related<'_>, expected_pods: Option<i32
     let selector = Selector::read(&pdb.view(), "spec.selector")?;
     let mut budget = Budget { host_min_available: BLOCKING, ..Budget::default() };
 
-    let all_pods = ObjectRef::new("v1", "Pod", &pdb.namespace, "");
-    let selects = |pod: &&Object<'_>| selector.as_ref().is_some_and(|selector| selector.matches(|key| pod.label(key)));
-    let pods: Vec<_> = distinct(related.matching(&all_pods)).filter(selects).collect();
-    if selector.is_some() && !related.covers(&all_pods) {
-        budget.needs.push(all_pods.clone());
+    let mut pods = Vec::new();
+    if let Some(selector) = selector {
+        let objects = ObjectRef::new("v1", "Pod", &pdb.namespace, "");
+        pods = distinct(related.filtered(&objects, selector.price(), |pod| selector.matches(|key| pod.label(key)))?);
+        let selected = Need { label_selector: selector.to_query(), ..objects.into() };
+        if !related.covers(&selected)? {
+            budget.needs.push(selected);
+        }
     }
-    budget.findings.extend(overlap::find(pdb, &pods, related));
+    budget.findings.extend(overlap::find(pdb, &pods, related)?);
 
     budget.expected_pods = match (policy, expected_pods) {
         (Policy::Unset, _) => 0,
@@ -98,13 +101,23 @@ pub fn host_min_available(pdb: &Object<'_>, related: Related<'_>) -> Result<Budg
     if matches!(Policy::read(&pdb.view())?, Policy::MinCount(_) | Policy::Unset) {
         budget.needs.clear();
     }
+    if let Some(failure) = related.failure().filter(|_| !budget.needs.is_empty()) {
+        // The host's last number may allow too much by now.
+        let message = format!(
+            "the budget allows no eviction, because its pods cannot be counted: {failure:.600}; \
+             narrow its selector, or use an integer minAvailable"
+        );
+        let findings = vec![Finding::warning("budget-uncomputable", "spec", message)];
+        return Ok(Budget { host_min_available: BLOCKING, findings, ..Budget::default() });
+    }
     Ok(budget)
 }
 
 /// The first of each name, among objects of one kind and namespace.
-fn distinct<'r>(objects: impl Iterator<Item = &'r Object<'r>>) -> impl Iterator<Item = &'r Object<'r>> {
+fn distinct<'r>(mut objects: Vec<&'r Object<'r>>) -> Vec<&'r Object<'r>> {
     let mut seen = HashSet::default();
-    objects.filter(move |object| object.name.is_empty() || seen.insert(object.name.as_ref()))
+    objects.retain(|&object| object.name.is_empty() || seen.insert(object.name.as_ref()));
+    objects
 }
 
 fn count(number: impl TryInto<i32>) -> i32 {

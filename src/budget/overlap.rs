@@ -5,16 +5,19 @@ use foldhash::HashMap;
 use super::distinct;
 use crate::{
     context::Related,
+    error::Result,
     finding::Finding,
     object::{Map, Object, ObjectRef},
     selector::Selector,
 };
 
 /// Names the first other budget in `related` that selects one of `pods`.
-pub(super) fn find(pdb: &Object<'_>, pods: &[&Object<'_>], related: Related<'_>) -> Option<Finding> {
+pub(super) fn find(pdb: &Object<'_>, pods: &[&Object<'_>], related: Related<'_>) -> Result<Option<Finding>> {
     let all_budgets = ObjectRef::new("policy/v1", "PodDisruptionBudget", &pdb.namespace, "");
-    let mut others = distinct(related.matching(&all_budgets)).filter(|other| other.name != pdb.name).peekable();
-    others.peek()?;
+    let others = distinct(related.filtered(&all_budgets, 0, |other| other.name != pdb.name)?);
+    if others.is_empty() {
+        return Ok(None);
+    }
 
     // Trying every budget on every pod would be quadratic.
     let mut by_label: HashMap<(&str, &str), Vec<&Object<'_>>> = HashMap::default();
@@ -24,9 +27,9 @@ pub(super) fn find(pdb: &Object<'_>, pods: &[&Object<'_>], related: Related<'_>)
         }
     }
 
-    others.find_map(|other| {
+    for other in others {
         // As in an eviction, a budget with an invalid selector selects nothing.
-        let selector = Selector::read(&other.view(), "spec.selector").ok()??;
+        let Ok(Some(selector)) = Selector::read(&other.view(), "spec.selector") else { continue };
         let candidates = selector
             .required_labels()
             .map(|(key, values)| {
@@ -38,11 +41,16 @@ pub(super) fn find(pdb: &Object<'_>, pods: &[&Object<'_>], related: Related<'_>)
             })
             .min_by_key(|groups| groups.iter().map(|group| group.len()).sum::<usize>())
             .unwrap_or_else(|| vec![pods]);
-        let pod = candidates.into_iter().flatten().find(|pod| selector.matches(|key| pod.label(key)))?;
-        let message = format!(
-            "the budget {} selects pod {} too, and a pod under two budgets cannot be evicted; narrow one selector",
-            other.name, pod.name
-        );
-        Some(Finding::warning("overlapping-budgets", "spec.selector", message))
-    })
+        for pod in candidates.into_iter().flatten() {
+            related.allowance.spend(selector.price(), &other.origin)?;
+            if selector.matches(|key| pod.label(key)) {
+                let message = format!(
+                    "the budget {} selects pod {} too, and a pod under two budgets cannot be evicted; narrow one selector",
+                    other.name, pod.name
+                );
+                return Ok(Some(Finding::warning("overlapping-budgets", "spec.selector", message)));
+            }
+        }
+    }
+    Ok(None)
 }

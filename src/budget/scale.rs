@@ -1,27 +1,29 @@
 //! The scale of the controllers of some pods.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, hash_map::Entry};
 
 use foldhash::{HashMap, HashSet};
 
 use super::count;
 use crate::{
-    context::{Lookup, Related},
+    context::{Lookup, Need, Related},
     error::Result,
     finding::Finding,
     object::{Object, ObjectRef, group_of},
 };
 
+const SCALE: (&str, &str) = ("autoscaling/v1", "Scale");
+
 /// The sum of the controllers' replicas, or why there is none.
 pub(super) struct Scale {
     pub replicas: Option<i32>,
-    pub needs: Vec<ObjectRef>,
+    pub needs: Vec<Need>,
     pub findings: Vec<Finding>,
 }
 
 /// Adds up the replicas of the controllers of `pods`, each once. Pods without a controller add nothing.
 pub(super) fn of<'r>(pods: &[&'r Object<'r>], namespace: &str, related: Related<'r>) -> Result<Scale> {
-    let mut controllers = Controllers::index(namespace, related);
+    let mut controllers = Controllers { namespace, related, by_kind: HashMap::default(), needs: BTreeSet::new() };
     let mut followed = HashSet::default();
     let mut replicas_by_uid = HashMap::default();
     let (mut unmanaged, mut unknown) = (Vec::new(), None);
@@ -114,50 +116,37 @@ impl<'r> Owner<'r> {
 struct Controllers<'n, 'r> {
     namespace: &'n str,
     related: Related<'r>,
-    by_kind_and_uid: HashMap<(&'r str, &'r str), &'r Object<'r>>,
-    needs: BTreeSet<ObjectRef>,
+    by_kind: HashMap<&'r str, HashMap<&'r str, &'r Object<'r>>>,
+    needs: BTreeSet<Need>,
 }
 
 impl<'n, 'r> Controllers<'n, 'r> {
-    fn index(namespace: &'n str, related: Related<'r>) -> Self {
-        let mut by_kind_and_uid = HashMap::default();
-        for object in related.iter().filter(|object| object.namespace == namespace) {
-            if matches!(
-                (object.group(), object.kind.as_ref()),
-                ("apps", "Deployment" | "ReplicaSet" | "StatefulSet")
-                    | ("", "ReplicationController")
-                    | ("autoscaling", "Scale")
-            ) {
-                by_kind_and_uid.entry((object.kind.as_ref(), object.uid.as_ref())).or_insert(object);
-            }
-        }
-        Self { namespace, related, by_kind_and_uid, needs: BTreeSet::new() }
-    }
-
     /// The object whose `spec.replicas` counts for a pod of `owner`.
     ///
     /// The controller knows four kinds by group, and asks any other for its scale in the reference's own version.
     fn scaled_by(&mut self, owner: Owner<'r>) -> Result<Option<&'r Object<'r>>> {
         let found = match owner.group_and_kind() {
             ("apps" | "extensions", "ReplicaSet") => return self.deployment_or_replica_set(owner),
-            ("apps", "StatefulSet") => self.workload("apps/v1", owner),
-            ("", "ReplicationController") => self.workload("v1", owner),
-            ("apps", "Deployment") if owner.api_version == "apps/v1" => self.workload("apps/v1", owner),
+            ("apps", "StatefulSet") => self.workload("apps/v1", owner)?,
+            ("", "ReplicationController") => self.workload("v1", owner)?,
+            ("apps", "Deployment") if owner.api_version == "apps/v1" => self.workload("apps/v1", owner)?,
             ("apps" | "extensions", _) => Lookup::Absent,
             _ if owner.has_no_scale() => Lookup::Absent,
-            _ => self.look_up(&["Scale"], owner.api_version, owner),
+            _ => self.look_up(&[SCALE], owner.api_version, owner)?,
         };
         Ok(if let Lookup::Found(controller) = found { Some(controller) } else { None })
     }
 
     /// A Deployment stands for its ReplicaSets, so that a rollout's surge does not count.
     fn deployment_or_replica_set(&mut self, owner: Owner<'r>) -> Result<Option<&'r Object<'r>>> {
-        let Lookup::Found(replica_set) = self.look_up(&["ReplicaSet"], "apps/v1", owner) else { return Ok(None) };
+        let Lookup::Found(replica_set) = self.look_up(&[("apps/v1", "ReplicaSet")], "apps/v1", owner)? else {
+            return Ok(None);
+        };
         let Some(parent) = Owner::of(replica_set)?.filter(|parent| parent.kind == "Deployment") else {
             return Ok(Some(replica_set));
         };
         let deployment = match group_of(parent.api_version) {
-            "apps" | "extensions" => self.workload("apps/v1", parent),
+            "apps" | "extensions" => self.workload("apps/v1", parent)?,
             _ => Lookup::Absent,
         };
         Ok(match deployment {
@@ -168,20 +157,36 @@ impl<'n, 'r> Controllers<'n, 'r> {
         })
     }
 
-    fn workload(&mut self, api_version: &str, owner: Owner<'r>) -> Lookup<&'r Object<'r>> {
-        self.look_up(&[owner.kind, "Scale"], api_version, owner)
+    fn workload(&mut self, api_version: &str, owner: Owner<'r>) -> Result<Lookup<&'r Object<'r>>> {
+        self.look_up(&[(api_version, owner.kind), SCALE], api_version, owner)
     }
 
-    /// The object of one of `kinds` that has the owner's uid. If the caller has not looked, the owner is needed.
-    fn look_up(&mut self, kinds: &[&'r str], api_version: &str, owner: Owner<'r>) -> Lookup<&'r Object<'r>> {
-        if let Some(object) = kinds.iter().find_map(|&kind| self.by_kind_and_uid.get(&(kind, owner.uid))) {
-            return Lookup::Found(object);
+    /// The object of one of `kinds` that has the owner's uid. If the caller has not looked, it is needed.
+    fn look_up(
+        &mut self,
+        kinds: &[(&str, &'r str)],
+        api_version: &str,
+        owner: Owner<'r>,
+    ) -> Result<Lookup<&'r Object<'r>>> {
+        for &(api_version, kind) in kinds {
+            let by_uid = match self.by_kind.entry(kind) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(unknown) => {
+                    let sent = self.related.matching(&ObjectRef::new(api_version, kind, self.namespace, ""))?;
+                    // Reversed, so that of an object sent twice the first stands.
+                    unknown.insert(sent.into_iter().rev().map(|object| (object.uid.as_ref(), object)).collect())
+                }
+            };
+            if let Some(object) = by_uid.get(owner.uid) {
+                return Ok(Lookup::Found(object));
+            }
         }
-        let wanted = ObjectRef::new(api_version, owner.kind, self.namespace, owner.name);
-        if self.related.covers(&wanted) {
-            return Lookup::Absent;
+        let named = ObjectRef::new(api_version, owner.kind, self.namespace, owner.name);
+        let wanted = Need::from(ObjectRef { uid: owner.uid.to_owned(), ..named });
+        if self.related.covers(&wanted)? {
+            return Ok(Lookup::Absent);
         }
-        self.needs.insert(ObjectRef { uid: owner.uid.to_owned(), ..wanted });
-        Lookup::Unknown
+        self.needs.insert(wanted);
+        Ok(Lookup::Unknown)
     }
 }

@@ -2,6 +2,7 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::*;
+use crate::{allowance::Allowance, context::Catalog};
 
 fn object(api_version: &str, kind: &str, name: &str, spec: &Value) -> Value {
     let metadata = json!({"name": name, "namespace": "shop", "uid": format!("uid-{name}"), "labels": {"app": "web"}});
@@ -36,13 +37,16 @@ fn pdb(mut spec: Value) -> Value {
     object("policy/v1", "PodDisruptionBudget", "budget", &spec)
 }
 
-fn with<T>(pdb: &Value, related: &[Value], looked_up: &[ObjectRef], call: impl Fn(&Object, Related) -> T) -> T {
+fn with<T>(pdb: &Value, related: &[Value], looked_up: &[Need], call: impl Fn(&Object, Related) -> T) -> T {
     let objects: Vec<_> = related.iter().map(|value| Object::new(value.into(), "related".into()).unwrap()).collect();
-    call(&Object::new(pdb.into(), "pdb".into()).unwrap(), Related { objects: &objects, looked_up, shared: None })
+    call(
+        &Object::new(pdb.into(), "pdb".into()).unwrap(),
+        Catalog::new(&objects, looked_up.to_vec()).related(&Allowance::default()),
+    )
 }
 
 fn sums(spec: Value, related: &[Value]) -> Budget {
-    with(&pdb(spec), related, &[ObjectRef::default()], |pdb, related| compute(pdb, related, None)).unwrap()
+    with(&pdb(spec), related, &[Need::default()], |pdb, related| compute(pdb, related, None)).unwrap()
 }
 
 /// Expected, desired, healthy, allowed, and the host's `minAvailable`.
@@ -130,7 +134,7 @@ fn needs_lead_from_pods_to_their_deployment_and_block_meanwhile() {
     let replica_set = owned(workload("ReplicaSet", "web-1", 2), &deployment);
     let (mut related, mut looked_up) = (Vec::new(), Vec::new());
     for (wanted, found) in [
-        ("every Pod of shop", pods_of(&replica_set, 2)),
+        ("every Pod of shop with app=web", pods_of(&replica_set, 2)),
         ("ReplicaSet shop/web-1", vec![replica_set]),
         ("Deployment shop/web", vec![deployment]),
     ] {

@@ -1,4 +1,4 @@
-//! What a request tells of the virtual cluster, besides the object itself.
+//! What only the syncer knows of its two clusters.
 
 use std::{
     net::{AddrParseError, IpAddr},
@@ -7,80 +7,8 @@ use std::{
 
 use crate::{
     error::{Error, Result},
-    object::{Object, ObjectRef, group_of},
+    object::ObjectRef,
 };
-
-/// The virtual objects that a caller sent along, and what it promises about those it did not.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Related<'r> {
-    /// The objects.
-    pub objects: &'r [Object<'r>],
-    /// `objects` holds all that matches these.
-    pub looked_up: &'r [ObjectRef],
-    /// What a batch gives to all of its items.
-    pub shared: Option<&'r Related<'r>>,
-}
-
-/// The answer to a look-up.
-#[derive(Debug, Clone, Copy)]
-pub enum Lookup<T> {
-    /// The caller sent it.
-    Found(T),
-    /// The caller looked, and there is none.
-    Absent,
-    /// The caller has not looked: ask for it in `needs`.
-    Unknown,
-}
-
-impl<T> Lookup<T> {
-    /// What the caller sent, if anything.
-    pub fn found(self) -> Option<T> {
-        if let Self::Found(found) = self { Some(found) } else { None }
-    }
-}
-
-impl<'r> Related<'r> {
-    fn layers(&self) -> impl Iterator<Item = Related<'r>> + Clone + use<'r> {
-        std::iter::successors(Some(*self), |layer| layer.shared.copied())
-    }
-
-    /// Every object that was sent. One that was sent twice comes twice, the item's before the batch's.
-    pub fn iter(&self) -> impl Iterator<Item = &'r Object<'r>> + Clone + use<'r> {
-        self.layers().flat_map(|layer| layer.objects)
-    }
-
-    /// The objects that were sent and match `wanted`, in any version of its group.
-    pub fn matching<'w>(&self, wanted: &'w ObjectRef) -> impl Iterator<Item = &'r Object<'r>> + use<'r, 'w> {
-        self.iter().filter(move |object| {
-            object.is(group_of(&wanted.api_version), &wanted.kind)
-                && admits(&wanted.namespace, &object.namespace)
-                && admits(&wanted.name, &object.name)
-        })
-    }
-
-    /// Whether the caller has sent all that matches `wanted`.
-    pub fn covers(&self, wanted: &ObjectRef) -> bool {
-        self.layers().flat_map(|layer| layer.looked_up).any(|done| {
-            (done.api_version.is_empty() || group_of(&done.api_version) == group_of(&wanted.api_version))
-                && admits(&done.kind, &wanted.kind)
-                && admits(&done.namespace, &wanted.namespace)
-                && admits(&done.name, &wanted.name)
-        })
-    }
-
-    /// The one object that `wanted` names.
-    pub fn get(&self, wanted: &ObjectRef) -> Lookup<&'r Object<'r>> {
-        match self.matching(wanted).next() {
-            Some(object) => Lookup::Found(object),
-            None if self.covers(wanted) => Lookup::Absent,
-            None => Lookup::Unknown,
-        }
-    }
-}
-
-fn admits(pattern: &str, value: &str) -> bool {
-    pattern.is_empty() || pattern == value
-}
 
 /// An IP address, kept as text because it is only ever written.
 #[derive(Debug, Clone, PartialEq, Eq)]

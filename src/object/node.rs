@@ -135,6 +135,20 @@ impl<'a> Node<'a> {
         self.items_at(path).iter().map(|item| item.text_at("name"))
     }
 
+    /// About the bytes that a copy of this takes, and the nanoseconds that it takes to read. A loan counts as one value.
+    pub fn weight(&self) -> usize {
+        const VALUE: usize = 64;
+        const TREE_TO_TEXT: usize = 8;
+        VALUE
+            + match self {
+                Self::Text(text) => text.len(),
+                Self::List(items) => items.iter().map(Self::weight).sum(),
+                Self::Map(entries) => entries.iter().map(|(key, value)| key.len() + value.weight()).sum(),
+                Self::Raw(raw) => TREE_TO_TEXT * raw.json().len(),
+                Self::Null | Self::Bool(_) | Self::Number(_) | Self::Lent(_) => 0,
+            }
+    }
+
     /// What this is, in an error's words.
     pub(super) fn type_name(&self) -> &'static str {
         match self.plain() {

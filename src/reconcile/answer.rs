@@ -1,6 +1,7 @@
 //! What a syncer is told to do.
 
 use crate::{
+    context::Need,
     finding::Finding,
     object::{Node, ObjectRef},
     translate::{Change, Notes, PodToken, Reference},
@@ -16,7 +17,7 @@ pub struct Answer<'a> {
     /// API calls, in order.
     pub writes: Vec<Write<'a>>,
     /// What the caller must look up before it calls again.
-    pub needs: Vec<ObjectRef>,
+    pub needs: Vec<Need>,
     /// Objects to sync first.
     pub references: Vec<Reference>,
     /// Tokens to mint before a create.
@@ -34,7 +35,7 @@ impl<'a> Answer<'a> {
     }
 
     /// An answer that asks for one more object.
-    pub(super) fn needing(need: ObjectRef) -> Self {
+    pub(super) fn needing(need: Need) -> Self {
         let mut notes = Notes { needs: vec![need], ..Notes::default() };
         notes.settle();
         Self::only(Action::Preview).with(notes)

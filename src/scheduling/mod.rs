@@ -30,7 +30,6 @@ pub use placement::Placement;
 pub use quantity::{NotAQuantity, Quantity};
 pub use rejections::Rejection;
 pub use snapshot::{Source, trim};
-pub use taints::tolerates;
 
 use self::{candidate::Candidate, checks::Subject, filters::Scene, snapshot::Snapshot, workload::Workload};
 use crate::{

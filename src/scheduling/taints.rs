@@ -1,8 +1,7 @@
 //! Taints and tolerations.
 
-use k8s_openapi::api::core::v1 as k8s;
-
 use super::wire::{Str, fields};
+use crate::toleration;
 
 fields! {
     /// An entry of a Node's `spec.taints`.
@@ -21,20 +20,6 @@ fields! {
     }
 }
 
-/// Whether a toleration of the rules covers the taint `key=value:effect`, as Kubernetes decides it.
-pub fn tolerates(toleration: &k8s::Toleration, key: &str, value: &str, effect: &str) -> bool {
-    fn text(field: Option<&String>) -> Str<'_> {
-        field.map_or("", String::as_str).into()
-    }
-    let toleration = Toleration {
-        key: text(toleration.key.as_ref()),
-        operator: text(toleration.operator.as_ref()),
-        value: text(toleration.value.as_ref()),
-        effect: text(toleration.effect.as_ref()),
-    };
-    toleration.covers(&Taint { key: key.into(), value: value.into(), effect: effect.into() })
-}
-
 impl Taint<'_> {
     /// Whether a new pod has to tolerate it. `PreferNoSchedule` only lowers a node's score.
     pub fn keeps_pods_off(&self) -> bool {
@@ -43,16 +28,16 @@ impl Taint<'_> {
 }
 
 impl Toleration<'_> {
+    fn rule(&self) -> toleration::Toleration<'_> {
+        toleration::Toleration { key: &self.key, operator: &self.operator, value: &self.value, effect: &self.effect }
+    }
+
     /// Whether it is about this key and effect, whatever the value.
     pub fn concerns(&self, key: &str, effect: &str) -> bool {
-        (self.key.is_empty() || self.key == key) && (self.effect.is_empty() || self.effect == effect)
+        self.rule().concerns(key, effect)
     }
 
     pub fn covers(&self, taint: &Taint<'_>) -> bool {
-        self.concerns(&taint.key, &taint.effect)
-            && match &*self.operator {
-                "" | "Equal" => self.value == taint.value,
-                operator => operator == "Exists",
-            }
+        self.rule().covers(&taint.key, &taint.value, &taint.effect)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{affinity::Term, candidate::Candidate};
 use crate::{
-    context::Related,
+    context::{Catalog, Related},
     error::Result,
     finding::Finding,
     object::{Edit, Node, Object, ObjectRef, Trail, node},
@@ -16,10 +16,10 @@ pub fn of(tenant: &Tenant, pod: &Object<'_>, related: Related<'_>) -> Result<(No
     let json = pod.tree.to_string();
     let written = Candidate::read(&json, &pod.namespace, &pod.origin)?;
 
-    let sent = related.matching(&ObjectRef::new("v1", "Namespace", "", &pod.namespace)).next();
-    let (objects, looked_up) = ([stored_namespace(&pod.namespace, sent)?], [ObjectRef::default()]);
-    let related = Related { objects: &objects, looked_up: &looked_up, shared: Some(&related) };
-    let (tree, mut findings) = translate::preview(tenant, pod, related)?;
+    let sent = related.matching(&ObjectRef::new("v1", "Namespace", "", &pod.namespace))?.first().copied();
+    let namespace = [stored_namespace(&pod.namespace, sent)?];
+    let catalog = Catalog::complete(&namespace).over(Some(related.catalog));
+    let (tree, mut findings) = translate::preview(tenant, pod, catalog.related(related.allowance))?;
     if sent.is_none() && written.affinity.iter().chain(&written.anti_affinity).any(Term::reads_namespace_labels) {
         let message = "a namespaceSelector needs the labels of the pod's Namespace, which were taken to be none; \
                        add it to `related`";

@@ -2,9 +2,9 @@
 
 use super::{Pass, kinds, unknown_kind};
 use crate::{
-    context::Related,
+    context::{Need, Related},
     error::Result,
-    object::{Edit, Node, Object, ObjectRef, Path},
+    object::{Edit, Node, Object, Path},
     rules::{ReferenceField, ResourceRule, Scope, SelectorField},
     tenant::{Tenant, TenantId},
 };
@@ -144,7 +144,7 @@ pub enum Presence {
     /// The host makes its own, so a copy from earlier must go.
     MadeByHost,
     /// That depends on this object, which the caller has not looked up.
-    Needs(ObjectRef),
+    Needs(Need),
 }
 
 /// What becomes of the host's status on the virtual side.

@@ -10,14 +10,12 @@ pub const NAME_BYTES: usize = 253;
 pub const LABEL_VALUE_BYTES: usize = 63;
 /// Of each list in a pod whose items the rewrites multiply.
 pub const POD_LIST_ITEMS: usize = 1024;
+/// Parents of one route, as in the Gateway API.
+pub const PARENTS: usize = 32;
 /// Tokens of one pod. More would not fit into its annotations.
 pub const TOKENS: usize = 256;
 /// Variables for the Services of a namespace. More would not fit into one container.
 pub const SERVICE_VARIABLES: usize = 100_000;
-/// Look-ups in `related`, each of which scans it.
-pub const LOOK_UPS: usize = 1024;
-/// Objects that all the look-ups find together.
-pub const OBJECTS_FOUND: usize = 200_000;
 
 /// Refuses more than `most` of something at `field`.
 pub fn check(count: usize, most: usize, what: &str, field: impl fmt::Display) -> Result<()> {

@@ -88,11 +88,12 @@ pub fn preview<'a>(
 pub fn host_budget<'a>(
     tenant: &'a Tenant,
     pdb: &'a Object<'a>,
+    related: Related<'a>,
     cluster: Option<&'a Cluster>,
     host_min_available: i32,
 ) -> Result<Node<'a>> {
     let purpose = Purpose::Budget { host_min_available };
-    let pass = Pass::new(tenant, Coverage::of(tenant, pdb)?, pdb, purpose, Related::default(), cluster);
+    let pass = Pass::new(tenant, Coverage::of(tenant, pdb)?, pdb, purpose, related, cluster);
     translate(pass).map(|translation| translation.copy)
 }
 

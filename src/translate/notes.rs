@@ -1,6 +1,7 @@
 //! What a translation reports besides the copy.
 
 use crate::{
+    context::Need,
     finding::Finding,
     object::{Node, Object, ObjectRef, Text},
 };
@@ -9,7 +10,7 @@ use crate::{
 #[derive(Debug, Default)]
 pub struct Notes<'a> {
     /// What the caller must look up before the copy is complete.
-    pub needs: Vec<ObjectRef>,
+    pub needs: Vec<Need>,
     /// Fields of the request's `cluster` that the copy lacks.
     pub missing_from_cluster: Vec<&'static str>,
     /// Objects that the copy names.

@@ -1,8 +1,10 @@
 //! The state of one translation.
 
-use super::{Coverage, Notes, explain, limits};
+use std::fmt;
+
+use super::{Coverage, Notes, explain};
 use crate::{
-    context::{Address, Cluster, Lookup, Related},
+    context::{Address, Cluster, Lookup, Need, Related},
     error::Result,
     finding::Finding,
     object::{Edit, Object, ObjectRef, Text, Trail},
@@ -37,8 +39,6 @@ pub struct Pass<'a> {
     pub(super) cluster: Option<&'a Cluster>,
     pub(super) notes: Notes<'a>,
     explain: bool,
-    look_ups: usize,
-    objects_found: usize,
 }
 
 impl<'a> Pass<'a> {
@@ -51,18 +51,7 @@ impl<'a> Pass<'a> {
         related: Related<'a>,
         cluster: Option<&'a Cluster>,
     ) -> Self {
-        Self {
-            tenant,
-            coverage,
-            source,
-            purpose,
-            related,
-            cluster,
-            notes: Notes::default(),
-            explain: false,
-            look_ups: 0,
-            objects_found: 0,
-        }
+        Self { tenant, coverage, source, purpose, related, cluster, notes: Notes::default(), explain: false }
     }
 
     /// Whether to note each change with the rule behind it.
@@ -82,13 +71,20 @@ impl<'a> Pass<'a> {
         place: &mut Edit<'_, 'a>,
         rewrite: impl FnOnce(&mut Self, &mut Edit<'_, 'a>) -> Result<()>,
     ) -> Result<()> {
-        let before = self.explain.then(|| place.node().clone());
-        rewrite(self, place)?;
-        if let Some(before) = before {
-            let is_secret = self.source.is("", "Secret");
-            self.notes.changes.extend(explain::changes(&before, place, name, is_secret));
+        if !self.explain {
+            return rewrite(self, place);
         }
+        self.spend(place.node().weight(), "explain")?;
+        let before = place.node().clone();
+        rewrite(self, place)?;
+        let is_secret = self.source.is("", "Secret");
+        self.notes.changes.extend(explain::changes(&before, place, name, is_secret, self.related.allowance)?);
         Ok(())
+    }
+
+    /// Pays for work that can be far more than the size of `field`.
+    pub(super) fn spend(&self, units: usize, field: impl fmt::Display) -> Result<()> {
+        self.related.allowance.spend(units, field)
     }
 
     /// The virtual namespace.
@@ -103,8 +99,8 @@ impl<'a> Pass<'a> {
 
     /// One virtual object. Asks for it if the caller has not looked.
     pub(super) fn look_up(&mut self, wanted: ObjectRef) -> Result<Lookup<&'a Object<'a>>> {
-        self.count_look_up(1)?;
-        let lookup = self.related.get(&wanted);
+        let wanted = Need::from(wanted);
+        let lookup = self.related.get(&wanted)?;
         if matches!(lookup, Lookup::Unknown) {
             self.notes.needs.push(wanted);
         }
@@ -113,18 +109,12 @@ impl<'a> Pass<'a> {
 
     /// All virtual objects that match. Asks for them, and gives `None`, if the caller has not looked.
     pub(super) fn look_up_all(&mut self, wanted: ObjectRef) -> Result<Option<Vec<&'a Object<'a>>>> {
-        let found = self.related.covers(&wanted).then(|| self.related.matching(&wanted).collect::<Vec<_>>());
-        self.count_look_up(found.as_ref().map_or(0, Vec::len))?;
-        if found.is_none() {
-            self.notes.needs.push(wanted);
+        let wanted = Need::from(wanted);
+        if self.related.covers(&wanted)? {
+            return self.related.matching(&wanted.objects).map(Some);
         }
-        Ok(found)
-    }
-
-    fn count_look_up(&mut self, found: usize) -> Result<()> {
-        (self.look_ups, self.objects_found) = (self.look_ups + 1, self.objects_found + found);
-        limits::check(self.look_ups, limits::LOOK_UPS, "references that need a look-up", &self.source.origin)?;
-        limits::check(self.objects_found, limits::OBJECTS_FOUND, "related objects read", &self.source.origin)
+        self.notes.needs.push(wanted);
+        Ok(None)
     }
 
     /// The object's virtual Namespace.

@@ -20,7 +20,7 @@ fn each_limit_admits_its_number_and_refuses_the_next() {
     let limits: [(&dyn Fn(usize) -> Value, _, _); 3] = [
         (&tolerations, 1024, "object.spec.tolerations"),
         (&tokens, 256, "object.spec.volumes[0].projected.sources[256]"),
-        (&parents, 1024, "object"),
+        (&parents, 32, "object.spec.parentRefs"),
     ];
     let server = Server::start();
     for (object, most, field) in limits {

@@ -10,5 +10,6 @@ mod cli;
 mod docs;
 mod promises;
 mod reload;
+mod routes;
 mod scheduling;
 mod server;

@@ -1,7 +1,7 @@
 //! When one side is deleted or replaced.
 
 use crate::{
-    context::{Cluster, Lookup, Related},
+    context::{Cluster, Lookup, Need, Related},
     error::{Error, Reason, Result},
     object::{Map, Node, Object, ObjectRef},
     reconcile::{
@@ -16,8 +16,8 @@ use crate::{
 /// The answer for a host object whose virtual object is gone.
 pub fn source_is_gone<'a>(tenant: &Tenant, related: Related<'_>, current: &'a Object<'a>) -> Result<Answer<'a>> {
     let coverage = Coverage::of(tenant, current)?;
-    if let Some(pod) = pod_of_token_secret(tenant, current) {
-        return match related.get(&pod) {
+    if let Some(pod) = pod_of_token_secret(tenant, current).map(Need::from) {
+        return match related.get(&pod)? {
             Lookup::Found(_) => Ok(Answer::only(Action::Skip)),
             Lookup::Absent => delete(Side::Host, current, None),
             Lookup::Unknown => Ok(Answer::needing(pod)),

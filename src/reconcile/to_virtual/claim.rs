@@ -1,7 +1,7 @@
 //! The volume that the host bound to a claim.
 
 use crate::{
-    context::Related,
+    context::{Need, Related},
     error::Result,
     object::{Object, ObjectRef},
     rules::SyncMode,
@@ -23,9 +23,10 @@ pub fn volume_name<'a>(
         return Ok(Some(on_host));
     }
     // It may be the copy of one of the tenant's volumes, and a long name cannot be read backwards.
-    let volumes = ObjectRef::new("v1", "PersistentVolume", "", "");
-    let original = related.matching(&volumes).find(|volume| tenant.id.cluster_name(&volume.name) == on_host);
-    if original.is_none() && !related.covers(&volumes) {
+    let volumes = Need::from(ObjectRef::new("v1", "PersistentVolume", "", ""));
+    let sent = related.matching(&volumes.objects)?;
+    let original = sent.into_iter().find(|volume| tenant.id.cluster_name(&volume.name) == on_host);
+    if original.is_none() && !related.covers(&volumes)? {
         notes.needs.push(volumes);
     }
     Ok(Some(original.map_or(on_host, |volume| &volume.name)))

@@ -1,7 +1,7 @@
 //! Events about the tenant's copies, told in the virtual cluster's names.
 
 use crate::{
-    context::Related,
+    context::{Need, Related},
     error::{Error, Reason, Result},
     object::{Edit, Map, Node, Object, ObjectRef, group_of, node},
     reconcile::{Action, Answer, Side, Verb, Write, plan::Plan},
@@ -49,9 +49,11 @@ pub fn sync<'a>(
     let candidates = ObjectRef::new(api_version, kind, "", "");
     let is_original =
         |object: &&Object<'_>| naming.host_name(&tenant.id, &object.name, &object.namespace) == on_host.name;
-    let Some(original) = related.matching(&candidates).find(is_original) else {
-        let wanted = guess_original(tenant, naming, on_host.name, candidates.clone());
-        return Ok(wanted.filter(|wanted| !related.covers(wanted)).map_or(Answer::only(Action::Skip), Answer::needing));
+    let Some(original) = related.matching(&candidates)?.into_iter().find(is_original) else {
+        return Ok(match guess_original(tenant, naming, on_host.name, candidates).map(Need::from) {
+            Some(wanted) if !related.covers(&wanted)? => Answer::needing(wanted),
+            _ => Answer::only(Action::Skip),
+        });
     };
 
     let mut copy = Node::Map(event.tree.as_map().cloned().unwrap_or_default());

@@ -35,7 +35,7 @@ pub fn sync<'a>(tenant: &'a Tenant, request: &'a Request<'a>, host: &'a Object<'
     let (mut plan, mut notes) = (Plan::new(Side::Virtual, current), Notes::default());
     let mirror = |object: &mut Edit<'_, 'a>| mirror_metadata(tenant, kind, host, object);
     match kind.lifecycle {
-        Lifecycle::Service => service::take_allocations(tenant, host, current, &mut plan, mirror)?,
+        Lifecycle::Service => service::take_allocations(tenant, request.related, host, current, &mut plan, mirror)?,
         Lifecycle::Claim => {
             let volume = claim::volume_name(tenant, request.related, host, current, &mut notes)?;
             plan.step("", |claim| {

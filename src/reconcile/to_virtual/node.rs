@@ -8,8 +8,8 @@ use crate::{
         ledger::{self, Ledger, Place},
         plan::{Plan, delete},
     },
-    scheduling::tolerates,
     tenant::{Tenant, keys},
+    toleration::Toleration,
 };
 
 pub fn sync<'a>(tenant: &Tenant, host: &'a Object<'a>, current: Option<&'a Object<'a>>) -> Result<Answer<'a>> {
@@ -54,7 +54,7 @@ fn spec_for_tenant<'a>(tenant: &Tenant, host: &'a Object<'a>) -> Result<Node<'a>
     let mut kept = Vec::new();
     for taint in view.items("spec.taints")? {
         let (key, value, effect) = (taint.text("key")?, taint.text("value")?, taint.text("effect")?);
-        if !tenant.rules.pods.tolerations.iter().any(|toleration| tolerates(toleration, key, value, effect)) {
+        if !tenant.rules.pods.tolerations.iter().any(|rule| Toleration::from(rule).covers(key, value, effect)) {
             kept.extend(taint.node().cloned());
         }
     }

@@ -22,6 +22,7 @@ use crate::{
 /// Adds the patches. The one that sets the host's values also does `mirror`.
 pub fn take_allocations<'a>(
     tenant: &'a Tenant,
+    related: Related<'a>,
     host: &'a Object<'a>,
     current: &'a Object<'a>,
     plan: &mut Plan<'a>,
@@ -34,7 +35,7 @@ pub fn take_allocations<'a>(
     mirror(&mut edit)?;
     // Left over when a tenant's own write ended the interim state.
     edit.each("metadata.annotations", |annotations| annotations.map().map(|map| drop(map.remove(SAVED))))?;
-    let pending = pending_node_ports(tenant, host, service)?;
+    let pending = pending_node_ports(tenant, related, host, service)?;
     let mut needs_detour = false;
     edit.each("spec", |spec| {
         needs_detour = take_addresses(host, spec)?;
@@ -89,12 +90,17 @@ fn take_addresses<'a>(host: &'a Object<'a>, spec: &mut Edit<'_, 'a>) -> Result<b
 }
 
 /// The node ports that the tenant chose and the host has not been told of yet.
-fn pending_node_ports(tenant: &Tenant, host: &Object<'_>, service: &Object<'_>) -> Result<HashSet<i64>> {
+fn pending_node_ports(
+    tenant: &Tenant,
+    related: Related<'_>,
+    host: &Object<'_>,
+    service: &Object<'_>,
+) -> Result<HashSet<i64>> {
     let chosen = chosen_node_ports(service)?;
     if chosen.is_empty() {
         return Ok(chosen);
     }
-    let (wanted, _) = translate::preview(tenant, service, Related::default())?;
+    let (wanted, _) = translate::preview(tenant, service, related)?;
     let place = Place::FIELDS.child("spec").child("ports");
     let was_sent = wanted.find("spec.ports").is_some_and(|ports| Ledger::on(host).had_value(place, ports));
     Ok(if was_sent { HashSet::new() } else { chosen })

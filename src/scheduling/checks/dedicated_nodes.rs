@@ -3,7 +3,8 @@
 use super::{Check, Grade, Outcome, Subject};
 use crate::{
     error::Result,
-    scheduling::{listed, snapshot::Node, taints::Taint, tolerates},
+    scheduling::{listed, snapshot::Node, taints::Taint},
+    toleration::Toleration,
 };
 
 #[expect(clippy::unnecessary_wraps, reason = "all checks have one signature")]
@@ -30,7 +31,7 @@ fn grade(Subject { tenant, snapshot, .. }: Subject<'_>) -> Outcome {
     }
     let is_fence = |Taint { key, value, effect }: &Taint<'_>| {
         rules.reserved_taints.contains(key)
-            && rules.pods.tolerations.iter().any(|each| tolerates(each, key, value, effect))
+            && rules.pods.tolerations.iter().any(|each| Toleration::from(each).covers(key, value, effect))
     };
     let open: Vec<_> = selected.filter(|node| !node.taints.iter().any(is_fence)).map(|node| &node.name).collect();
     if open.is_empty() {

@@ -8,7 +8,7 @@ const IDS: [&str; 2] = ["deployment-has-poddisruptionbudget", "statefulset-has-p
 pub(super) fn check(Subject { workload, related, .. }: Subject<'_>) -> Result<Option<Check>> {
     for_replicated(workload, IDS, || {
         let budgets = ObjectRef::new("policy/v1", "PodDisruptionBudget", &workload.object.namespace, "");
-        let covering = related.matching(&budgets).find(|budget| {
+        let covering = related.matching(&budgets)?.into_iter().find(|budget| {
             valid_selector(&budget.view(), "spec.selector")
                 .is_some_and(|selector| selector.matches(|key| workload.label(key)))
         });

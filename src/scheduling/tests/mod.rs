@@ -8,6 +8,8 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::{
+    allowance::Allowance,
+    context::Catalog,
     rules::{RuleFlags, Rules},
     tenant::TenantId,
 };
@@ -97,9 +99,10 @@ impl Ask<'_> {
         let related: Vec<_> =
             self.related.iter().map(|each| Object::new(each.into(), "related".into()).unwrap()).collect();
         let host: Vec<_> = self.host.iter().map(Value::to_string).collect();
+        let (catalog, allowance) = (Catalog::new(&related, Vec::new()), Allowance::default());
         let request = Request {
             object: &Object::new(object.into(), "object".into()).unwrap(),
-            related: Related { objects: &related, ..Related::default() },
+            related: catalog.related(&allowance),
             host: &host.iter().map(|json| Source { json: json.as_bytes(), origin: "host" }).collect::<Vec<_>>(),
             untranslated: self.untranslated,
             is_abandoned: &|| false,

@@ -43,8 +43,8 @@ fn presence(service: &str, object: &Object<'_>, related: Related<'_>) -> Result<
     if is_api_service("Service", &object.namespace, service) {
         return Ok(Presence::Skipped);
     }
-    let wanted = ObjectRef::new("v1", "Service", &object.namespace, service);
-    Ok(match related.get(&wanted) {
+    let wanted = ObjectRef::new("v1", "Service", &object.namespace, service).into();
+    Ok(match related.get(&wanted)? {
         Lookup::Found(service) if service.view().map("spec.selector")?.is_none_or(Map::is_empty) => Presence::Copied,
         Lookup::Found(_) => Presence::MadeByHost,
         Lookup::Absent => Presence::Skipped,

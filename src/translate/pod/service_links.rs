@@ -15,6 +15,7 @@ type Variables = Vec<(Text<'static>, Node<'static>)>;
 
 /// At the least.
 const VARIABLES_PER_PORT: usize = 4;
+const PRICE_OF_A_VARIABLE: usize = 256;
 
 struct Port<'a> {
     name: &'a str,
@@ -35,13 +36,13 @@ pub fn rewrite<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>, subject: &Subjec
         let services = pass.look_up_all(ObjectRef::new("v1", "Service", pass.namespace(), ""))?;
         // Reversed, so that of a Service sent twice the first stands.
         for service in services.unwrap_or_default().into_iter().rev() {
-            describe_service(service, &mut variables)?;
+            describe_service(pass, service, &mut variables)?;
         }
     }
     if let Some(address) = pass.kubernetes_ip() {
         describe("kubernetes", address, &[Port { name: "https", number: 443, protocol: "TCP" }], &mut variables);
     }
-    if variables.is_empty() { Ok(()) } else { add_to_containers(pod, &Map::from_iter(variables)) }
+    if variables.is_empty() { Ok(()) } else { add_to_containers(pass, pod, &Map::from_iter(variables)) }
 }
 
 fn has_new_ephemeral_container(pass: &Pass<'_>, pod: &Edit<'_, '_>) -> bool {
@@ -51,7 +52,7 @@ fn has_new_ephemeral_container(pass: &Pass<'_>, pod: &Edit<'_, '_>) -> bool {
     })
 }
 
-fn add_to_containers(pod: &mut Edit<'_, '_>, variables: &Map<'static>) -> Result<()> {
+fn add_to_containers(pass: &Pass<'_>, pod: &mut Edit<'_, '_>, variables: &Map<'static>) -> Result<()> {
     const JSON_AROUND_ONE: usize = r#"{"name":"","value":""},"#.len();
     let bytes_each = variables.text_bytes() + variables.len() * JSON_AROUND_ONE;
     let mut bytes = 0;
@@ -63,6 +64,7 @@ fn add_to_containers(pod: &mut Edit<'_, '_>, variables: &Map<'static>) -> Result
                 "the variables for the namespace's Services make the pod too big; set enableServiceLinks: false";
             return Err(Error::new(Reason::TooLarge, view.trail().along("env"), message));
         }
+        pass.spend(bytes_each + variables.len() * PRICE_OF_A_VARIABLE, view.trail().along("env"))?;
         let mut own = view.items("env")?.map(|variable| variable.text("name")).collect::<Result<Vec<_>>>()?;
         own.sort_unstable();
         let mut added: Vec<Node<'_>> = variables
@@ -74,7 +76,7 @@ fn add_to_containers(pod: &mut Edit<'_, '_>, variables: &Map<'static>) -> Result
     })
 }
 
-fn describe_service(service: &Object<'_>, variables: &mut Variables) -> Result<()> {
+fn describe_service(pass: &Pass<'_>, service: &Object<'_>, variables: &mut Variables) -> Result<()> {
     let view = service.view();
     let address = match view.text("spec.clusterIP")? {
         "" | "None" => return Ok(()),
@@ -92,6 +94,7 @@ fn describe_service(service: &Object<'_>, variables: &mut Variables) -> Result<(
     let count = variables.len() + VARIABLES_PER_PORT * ports.len();
     let what = "Service variables for a pod without enableServiceLinks: false";
     limits::check(count, limits::SERVICE_VARIABLES, what, view.trail().along("spec.ports"))?;
+    pass.spend(VARIABLES_PER_PORT * ports.len() * PRICE_OF_A_VARIABLE, view.trail().along("spec.ports"))?;
     describe(&service.name, &address, &ports, variables);
     Ok(())
 }

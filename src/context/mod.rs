@@ -1,0 +1,11 @@
+//! What a request tells of the two clusters, besides the object itself.
+
+mod catalog;
+mod cluster;
+mod need;
+mod related;
+
+pub use catalog::Catalog;
+pub use cluster::{Address, Cluster};
+pub use need::Need;
+pub use related::{Lookup, Related};

@@ -1,0 +1,75 @@
+//! What a caller is asked to look up.
+
+use std::fmt;
+
+use crate::object::{ObjectRef, group_of};
+
+/// One virtual object, or a set of them. An empty field matches anything.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Need {
+    /// The kind, and the namespace and name where they are known.
+    pub objects: ObjectRef,
+    /// In Kubernetes' string form.
+    pub label_selector: String,
+    /// What the names start with.
+    pub name_prefix: String,
+}
+
+const IDENTITY: [&str; 6] =
+    ["apiVersion", "kind", "metadata.name", "metadata.namespace", "metadata.resourceVersion", "metadata.uid"];
+
+impl Need {
+    /// Whether a caller that has looked this up has sent all of `wanted`.
+    pub(super) fn includes(&self, wanted: &Self) -> bool {
+        let admits = |pattern: &str, value: &str| pattern.is_empty() || pattern == value;
+        let (done, asked) = (&self.objects, &wanted.objects);
+        (done.api_version.is_empty() || group_of(&done.api_version) == group_of(&asked.api_version))
+            && admits(&done.kind, &asked.kind)
+            && admits(&done.namespace, &asked.namespace)
+            && admits(&done.name, &asked.name)
+            && admits(&self.label_selector, &wanted.label_selector)
+            && [&asked.name, &wanted.name_prefix].iter().any(|name| name.starts_with(&self.name_prefix))
+    }
+
+    /// All that any rule reads of a related object of this kind, since the items of a batch share what was looked up.
+    pub fn fields(&self) -> impl Iterator<Item = &'static str> + use<> {
+        let particular: &[&str] = match (group_of(&self.objects.api_version), self.objects.kind.as_str()) {
+            ("", "Namespace") => &["metadata.labels"],
+            ("", "Pod") => &[
+                "metadata.deletionTimestamp",
+                "metadata.labels",
+                "metadata.ownerReferences",
+                "status.conditions.status",
+                "status.conditions.type",
+            ],
+            ("", "Service") => {
+                &["spec.clusterIP", "spec.ports.name", "spec.ports.port", "spec.ports.protocol", "spec.selector"]
+            }
+            ("gateway.networking.k8s.io", "Gateway") => &["spec.listeners"],
+            ("gateway.networking.k8s.io", "ReferenceGrant") => &["spec.from", "spec.to"],
+            ("policy", "PodDisruptionBudget") => &["spec.selector"],
+            // Any other kind could be a pod's controller.
+            _ => &["metadata.ownerReferences", "spec.replicas"],
+        };
+        IDENTITY.into_iter().chain(particular.iter().copied())
+    }
+}
+
+impl From<ObjectRef> for Need {
+    fn from(objects: ObjectRef) -> Self {
+        Self { objects, ..Self::default() }
+    }
+}
+
+impl fmt::Display for Need {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.objects.fmt(f)?;
+        if !self.label_selector.is_empty() {
+            write!(f, " with {}", self.label_selector)?;
+        }
+        if !self.name_prefix.is_empty() {
+            write!(f, " named {}...", self.name_prefix)?;
+        }
+        Ok(())
+    }
+}
