@@ -4,6 +4,7 @@
 
 mod allowance;
 mod api;
+mod api_server;
 mod budget;
 mod cli;
 mod context;

@@ -3,6 +3,7 @@
 //! `translate`, `budget` and `check` read [`manifests`], build the API's requests, and hand them to the [`service`].
 
 mod budget;
+mod certificate;
 mod check;
 mod diff;
 mod documents;
@@ -64,6 +65,9 @@ enum Command {
     /// Check a rules file, make one from a vcluster.yaml, or print its schema
     #[command(subcommand, after_help = rules::EXAMPLES)]
     Rules(rules::RulesCommand),
+    /// In a pod: make the serving certificate once, and store it in the cluster
+    #[command(after_help = certificate::EXAMPLES)]
+    Certificate(certificate::CertificateArgs),
     /// Print a shell's completion script
     #[command(after_help = COMPLETIONS_EXAMPLES)]
     Completions { shell: Shell },
@@ -77,6 +81,7 @@ pub fn run() -> ExitCode {
         Command::Budget(args) => budget::run(&args),
         Command::Check(args) => check::run(&args),
         Command::Rules(command) => rules::run(&command),
+        Command::Certificate(args) => certificate::run(&args),
         Command::Completions { shell } => completions(shell),
     })
 }

@@ -7,6 +7,7 @@ use http::Uri;
 use tracing::Level;
 
 use super::identity::Account;
+use crate::api_server::https_url;
 
 /// All but the rules.
 #[derive(Debug, Args)]
@@ -161,11 +162,6 @@ fn positive_duration(text: &str) -> Result<Duration, &'static str> {
 }
 
 /// The pod's own token is sent there, so never in the clear.
-fn https_url(text: &str) -> Result<Uri, &'static str> {
-    let url = text.parse::<Uri>().ok().filter(|url| url.scheme_str() == Some("https") && url.path() == "/");
-    url.ok_or("expected an https URL without a path, such as https://kubernetes.default.svc")
-}
-
 #[cfg(test)]
 impl LimitsConfig {
     /// The defaults, changed by `flags`.
@@ -195,13 +191,5 @@ mod tests {
             assert!(duration(bad).is_err(), "{bad}");
         }
         assert!(positive_duration("0s").is_err());
-    }
-
-    #[test]
-    fn the_api_server_is_reached_over_tls_only() {
-        assert!(https_url("https://kubernetes.default.svc").is_ok() && https_url("https://[::1]:6443/").is_ok());
-        for bad in ["http://kubernetes.default.svc", "kubernetes.default.svc", "https://a/openid/v1/jwks"] {
-            assert!(https_url(bad).is_err(), "{bad}");
-        }
     }
 }

@@ -18,7 +18,8 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-use super::{Identity, Policy, Verifier, api_server::ApiServer, verifier::UNKNOWN_KEY};
+use super::{Identity, Policy, Verifier, verifier::UNKNOWN_KEY};
+use crate::api_server::ApiServer;
 use crate::server::{
     config::IdentityConfig,
     refresh::{FILE_POLL_INTERVAL, Refreshed, read_text},

@@ -1,6 +1,5 @@
 //! Who is calling: Kubernetes ServiceAccount tokens, verified offline.
 
-mod api_server;
 mod authenticator;
 mod verifier;
 
