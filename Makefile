@@ -33,7 +33,7 @@ test-load: loadtest-go debug-binary
 	target/debug/vtranslate-loadtest --sample 0.1 --rounds 1 --soak 2 --tenants 20 --nodes 50 --out target/test-load
 
 test-cluster:
-	scripts/install-tools $(CONTROL_PLANE) helm grpcurl
+	scripts/install-tools $(CONTROL_PLANE) helm grpcurl jq
 	cargo test --locked --test cluster --features unstable-internals
 
 test-e2e: e2e-parts

@@ -14,7 +14,7 @@ rulesFile: ""
 tls:
   # Turn it off only under a mesh that encrypts: tokens and Secrets cross this connection.
   enabled: true
-  # A kubernetes.io/tls Secret of your own. With neither this nor cert-manager, the chart makes a certificate once.
+  # A kubernetes.io/tls Secret of your own. With neither this nor cert-manager, a Job makes a certificate once.
   existingSecret: ""
   certManager:
     enabled: false
@@ -28,7 +28,7 @@ authentication:
   adminAccounts: []
   # Those that a token may name. When empty, the issuer of the pod's own token.
   issuers: []
-  # Where the keys that sign tokens are fetched.
+  # Where the keys that sign tokens are fetched, and where the Job stores its certificate.
   apiServer: https://kubernetes.default.svc
 
 # Each key is the `serve` flag of that name; one that is left out keeps the server's default. The others are

@@ -70,7 +70,7 @@ groups:
           max by (namespace, job) (vtranslate_rules_generation{job="vtranslate"})
           < max by (namespace, job) (max_over_time(vtranslate_rules_generation{job="vtranslate"}[15m]))
         for: 1m
-        labels: {severity: warning}
+        labels: {severity: info}
         annotations:
           summary: The generation of vtranslate's rules has fallen, as it does on a rollback.
-          description: Syncers discard answers of an older generation. Any `helm upgrade` raises it again.
+          description: Syncers follow within 20 seconds. If nobody rolled back or changed the rules, find out what restored older ones.

@@ -50,3 +50,22 @@ labels:
 - {{ . }}.{{ $.Release.Namespace }}.svc.{{ $.Values.clusterDomain }}
 {{- end }}
 {{- end }}
+
+{{/* A NetworkPolicy's egress rules. Takes a dict: the `policy`'s values, and `toApiServer`. */}}
+{{- define "vtranslate.egress" -}}
+- ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]
+{{- if and .toApiServer .policy.apiServerPorts }}
+- ports:
+    {{- range .policy.apiServerPorts }}
+    - port: {{ . }}
+    {{- end }}
+{{- end }}
+{{- with .policy.extraEgress }}
+{{ toYaml . }}
+{{- end }}
+{{- end }}
+
+{{/* Empty under `helm template`, where even a list is not found. */}}
+{{- define "vtranslate.seesCluster" -}}
+{{- if lookup "apps/v1" "Deployment" .Release.Namespace "" }}true{{ end -}}
+{{- end }}

@@ -1,12 +1,16 @@
 {{- $name := include "vtranslate.fullname" . }}
 {{- $host := contains ":" .Values.listenAddress | ternary (printf "[%s]" .Values.listenAddress) .Values.listenAddress }}
+{{- $scaling := include "vtranslate.scaling" . | fromYaml }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
   {{- include "vtranslate.metadata" (dict "root" .) | nindent 2 }}
+  {{- if hasKey $scaling "replicas" }}
+  annotations: {vtranslate/states-replicas: "true"}
+  {{- end }}
 spec:
-  {{- if not .Values.autoscaling.enabled }}
-  replicas: {{ .Values.replicas }}
+  {{- if hasKey $scaling "replicas" }}
+  replicas: {{ $scaling.replicas }}
   {{- end }}
   strategy:
     rollingUpdate: {maxSurge: 1, maxUnavailable: 0}

@@ -1,13 +1,13 @@
 {{- with .Values.autoscaling }}
-{{- if .enabled }}
+{{- if (include "vtranslate.scaling" $ | fromYaml).hasAutoscaler }}
 apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler
 metadata:
   {{- include "vtranslate.metadata" (dict "root" $) | nindent 2 }}
 spec:
   scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: {{ include "vtranslate.fullname" $ }}}
-  minReplicas: {{ .minReplicas }}
-  maxReplicas: {{ .maxReplicas }}
+  minReplicas: {{ .enabled | ternary .minReplicas $.Values.replicas }}
+  maxReplicas: {{ .enabled | ternary .maxReplicas $.Values.replicas }}
   metrics:
     - type: Resource
       resource:

@@ -22,15 +22,6 @@ spec:
     {{- end }}
   {{- end }}
   egress:
-    - ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]
-    {{- if and $.Values.authentication.enabled .apiServerPorts }}
-    - ports:
-        {{- range .apiServerPorts }}
-        - port: {{ . }}
-        {{- end }}
-    {{- end }}
-    {{- with .extraEgress }}
-    {{- toYaml . | nindent 4 }}
-    {{- end }}
+    {{- include "vtranslate.egress" (dict "policy" . "toApiServer" $.Values.authentication.enabled) | nindent 4 }}
 {{- end }}
 {{- end }}

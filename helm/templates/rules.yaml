@@ -4,6 +4,10 @@
   {{- $rules = fromYaml . }}
   {{- with $rules.Error }}{{ fail (print "rulesFile is no rules file; try `vtranslate rules check` on it: " .) }}{{ end }}
 {{- end }}
+{{- /* Without a cluster the revision stays 1, and clients would flap between replicas whose rules differ. */}}
+{{- if and $rules (not (hasKey $rules "generation")) (not (include "vtranslate.seesCluster" .)) }}
+  {{- $_ := set $rules "generation" (toJson $rules | sha256sum | trunc 7 | print "0x" | int64) }}
+{{- end }}
 {{- $_ := set $rules "version" ($rules.version | default 1) }}
 {{- $_ := set $rules "generation" (add ($rules.generation | default 0) .Release.Revision) }}
 apiVersion: v1

@@ -1,5 +1,8 @@
 //! The Helm chart.
 
+mod certificate;
+mod replicas;
+
 use std::{collections::BTreeSet, fs, process::Command};
 
 use serde_json::{Value, json};
@@ -19,6 +22,33 @@ fn documented(heading: &str) -> String {
     let section = include_str!("../../docs/helm.md").split_once(heading).unwrap().1;
     let script = section.split_once("```sh\n").unwrap().1.split_once("```").unwrap().0;
     script.replace("./helm", r#""$CHART""#)
+}
+
+/// Puts the chart that held its certificate in its manifest into `released/helm`.
+fn unpack_released_chart(release: &Release) {
+    release.shell(r#"mkdir released && git -C "$CHART/.." archive 35f2c26 helm | tar -x -C released"#);
+}
+
+/// Renders a chart without a cluster and applies it, as Argo CD does.
+fn sync(release: &Release, chart: &str, values: &str, how: &str) {
+    release.shell(&format!("helm template vtranslate {chart} {values} | kubectl apply {how} -f -"));
+}
+
+const APPLY_MODES: [&str; 2] = ["--server-side=false", "--server-side --field-manager gitops"];
+
+#[test]
+fn the_same_values_render_the_same_bytes_and_other_rules_another_generation() {
+    let manifest = template(&[]).unwrap();
+    assert_eq!(manifest, template(&[]).unwrap());
+    assert!(manifest.contains("--tls-cert=") && !manifest.contains("kind: Secret"));
+
+    let generation = |rules: &str| {
+        let manifest = template(&["--show-only", "templates/rules.yaml", "--set", rules]).unwrap();
+        manifest.lines().find_map(|line| line.trim().strip_prefix("generation: ")).unwrap().parse::<i64>().unwrap()
+    };
+    assert_eq!(generation("rules.reservedTaints={a}"), generation("rules.reservedTaints={a}"));
+    assert_ne!(generation("rules.reservedTaints={a}"), generation("rules.reservedTaints={b}"));
+    assert_eq!(generation("rules.reservedTaints={a},rules.generation=7"), 8);
 }
 
 #[test]
@@ -55,6 +85,9 @@ fn its_pods_are_admitted_as_restricted_and_pass_its_own_scheduling_check() {
         release.create("/api/v1/nodes", &json!({"metadata": {"name": name, "labels": labels}, "status": status}));
     }
     release.deploy("");
+    let job = &release.get("jobs")["items"][0]["spec"]["template"];
+    let issuer = json!({"metadata": {"name": "issuer"}, "spec": job["spec"]});
+    release.create("/api/v1/namespaces/vtranslate/pods?dryRun=All", &issuer);
     eventually("the autoscaler's three pods on three nodes", || {
         let pods = release.plane.call("GET", "/api/v1/namespaces/vtranslate/pods", None).unwrap();
         let nodes = pods["items"].as_array().unwrap().iter().filter_map(|pod| pod["spec"]["nodeName"].as_str());
@@ -110,9 +143,9 @@ fn the_generation_rises_with_each_upgrade_also_after_a_rollback() {
     release.shell(&documented("## Rules"));
     serves(1_000_002, "second.local");
 
-    release.shell("helm rollback vtranslate 1");
-    serves(1_000_001, "first.local");
     release.shell(&documented("## Going back"));
+    serves(1_000_001, "first.local");
+    release.deploy("--reuse-values");
     serves(1_000_004, "first.local");
 }
 

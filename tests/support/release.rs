@@ -1,6 +1,10 @@
 //! The chart, installed by helm into a real API server, with this module in the kubelet's place.
 
-use std::{env, fs, path::Path, process::Command};
+use std::{
+    env, fs,
+    path::Path,
+    process::{Command, Stdio},
+};
 
 use serde_json::{Value, json};
 use tonic::transport::{Certificate, ClientTlsConfig, Endpoint};
@@ -85,10 +89,8 @@ impl Release {
         }
     }
 
-    /// Starts the binary with the Deployment's arguments and files, moved to loopback, and waits for its probes.
-    pub fn run_pod(&self) -> Server {
-        self.mount_volumes();
-        let pod = &self.get("deployment vtranslate")["spec"]["template"]["spec"];
+    /// The binary with a pod's arguments and account, moved to loopback.
+    fn command_of(&self, pod: &Value) -> Command {
         let (container, dir) = (&pod["containers"][0], self.plane.dir());
         if pod["automountServiceAccountToken"] == true {
             self.shell(&format!(
@@ -102,7 +104,7 @@ impl Release {
             ("=/".to_owned(), format!("={}/root/", dir.display())),
             ("https://kubernetes.default.svc".to_owned(), api_server),
         ];
-        for port in container["ports"].as_array().unwrap() {
+        for port in container["ports"].as_array().into_iter().flatten() {
             moves.push((format!("0.0.0.0:{}", port["containerPort"]), "127.0.0.1:0".to_owned()));
         }
         let args = container["args"].as_array().unwrap().iter().map(|arg| {
@@ -112,7 +114,30 @@ impl Release {
         });
 
         let mut command = Command::new(env!("CARGO_BIN_EXE_vtranslate"));
-        let server = Server::spawn(command.args(args).env("VTRANSLATE_SERVICE_ACCOUNT_DIR", dir.join("account")));
+        command.args(args).env("VTRANSLATE_SERVICE_ACCOUNT_DIR", dir.join("account"));
+        command
+    }
+
+    /// Runs each Job's pod `copies` times at once, and gives what they said.
+    pub fn run_jobs(&self, copies: usize) -> String {
+        let mut said = String::new();
+        for job in self.get("jobs")["items"].as_array().unwrap() {
+            let mut command = self.command_of(&job["spec"]["template"]["spec"]);
+            let children: Vec<_> = (0..copies).map(|_| command.stderr(Stdio::piped()).spawn().unwrap()).collect();
+            for output in children.into_iter().map(|child| child.wait_with_output().unwrap()) {
+                said += &String::from_utf8(output.stderr).unwrap();
+                assert!(output.status.success(), "{said}");
+            }
+        }
+        said
+    }
+
+    /// Runs the Jobs, starts the Deployment's pod with its files, and waits for its probes.
+    pub fn run_pod(&self) -> Server {
+        self.run_jobs(1);
+        self.mount_volumes();
+        let pod = &self.get("deployment vtranslate")["spec"]["template"]["spec"];
+        let (container, server) = (&pod["containers"][0], Server::spawn(&mut self.command_of(pod)));
         for probe in ["livenessProbe", "readinessProbe"] {
             let path = container[probe]["httpGet"]["path"].as_str().unwrap();
             eventually(probe, || (server.get(path).0 == 200).then_some(()));
