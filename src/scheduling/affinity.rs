@@ -1,10 +1,11 @@
 //! Pod affinity terms and their selectors.
 
-use serde::{Deserialize, de::Error as _};
+use std::collections::BTreeSet;
 
-use super::wire::{Labels, Str, fields};
+use super::wire::{Keep, Labels, Read, Str, fields};
 use crate::{
-    object::Text,
+    error::Result,
+    object::{Text, View},
     selector::{Fault, Requirement, Selector},
 };
 
@@ -78,19 +79,22 @@ impl<'a> LabelSelector<'a> {
 
     /// Adds a requirement for each of `keys` that is among `labels`.
     pub fn fold(&mut self, keys: &[Str<'a>], labels: &Labels<'a>, require: fn(Text<'a>, Text<'a>) -> Requirement<'a>) {
-        self.0.extend(keys.iter().filter_map(|key| Some(require(key.0.clone(), labels.get(key)?.0.clone()))));
+        self.0.extend(
+            BTreeSet::from_iter(keys)
+                .into_iter()
+                .filter_map(|key| Some(require(key.clone(), labels.get(key)?.clone()))),
+        );
     }
 }
 
-impl<'de: 'a, 'a> Deserialize<'de> for LabelSelector<'a> {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let RawSelector { labels, expressions } = RawSelector::deserialize(deserializer)?;
-        let labels = labels.iter().map(|(key, value)| Requirement::equal(key.0.clone(), value.0.clone()));
+impl<'a> Read<'a> for LabelSelector<'a> {
+    fn read<'n>(view: &View<'_, 'n>, keep: &impl Keep<'n, 'a>) -> Result<Self> {
+        let RawSelector { labels, expressions } = RawSelector::read(view, keep)?;
+        let labels = labels.iter().map(|(key, value)| Requirement::equal(key.clone(), value.clone()));
         let selector: Selector<'a> = labels.chain(expressions.into_iter().map(|expression| expression.0)).collect();
         if !selector.is_well_formed() {
-            return Err(D::Error::custom(
-                "has a key or value that no label can have; use up to 63 letters, digits, '-', '_' and '.'",
-            ));
+            let message = "has a key or value that no label can have; use up to 63 letters, digits, '-', '_' and '.'";
+            return Err(view.invalid("", message));
         }
         Ok(Self(selector))
     }
@@ -99,15 +103,24 @@ impl<'de: 'a, 'a> Deserialize<'de> for LabelSelector<'a> {
 #[derive(Debug)]
 struct LabelRequirement<'a>(Requirement<'a>);
 
-impl<'de: 'a, 'a> Deserialize<'de> for LabelRequirement<'a> {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Expression::deserialize(deserializer)?.checked().map(Self).map_err(super::wire::fault_below)
+impl<'a> Read<'a> for LabelRequirement<'a> {
+    fn read<'n>(view: &View<'_, 'n>, keep: &impl Keep<'n, 'a>) -> Result<Self> {
+        Expression::read_as(view, keep, Expression::checked).map(Self)
     }
 }
 
 impl<'a> Expression<'a> {
+    /// Reads an expression and has `check` turn it into what it stands for.
+    pub fn read_as<'n, T>(
+        view: &View<'_, 'n>,
+        keep: &impl Keep<'n, 'a>,
+        check: fn(Self) -> Result<T, Fault>,
+    ) -> Result<T> {
+        check(Self::read(view, keep)?).map_err(|(field, message)| view.invalid(field, message))
+    }
+
     /// As a requirement of a label selector.
     pub fn checked(self) -> Result<Requirement<'a>, Fault> {
-        Requirement::new(self.key.0, &self.operator, self.values.into_iter().map(|value| value.0).collect())
+        Requirement::new(self.key, &self.operator, self.values)
     }
 }

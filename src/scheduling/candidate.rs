@@ -3,40 +3,23 @@
 use super::{
     affinity::{LabelSelector, Term, Terms},
     node_selector::NodeAffinity,
-    resources::{Container, Demand, HostPort, Requirements, Resources},
+    resources::{Demand, HostPort, Resources, Statuses},
     snapshot::Node,
     taints::{Taint, Toleration},
-    wire::{self, Labels, Str, fields},
+    wire::{Labels, Read, Str, fields},
 };
-use crate::{error::Result, selector::Requirement};
+use crate::{error::Result, object::View, selector::Requirement};
 
 fields! {
-    struct Pod<'a> {
-        "metadata" metadata: Metadata<'a>,
-        "spec" spec: Spec<'a>,
-    }
-
-    struct Metadata<'a> {
-        "labels" labels: Labels<'a>,
-    }
-
     struct Spec<'a> {
         "nodeName" node_name: Str<'a>,
         "nodeSelector" node_selector: Labels<'a>,
         "tolerations" tolerations: Vec<Toleration<'a>>,
-        "affinity" affinity: Affinity<'a>,
+        "affinity.nodeAffinity" node_affinity: NodeAffinity<'a>,
+        "affinity.podAffinity" affinity: Terms<'a>,
+        "affinity.podAntiAffinity" anti_affinity: Terms<'a>,
         "topologySpreadConstraints" spread: Vec<Spread<'a>>,
-        "hostNetwork" host_network: bool,
-        "overhead" overhead: Resources<'a>,
-        "resources" resources: Requirements<'a>,
-        "containers" containers: Vec<Container<'a>>,
-        "initContainers" init_containers: Vec<Container<'a>>,
-    }
-
-    struct Affinity<'a> {
-        "nodeAffinity" node: NodeAffinity<'a>,
-        "podAffinity" pod: Terms<'a>,
-        "podAntiAffinity" anti: Terms<'a>,
+        "" demand: Demand<'a>,
     }
 
     /// A `TopologySpreadConstraint`.
@@ -73,19 +56,11 @@ pub struct Candidate<'a> {
 
 impl<'a> Candidate<'a> {
     /// Reads a Pod that is to be created in `namespace`.
-    pub fn read(json: &'a str, namespace: &'a str, origin: &str) -> Result<Self> {
-        let Pod { metadata: Metadata { labels }, mut spec } = wire::read(json, origin, "")?;
-        let demand = Demand {
-            containers: &spec.containers,
-            init_containers: &spec.init_containers,
-            pod_level: &spec.resources,
-            overhead: &spec.overhead,
-            statuses: &[],
-            resize_is_infeasible: false,
-        };
-        let (requests, host_ports) = (demand.requests(), demand.host_ports(spec.host_network));
-        let Affinity { node, pod: Terms { required: mut affinity }, anti: Terms { required: mut anti_affinity } } =
-            spec.affinity;
+    pub fn read(pod: &View<'_, 'a>, namespace: &'a str) -> Result<Self> {
+        let labels = Labels::read(&pod.at("metadata.labels")?, &Str::Borrowed)?;
+        let mut spec = Spec::read(&pod.at("spec")?, &Str::Borrowed)?;
+        let (requests, host_ports) = (spec.demand.requests(Statuses::default()), spec.demand.host_ports());
+        let (mut affinity, mut anti_affinity) = (spec.affinity.required, spec.anti_affinity.required);
         for term in affinity.iter_mut().chain(&mut anti_affinity) {
             term.fold_label_keys(&labels);
         }
@@ -102,7 +77,7 @@ impl<'a> Candidate<'a> {
             labels,
             node_name: spec.node_name,
             node_selector: spec.node_selector,
-            node_affinity: node,
+            node_affinity: spec.node_affinity,
             tolerations: spec.tolerations,
             affinity,
             anti_affinity,

@@ -95,8 +95,8 @@ pub fn check(tenant: &Tenant, request: Request<'_>) -> Result<Report> {
         report.findings = findings;
         (tree, tenant.id.namespace())
     };
-    let (view, json) = (View::new(&tree, Trail::root(&written.origin)), tree.to_string());
-    let pod = Candidate::read(&json, namespace, &written.origin)?;
+    let view = View::new(&tree, Trail::root(&written.origin));
+    let pod = Candidate::read(&view, namespace)?;
 
     report.checks = checks::run(Subject { pod: Some(&pod), ..subject })?;
     report.findings.extend(caveats::of_pod(&view, tenant.rules.pods.virtual_scheduler && !request.untranslated)?);

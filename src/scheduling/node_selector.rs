@@ -2,14 +2,16 @@
 
 use std::cmp::Ordering;
 
-use serde::Deserialize;
-
 use super::{
     affinity::Expression,
     snapshot::Node,
-    wire::{Str, fault_below, fields},
+    wire::{Keep, Read, Str, fields},
 };
-use crate::selector::{Fault, Requirement};
+use crate::{
+    error::Result,
+    object::View,
+    selector::{Fault, Requirement},
+};
 
 fields! {
     pub struct NodeAffinity<'a> {
@@ -93,14 +95,14 @@ impl<'a> OnName<'a> {
     }
 }
 
-impl<'de: 'a, 'a> Deserialize<'de> for OnLabel<'a> {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::new(Expression::deserialize(deserializer)?).map_err(fault_below)
+impl<'a> Read<'a> for OnLabel<'a> {
+    fn read<'n>(view: &View<'_, 'n>, keep: &impl Keep<'n, 'a>) -> Result<Self> {
+        Expression::read_as(view, keep, Self::new)
     }
 }
 
-impl<'de: 'a, 'a> Deserialize<'de> for OnName<'a> {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::new(Expression::deserialize(deserializer)?).map_err(fault_below)
+impl<'a> Read<'a> for OnName<'a> {
+    fn read<'n>(view: &View<'_, 'n>, keep: &impl Keep<'n, 'a>) -> Result<Self> {
+        Expression::read_as(view, keep, Self::new)
     }
 }

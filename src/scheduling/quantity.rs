@@ -1,13 +1,13 @@
 //! Kubernetes quantities, in exact integers.
 
-use std::{fmt, ops::Add, str::FromStr};
+use std::{ops::Add, str::FromStr};
 
-use serde::{
-    Deserialize, Deserializer,
-    de::{self, Unexpected, Visitor},
+use super::wire::{Keep, Read};
+use crate::{
+    error::Result,
+    object::{Node, View},
 };
 
-const EXPECTED: &str = "a quantity that is not negative, such as 250m, 2 or 1Gi";
 /// With more digits than this, a number is past [`Quantity::MAX`] or has no effect but to round up.
 const MOST_DIGITS: usize = 40;
 
@@ -109,32 +109,16 @@ fn scaled(whole: &str, fraction: &str, factor: u128, exponent: i64) -> u128 {
     integer.saturating_mul(factor).saturating_add(carry + u128::from(inexact))
 }
 
-impl<'de> Deserialize<'de> for Quantity {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct QuantityVisitor;
-
-        impl Visitor<'_> for QuantityVisitor {
-            type Value = Quantity;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str(EXPECTED)
-            }
-
-            fn visit_str<E: de::Error>(self, text: &str) -> Result<Quantity, E> {
-                text.parse().map_err(|NotAQuantity| E::invalid_value(Unexpected::Other("text"), &self))
-            }
-
-            fn visit_u64<E>(self, number: u64) -> Result<Quantity, E> {
-                Ok(Quantity(u128::from(number) * 1000).min(Quantity::MAX))
-            }
-
-            /// The shortest digits that give this float are the ones that were written.
-            fn visit_f64<E: de::Error>(self, number: f64) -> Result<Quantity, E> {
-                self.visit_str(&format!("{number:e}"))
-            }
-        }
-
-        deserializer.deserialize_any(QuantityVisitor)
+impl<'a> Read<'a> for Quantity {
+    fn read<'n>(view: &View<'_, 'n>, _: &impl Keep<'n, 'a>) -> Result<Self> {
+        let read = match view.node() {
+            None => Ok(Self::default()),
+            Some(Node::Text(text)) => text.parse(),
+            // The shortest digits that give a float are the ones that were written.
+            Some(Node::Number(number)) => number.to_string().parse(),
+            Some(_) => Err(NotAQuantity),
+        };
+        read.map_err(|NotAQuantity| view.invalid("", "must be a quantity that is not negative, such as 250m, 2 or 1Gi"))
     }
 }
 
@@ -143,6 +127,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::object::{Text, Trail};
 
     #[test]
     fn every_notation_is_exact_and_rounds_up() {
@@ -185,9 +170,13 @@ mod tests {
 
     #[test]
     fn json_numbers_read_as_they_were_written() {
-        let read: Vec<Quantity> = serde_json::from_str("[2, 0.1, 0.007, 1e3]").unwrap();
-        assert_eq!(read, [2000, 100, 7, 1_000_000].map(Quantity));
-        assert!(serde_json::from_str::<Quantity>("-1").is_err());
+        let read = |json: &str| {
+            let tree = Node::parse(json.as_bytes(), "").unwrap();
+            Vec::<Quantity>::read(&View::new(&tree, Trail::root("")), &Text::Borrowed)
+        };
+        assert_eq!(read("[2, 0.1, 0.007, 1e3, 1e-9]").unwrap(), [2000, 100, 7, 1_000_000, 1].map(Quantity));
+        assert_eq!(read("[1e300]").unwrap(), [Quantity::MAX]);
+        assert_eq!(read("[0, -1]").unwrap_err().field(), "[1]");
     }
 
     proptest! {

@@ -12,6 +12,15 @@ pub type Resources<'a> = Entries<'a, Quantity>;
 type Totals<'a> = BTreeMap<Str<'a>, Quantity>;
 
 fields! {
+    /// The parts of a pod's spec that decide what it takes.
+    pub struct Demand<'a> {
+        "containers" containers: Vec<Container<'a>>,
+        "initContainers" init_containers: Vec<Container<'a>>,
+        "resources" pod_level: Requirements<'a>,
+        "overhead" overhead: Resources<'a>,
+        "hostNetwork" host_network: bool,
+    }
+
     pub struct Container<'a> {
         "name" name: Str<'a>,
         "restartPolicy" restart_policy: Str<'a>,
@@ -51,21 +60,17 @@ pub struct HostPort<'a> {
     pub number: i32,
 }
 
-/// The parts of a pod that decide its requests.
-pub struct Demand<'p, 'a> {
-    pub containers: &'p [Container<'a>],
-    pub init_containers: &'p [Container<'a>],
-    pub pod_level: &'p Requirements<'a>,
-    pub overhead: &'p Resources<'a>,
-    /// Sorted by name; empty for a pod that has yet to be placed.
-    pub statuses: &'p [ContainerStatus<'a>],
-    pub resize_is_infeasible: bool,
+/// What the kubelet says of a pod's containers. A pod that has yet to be placed has none.
+#[derive(Default)]
+pub struct Statuses<'p, 'a> {
+    by_name: BTreeMap<&'p str, &'p ContainerStatus<'a>>,
+    resize_is_infeasible: bool,
 }
 
-impl<'a> Demand<'_, 'a> {
+impl<'a> Demand<'a> {
     /// What the scheduler sets aside for the pod, after an API server's defaulting.
-    pub fn requests(&self) -> Resources<'a> {
-        let mut total = self.of_containers();
+    pub fn requests(&self, statuses: Statuses<'_, 'a>) -> Resources<'a> {
+        let mut total = self.of_containers(statuses);
         let is_pod_level = |name: &str| matches!(name, "cpu" | "memory") || name.starts_with("hugepages-");
         for (name, limit) in self.pod_level.limits.iter().filter(|(name, _)| is_pod_level(name)) {
             // A missing request is the containers' if they have one, except for huge pages, which cannot be overcommitted.
@@ -79,28 +84,49 @@ impl<'a> Demand<'_, 'a> {
     }
 
     /// The more of what runs for good, and of the peak while an init container runs beside the sidecars before it.
-    fn of_containers(&self) -> Totals<'a> {
+    fn of_containers(&self, mut statuses: Statuses<'_, 'a>) -> Totals<'a> {
         let (mut running, mut peak) = (Totals::new(), Totals::new());
-        for container in self.init_containers {
+        for container in &self.init_containers {
             if container.is_sidecar() {
-                self.add_running(&mut running, container);
+                statuses.add_running(&mut running, container);
             } else {
                 let beside = |name: &Str<'a>| running.get(name).copied().unwrap_or_default();
                 raise(&mut peak, container.requests().map(|(name, own)| (name.clone(), own + beside(&name))));
             }
         }
-        for container in self.containers {
-            self.add_running(&mut running, container);
+        for container in &self.containers {
+            statuses.add_running(&mut running, container);
         }
         raise(&mut running, peak);
         running
     }
 
+    /// The ports of containers and sidecars; other init containers are done before those start.
+    pub fn host_ports(&self) -> Box<[HostPort<'a>]> {
+        let lasting = self.init_containers.iter().filter(|container| container.is_sidecar()).chain(&self.containers);
+        let bound = lasting.flat_map(|container| &container.ports).filter_map(|port| {
+            let number = if self.host_network && port.on_host == 0 { port.in_container } else { port.on_host };
+            (number > 0).then(|| HostPort {
+                address: Some(port.host_ip.clone()).filter(|address| !matches!(&**address, "" | "0.0.0.0")),
+                protocol: if port.protocol.is_empty() { "TCP".into() } else { port.protocol.clone() },
+                number,
+            })
+        });
+        bound.collect()
+    }
+}
+
+impl<'p, 'a> Statuses<'p, 'a> {
+    pub fn new(statuses: impl Iterator<Item = &'p ContainerStatus<'a>>, resize_is_infeasible: bool) -> Self {
+        let mut by_name = BTreeMap::new();
+        by_name.extend(statuses.map(|status| (&*status.name, status)));
+        Self { by_name, resize_is_infeasible }
+    }
+
     /// During a resize a container holds the most of what it asks for, was granted, and has.
-    fn add_running(&self, total: &mut Totals<'a>, container: &Container<'a>) {
-        let index = self.statuses.binary_search_by(|status| status.name.cmp(&container.name));
-        let Some(ContainerStatus { resources: Some(actual), allocated, .. }) =
-            index.ok().and_then(|index| self.statuses.get(index))
+    fn add_running(&mut self, total: &mut Totals<'a>, container: &Container<'a>) {
+        // A status counts once, however many containers claim its name.
+        let Some(ContainerStatus { resources: Some(actual), allocated, .. }) = self.by_name.remove(&*container.name)
         else {
             return add(total, container.requests());
         };
@@ -116,20 +142,6 @@ impl<'a> Demand<'_, 'a> {
             raise(&mut held, container.requests());
         }
         add(total, held);
-    }
-
-    /// The ports of containers and sidecars; other init containers are done before those start.
-    pub fn host_ports(&self, host_network: bool) -> Box<[HostPort<'a>]> {
-        let lasting = self.init_containers.iter().filter(|container| container.is_sidecar()).chain(self.containers);
-        let bound = lasting.flat_map(|container| &container.ports).filter_map(|port| {
-            let number = if host_network && port.on_host == 0 { port.in_container } else { port.on_host };
-            (number > 0).then(|| HostPort {
-                address: Some(port.host_ip.clone()).filter(|address| !matches!(&**address, "" | "0.0.0.0")),
-                protocol: if port.protocol.is_empty() { "TCP".into() } else { port.protocol.clone() },
-                number,
-            })
-        });
-        bound.collect()
     }
 }
 

@@ -13,8 +13,7 @@ use crate::{
 /// Translates `pod`. There are no `needs` here, so `related` is taken to be all that there is.
 pub fn of(tenant: &Tenant, pod: &Object<'_>, related: Related<'_>) -> Result<(Node<'static>, Vec<Finding>)> {
     // Translation moves fields, so a fault is looked for where the tenant can find it.
-    let json = pod.tree.to_string();
-    let written = Candidate::read(&json, &pod.namespace, &pod.origin)?;
+    let written = Candidate::read(&pod.view(), &pod.namespace)?;
 
     let sent = related.matching(&ObjectRef::new("v1", "Namespace", "", &pod.namespace))?.first().copied();
     let namespace = [stored_namespace(&pod.namespace, sent)?];

@@ -1,34 +1,36 @@
-//! Reading a few fields straight from JSON text, borrowing their strings.
+//! Typed structs from the fields of a tree.
 //!
-//! A snapshot holds many thousands of objects of which little is read, so it skips the object tree. The rules are the
-//! tree's: `null` reads as absent, and a wrong type or a duplicate key in a field that is read is an error with its path.
+//! A snapshot's trees live one at a time, so what is read from them borrows from the request instead: see [`Keep`].
 
-use std::{fmt, marker::PhantomData, ops::Deref};
-
-use serde::{
-    Deserialize, Deserializer,
-    de::{self, MapAccess, Visitor},
-};
-use serde_json::error::Category;
-use serde_path_to_error::Segment;
+use std::collections::BTreeMap;
 
 use crate::{
-    error::{Error, Reason, Result},
-    object::{Step, Text, Trail},
-    selector::Fault,
+    error::Result,
+    object::{Map, Step, Text, View},
 };
 
 /// The longest name of an object.
 pub const LONGEST_NAME: usize = 253;
 
-/// Declares structs that read the named keys of a JSON object and skip the rest.
-///
-/// `#[derive(Deserialize)]` would refuse a `null`, and take a list for an object.
+/// A string that was read, which is a slice of the request unless it has escapes.
+pub type Str<'a> = Text<'a>;
+
+/// Turns a string of a tree that lives for `'n` into one that lives for `'a`.
+pub trait Keep<'n, 'a>: Fn(&'n str) -> Str<'a> {}
+
+impl<'n, 'a, F: Fn(&'n str) -> Str<'a>> Keep<'n, 'a> for F {}
+
+/// What a place in a tree can be read as. An empty place gives the type's default, and a wrong type names its field.
+pub trait Read<'a>: Sized {
+    fn read<'n>(view: &View<'_, 'n>, keep: &impl Keep<'n, 'a>) -> Result<Self>;
+}
+
+/// Declares structs whose fields are each read from a path.
 macro_rules! fields {
     ($(
         $(#[$attribute:meta])*
         $visibility:vis struct $name:ident<$a:lifetime> {
-            $($(#[$field_attribute:meta])* $key:literal $field:ident: $type:ty,)*
+            $($(#[$field_attribute:meta])* $path:literal $field:ident: $type:ty,)*
         }
     )*) => {$(
         $(#[$attribute])*
@@ -37,119 +39,59 @@ macro_rules! fields {
             $($(#[$field_attribute])* pub $field: $type,)*
         }
 
-        impl<$a> $crate::scheduling::wire::FromEntries<$a> for $name<$a> {
-            fn from_entries<A: serde::de::MapAccess<$a>>(mut entries: A) -> Result<Self, A::Error> {
-                $(let mut $field: Option<Option<$type>> = None;)*
-                while let Some(key) = entries.next_key::<$crate::scheduling::wire::Str<$a>>()? {
-                    match &*key {
-                        $($key if $field.is_none() => $field = Some(entries.next_value()?),)*
-                        $($key)|* => return Err($crate::scheduling::wire::duplicate(&key)),
-                        _ => _ = entries.next_value::<serde::de::IgnoredAny>()?,
-                    }
+        impl<$a> $crate::scheduling::wire::Read<$a> for $name<$a> {
+            fn read<'n>(
+                view: &$crate::object::View<'_, 'n>,
+                keep: &impl $crate::scheduling::wire::Keep<'n, $a>,
+            ) -> $crate::error::Result<Self> {
+                if view.node().is_none() {
+                    return Ok(Self::default());
                 }
-                Ok(Self { $($field: $field.flatten().unwrap_or_default(),)* })
-            }
-        }
-
-        impl<'de: $a, $a> serde::Deserialize<'de> for $name<$a> {
-            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                $crate::scheduling::wire::object::<$name<'de>, D>(deserializer)
+                Ok(Self { $($field: $crate::scheduling::wire::Read::read(&view.at($path)?, keep)?,)* })
             }
         }
     )*};
 }
 pub(super) use fields;
 
-/// What a JSON object can be read as.
-pub trait FromEntries<'de>: Sized {
-    fn from_entries<A: MapAccess<'de>>(entries: A) -> Result<Self, A::Error>;
+impl<'a> Read<'a> for Str<'a> {
+    fn read<'n>(view: &View<'_, 'n>, keep: &impl Keep<'n, 'a>) -> Result<Self> {
+        view.text("").map(keep)
+    }
 }
 
-pub fn object<'de, T: FromEntries<'de>, D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error> {
-    struct ObjectVisitor<T>(PhantomData<T>);
+impl<'a> Read<'a> for bool {
+    fn read<'n>(view: &View<'_, 'n>, _: &impl Keep<'n, 'a>) -> Result<Self> {
+        view.flag("").map(Option::unwrap_or_default)
+    }
+}
 
-    impl<'de, T: FromEntries<'de>> Visitor<'de> for ObjectVisitor<T> {
-        type Value = T;
+impl<'a> Read<'a> for i32 {
+    fn read<'n>(view: &View<'_, 'n>, _: &impl Keep<'n, 'a>) -> Result<Self> {
+        let number = view.integer("").ok().and_then(|number| number.unwrap_or(0).try_into().ok());
+        number.ok_or_else(|| view.invalid("", "must be a 32-bit integer"))
+    }
+}
 
-        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-            f.write_str("an object")
+impl<'a, T: Read<'a>> Read<'a> for Option<T> {
+    fn read<'n>(view: &View<'_, 'n>, keep: &impl Keep<'n, 'a>) -> Result<Self> {
+        view.node().map(|_| T::read(view, keep)).transpose()
+    }
+}
+
+impl<'a, T: Read<'a>> Read<'a> for Vec<T> {
+    fn read<'n>(view: &View<'_, 'n>, keep: &impl Keep<'n, 'a>) -> Result<Self> {
+        let mut items = Self::with_capacity(view.list("")?.len());
+        for item in view.items("")? {
+            items.push(T::read(&item, keep)?);
         }
-
-        fn visit_map<A: MapAccess<'de>>(self, entries: A) -> Result<T, A::Error> {
-            T::from_entries(entries)
-        }
-    }
-
-    deserializer.deserialize_map(ObjectVisitor(PhantomData))
-}
-
-#[cold]
-pub fn duplicate<E: de::Error>(key: &str) -> E {
-    E::custom(format_args!("has the duplicate key {:?}; keep one", shortened(key)))
-}
-
-/// An error about one field of the object that was just read. [`read`] moves the field's name into the path.
-#[cold]
-pub fn fault_below<E: de::Error>((field, message): Fault) -> E {
-    E::custom(format_args!(".{field}: {message}"))
-}
-
-/// The start of a caller's text, for a message: errors travel in headers.
-pub fn shortened(text: &str) -> &str {
-    text.get(..text.floor_char_boundary(LONGEST_NAME)).unwrap_or_default()
-}
-
-/// A string that is a slice of the JSON text unless it has escapes.
-#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Str<'a>(pub Text<'a>);
-
-impl Deref for Str<'_> {
-    type Target = str;
-
-    fn deref(&self) -> &str {
-        &self.0
+        Ok(items)
     }
 }
 
-impl<'a> From<&'a str> for Str<'a> {
-    fn from(text: &'a str) -> Self {
-        Self(text.into())
-    }
-}
-
-impl PartialEq<&str> for Str<'_> {
-    fn eq(&self, other: &&str) -> bool {
-        self.0 == *other
-    }
-}
-
-impl fmt::Display for Str<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self)
-    }
-}
-
-impl<'de: 'a, 'a> Deserialize<'de> for Str<'a> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct StrVisitor;
-
-        impl<'de> Visitor<'de> for StrVisitor {
-            type Value = Str<'de>;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("a string")
-            }
-
-            fn visit_borrowed_str<E>(self, text: &'de str) -> Result<Str<'de>, E> {
-                Ok(text.into())
-            }
-
-            fn visit_str<E>(self, text: &str) -> Result<Str<'de>, E> {
-                Ok(Str(text.to_owned().into()))
-            }
-        }
-
-        deserializer.deserialize_str(StrVisitor)
+impl<'a, T: Read<'a>> Read<'a> for Box<[T]> {
+    fn read<'n>(view: &View<'_, 'n>, keep: &impl Keep<'n, 'a>) -> Result<Self> {
+        Vec::read(view, keep).map(Vec::into_boxed_slice)
     }
 }
 
@@ -176,72 +118,28 @@ impl<'a, V> Entries<'a, V> {
 
 impl Labels<'_> {
     pub fn text(&self, key: &str) -> Option<&str> {
-        self.get(key).map(Deref::deref)
+        self.get(key).map(AsRef::as_ref)
     }
 }
 
-impl<'a, V> From<std::collections::BTreeMap<Str<'a>, V>> for Entries<'a, V> {
-    fn from(sorted: std::collections::BTreeMap<Str<'a>, V>) -> Self {
+impl<'a, V> From<BTreeMap<Str<'a>, V>> for Entries<'a, V> {
+    fn from(sorted: BTreeMap<Str<'a>, V>) -> Self {
         Self(sorted.into_iter().collect())
     }
 }
 
-impl<'de: 'a, 'a, V: Deserialize<'de> + Default> FromEntries<'de> for Entries<'a, V> {
-    fn from_entries<A: MapAccess<'de>>(mut access: A) -> Result<Self, A::Error> {
-        let mut entries = Vec::new();
-        while let Some((key, value)) = access.next_entry::<Str<'a>, Option<V>>()? {
-            entries.push((key, value.unwrap_or_default()));
-        }
-        if !entries.is_sorted_by(|a, b| a.0 < b.0) {
-            entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-            if let Some([twice, _]) = entries.array_windows().find(|[a, b]| a.0 == b.0) {
-                return Err(duplicate(&twice.0));
-            }
+impl<'a, V: Read<'a>> Read<'a> for Entries<'a, V> {
+    fn read<'n>(view: &View<'_, 'n>, keep: &impl Keep<'n, 'a>) -> Result<Self> {
+        let map = view.map("")?;
+        let mut entries = Vec::with_capacity(map.map_or(0, Map::len));
+        for (key, value) in map.into_iter().flat_map(Map::iter) {
+            entries.push((keep(key), V::read(&View::new(value, view.trail().step(Step::Key(key))), keep)?));
         }
         Ok(Self(entries.into()))
     }
 }
 
-impl<'de: 'a, 'a, V: Deserialize<'de> + Default> Deserialize<'de> for Entries<'a, V> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        object(deserializer)
-    }
-}
-
-/// Reads `json`, which lies at `origin`. An error names its field, and then `subject` unless that is empty.
-///
-/// Tracking the path costs time, so bulk readers come here only once something has failed.
-pub fn read<'a, T: Deserialize<'a>>(json: &'a str, origin: &str, subject: &str) -> Result<T> {
-    let mut deserializer = serde_json::Deserializer::from_str(json);
-    let value = serde_path_to_error::deserialize(&mut deserializer).map_err(|error| {
-        let path: Vec<_> = error.path().iter().collect();
-        refusal(error.inner(), field_at(Trail::root(origin), &path), subject)
-    })?;
-    deserializer.end().map_err(|error| refusal(&error, origin.to_owned(), subject))?;
-    Ok(value)
-}
-
-fn field_at(trail: Trail<'_>, path: &[&Segment]) -> String {
-    match path.split_first() {
-        Some((Segment::Seq { index }, rest)) => field_at(trail.step(Step::Index(*index)), rest),
-        Some((Segment::Map { key }, rest)) => field_at(trail.step(Step::Key(key)), rest),
-        _ => trail.to_string(),
-    }
-}
-
-fn refusal(error: &serde_json::Error, field: String, subject: &str) -> Error {
-    if error.classify() != Category::Data {
-        return Error::new(Reason::UnreadableObject, field, format!("not JSON: {error}"));
-    }
-    let message = error.to_string();
-    let message = message.rsplit_once(" at line ").map_or(&*message, |(message, _)| message);
-    let (below, message) = message.split_once(": ").filter(|_| message.starts_with('.')).unwrap_or(("", message));
-    // Serde's own messages quote the value, and speak of Rust's types.
-    let message = match message.rsplit_once(", expected ").filter(|_| message.starts_with("invalid ")) {
-        Some((_, "a sequence")) => "must be a list".to_owned(),
-        Some((_, "i32")) => "must be a 32-bit integer".to_owned(),
-        Some((_, wanted)) => format!("must be {wanted}"),
-        None => message.to_owned(),
-    };
-    Error::invalid(field + below, if subject.is_empty() { message } else { format!("{message} (in {subject})") })
+/// The start of a caller's text, for a message: errors travel in headers.
+pub fn shortened(text: &str) -> &str {
+    text.get(..text.floor_char_boundary(LONGEST_NAME)).unwrap_or_default()
 }

@@ -1,6 +1,6 @@
 //! The host as a request shows it.
 
-mod item;
+mod kinds;
 mod read;
 #[cfg(test)]
 mod tests;
@@ -8,19 +8,10 @@ mod trim;
 
 use std::ops::{Index, IndexMut};
 
-use foldhash::HashMap;
+pub use kinds::{HOST_KINDS, Node, Pod, Snapshot};
 pub use trim::trim;
 
-use super::{
-    affinity::Term,
-    resources::{HostPort, Resources},
-    taints::Taint,
-    wire::{Labels, Str},
-};
-use crate::{
-    object::{ObjectRef, Text},
-    tenant::{TenantId, keys},
-};
+use super::affinity::Term;
 
 /// One entry of a request's `host`: an object or a List.
 #[derive(Debug, Clone, Copy)]
@@ -29,43 +20,6 @@ pub struct Source<'a> {
     pub json: &'a [u8],
     /// Its place in the request, which starts the path of an error.
     pub origin: &'a str,
-}
-
-/// The host's nodes, and the pods that occupy them.
-#[derive(Debug, Default)]
-pub struct Snapshot<'a> {
-    /// In order of name.
-    pub nodes: Vec<Node<'a>>,
-    /// Those that are bound and have not finished.
-    pub pods: Vec<Pod<'a>>,
-    /// How many objects were of another kind.
-    pub ignored: usize,
-    namespaces: HashMap<Text<'a>, Labels<'a>>,
-}
-
-#[derive(Debug)]
-pub struct Node<'a> {
-    index: usize,
-    pub name: Str<'a>,
-    pub labels: Labels<'a>,
-    pub unschedulable: bool,
-    /// Those that keep pods off.
-    pub taints: Vec<Taint<'a>>,
-    pub allocatable: Resources<'a>,
-}
-
-#[derive(Debug)]
-pub struct Pod<'a> {
-    pub name: Str<'a>,
-    pub namespace: Str<'a>,
-    pub uid: Str<'a>,
-    pub labels: Labels<'a>,
-    pub is_terminating: bool,
-    pub requests: Resources<'a>,
-    pub host_ports: Box<[HostPort<'a>]>,
-    pub anti_affinity: Box<[Term<'a>]>,
-    node_name: Str<'a>,
-    node: Option<usize>,
 }
 
 impl<'a> Snapshot<'a> {
@@ -85,7 +39,7 @@ impl<'a> Snapshot<'a> {
     }
 
     pub fn has_namespace(&self, name: &str) -> bool {
-        self.namespaces.contains_key(name)
+        kinds::find(&self.namespaces, ("", name)).is_some()
     }
 
     /// Whether a term of a pod in `home` looks at pods in `namespace`.
@@ -93,19 +47,8 @@ impl<'a> Snapshot<'a> {
         term.reaches(home, namespace, |key| match key {
             // An API server gives it to every Namespace, so it is known even of one that was not sent.
             "kubernetes.io/metadata.name" => Some(namespace),
-            _ => self.namespaces.get(namespace)?.text(key),
+            _ => kinds::find(&self.namespaces, ("", namespace))?.labels.text(key),
         })
-    }
-}
-
-impl Pod<'_> {
-    /// Whether it is in the tenant's host namespace and carries its marker.
-    pub fn belongs_to(&self, tenant: &TenantId) -> bool {
-        self.namespace == tenant.namespace() && self.labels.text(keys::MANAGED_BY) == Some(tenant.name())
-    }
-
-    pub fn reference(&self) -> ObjectRef {
-        ObjectRef { uid: self.uid.to_string(), ..ObjectRef::new("v1", "Pod", &self.namespace, &self.name) }
     }
 }
 

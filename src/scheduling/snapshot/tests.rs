@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use super::{trim::FIELDS, *};
+use super::{kinds::HostKind, *};
 use crate::{
     error::{Error, Reason, Result},
     object::{self, MAX_OBJECT_BYTES},
@@ -50,6 +50,15 @@ fn lists_are_read_in_every_shape_that_clients_give_them() {
         sizes(r#"{"apiVersion": "v1", "k\u0069nd": "Node", "metadata": {"name": "a"}, "spec": null}"#),
         [1, 0, 0]
     );
+}
+
+#[test]
+fn what_is_kept_borrows_from_the_request_unless_it_has_escapes() {
+    let json =
+        r#"{"apiVersion": "v1", "kind": "Node", "metadata": {"name": "\u0061"}, "status": {"capacity": {"cpu": 1}}}"#;
+    let snapshot = read(json.as_bytes()).unwrap();
+    assert_eq!(snapshot.nodes[0].name, "a");
+    assert!(matches!(snapshot.nodes[0].allocatable.iter().next(), Some((object::Text::Borrowed("cpu"), _))));
 }
 
 #[test]
@@ -104,12 +113,22 @@ fn what_is_no_object_is_refused() {
         ("{}".to_owned(), "host[0].kind"),
         (format!("{{{node}}}"), "host[0].metadata.name"),
         (format!("{{{node}}} x"), "host[0]"),
-        (format!(r#"{{{node}, "metadata": {{"name": "a", "name": "b"}}}}"#), "host[0].metadata"),
-        (format!(r#"{{{node}, "metadata": {{"labels": {{"k": "", "k": ""}}}}}}"#), "host[0].metadata.labels"),
+        (format!(r#"{{{node}, "metadata": {{"name": "a", "name": "b"}}}}"#), "host[0].metadata.name"),
+        (format!(r#"{{{node}, "metadata": {{"labels": {{"k": "", "k": ""}}}}}}"#), "host[0].metadata.labels.k"),
+        (
+            format!(r#"{{{node}, "metadata": {{"name": "a", "labels": {{"k": "{}"}}}}}}"#, "x".repeat(254)),
+            "host[0].metadata.labels.k",
+        ),
+        (format!(r#"{{"kind": "{}List", "items": [{{}}]}}"#, "x".repeat(400)), "host[0].kind"),
+        (format!(r#"{{{node}, "metadata": {{"name": "a"}}, "status": []}}"#), "host[0].status"),
+        (
+            format!(r#"{{{node}, "metadata": {{"name": "a"}}, "spec": {{"unschedulable": "true"}}}}"#),
+            "host[0].spec.unschedulable",
+        ),
         (r#"{"kind": "List", "items": {}}"#.to_owned(), "host[0].items"),
         (format!(r#"{{{node}, "metadata": {{"name": "{}"}}}}"#, "x".repeat(254)), "host[0].metadata.name"),
         (format!(r#"{{"kind": "List", "items": [{0} {0}]}}"#, self::node("a")), "host[0].items"),
-        (r#"{"kind": "List", "items": [], "items": []}"#.to_owned(), "host[0]"),
+        (r#"{"kind": "List", "items": [], "items": []}"#.to_owned(), "host[0].items"),
         (list(&[json!(1)]), "host[0].items[0]"),
         (list(&[json!(null)]), "host[0].items[0]"),
     ] {
@@ -194,7 +213,7 @@ fn trimming_keeps_all_that_is_read_and_nothing_else() {
 #[test]
 fn the_manual_lists_the_fields_that_are_kept() {
     let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/scheduling.md")).unwrap();
-    for (kind, fields) in FIELDS {
+    for &HostKind { kind, fields, .. } in HOST_KINDS {
         let start = format!("| {kind} | `");
         let rows = manual.lines().filter(|line| line.starts_with(&start));
         assert_eq!(rows.flat_map(|row| row.split('`').skip(1).step_by(2)).collect::<Vec<_>>(), fields);

@@ -1,60 +1,13 @@
 //! Cutting a host object down to the fields that a prediction reads.
 
+use super::HOST_KINDS;
 use crate::object::{Node, Step};
 
-/// By kind, the paths that are read besides `apiVersion` and `kind`. `docs/scheduling.md` lists the same.
-pub(super) const FIELDS: [(&str, &[&str]); 3] = [
-    ("Namespace", &["metadata.name", "metadata.labels"]),
-    (
-        "Node",
-        &[
-            "metadata.name",
-            "metadata.labels",
-            "spec.unschedulable",
-            "spec.taints",
-            "status.allocatable",
-            "status.capacity",
-        ],
-    ),
-    (
-        "Pod",
-        &[
-            "metadata.name",
-            "metadata.namespace",
-            "metadata.uid",
-            "metadata.labels",
-            "metadata.deletionTimestamp",
-            "spec.nodeName",
-            "spec.hostNetwork",
-            "spec.overhead",
-            "spec.resources",
-            "spec.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution",
-            "spec.containers[*].name",
-            "spec.containers[*].ports",
-            "spec.containers[*].resources",
-            "spec.initContainers[*].name",
-            "spec.initContainers[*].ports",
-            "spec.initContainers[*].resources",
-            "spec.initContainers[*].restartPolicy",
-            "status.phase",
-            "status.conditions[*].type",
-            "status.conditions[*].reason",
-            "status.containerStatuses[*].name",
-            "status.containerStatuses[*].resources",
-            "status.containerStatuses[*].allocatedResources",
-            "status.initContainerStatuses[*].name",
-            "status.initContainerStatuses[*].resources",
-            "status.initContainerStatuses[*].allocatedResources",
-        ],
-    ),
-];
-
-/// Only the fields of a host's Node, Pod or Namespace that a prediction reads; `None` for any other object.
+/// Only the fields of a host's object that a prediction reads; `None` for a kind that it does not read.
 pub fn trim<'a>(object: &Node<'a>) -> Option<Node<'a>> {
-    let kind = object.get("kind")?.as_text()?;
-    let (_, fields) = FIELDS.iter().find(|(name, _)| *name == kind)?;
-    let paths = [&["apiVersion", "kind"], *fields].concat();
-    (object.get("apiVersion")?.as_text()? == "v1").then(|| keep(object, &paths))
+    let (api_version, kind) = (object.get("apiVersion")?.as_text()?, object.get("kind")?.as_text()?);
+    let fields = HOST_KINDS.iter().find(|each| each.is(api_version, kind))?.fields;
+    Some(keep(object, &[&["apiVersion", "kind"], fields].concat()))
 }
 
 fn keep<'a>(node: &Node<'a>, paths: &[&str]) -> Node<'a> {

@@ -1,0 +1,96 @@
+//! The kinds that a snapshot holds. Each has a file with its reader, and a line in the table below.
+
+mod namespace;
+mod node;
+mod pod;
+
+pub use self::{namespace::Namespace, node::Node, pod::Pod};
+use crate::{
+    error::Result,
+    object::View,
+    scheduling::wire::{Keep, Labels, Str, fields},
+};
+
+/// What a caller must send of one kind.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct HostKind {
+    /// `v1`.
+    pub api_version: &'static str,
+    /// `Node`.
+    pub kind: &'static str,
+    /// The paths that are read besides `apiVersion` and `kind`, each with all that lies under it.
+    pub fields: &'static [&'static str],
+}
+
+/// What a snapshot keeps of an object.
+pub trait Kind<'a>: Sized {
+    const HOST_KIND: HostKind;
+
+    /// `None` for an object that has no bearing on placement.
+    fn read<'n>(metadata: Metadata<'a>, object: &View<'_, 'n>, keep: &impl Keep<'n, 'a>) -> Result<Option<Self>>;
+
+    /// Its namespace, which is empty for a cluster-scoped kind, and its name.
+    fn key(&self) -> (&str, &str);
+}
+
+fields! {
+    /// What every kind has.
+    pub struct Metadata<'a> {
+        "name" name: Str<'a>,
+        "namespace" namespace: Str<'a>,
+        "uid" uid: Str<'a>,
+        "labels" labels: Labels<'a>,
+    }
+}
+
+macro_rules! kinds {
+    ($($list:ident: $kind:ident,)*) => {
+        /// The kinds and fields that a prediction reads. `docs/scheduling.md` lists the same.
+        pub const HOST_KINDS: &[HostKind] = &[$($kind::HOST_KIND),*];
+
+        /// The host's objects. Each list is in order of namespace and name.
+        #[derive(Debug, Default)]
+        pub struct Snapshot<'a> {
+            $(pub $list: Vec<$kind<'a>>,)*
+            /// How many objects were of another kind.
+            pub ignored: usize,
+        }
+
+        impl<'a> Snapshot<'a> {
+            /// Hands an object to its kind's reader.
+            pub(super) fn add<'n>(&mut self, object: &View<'_, 'n>, keep: &impl Keep<'n, 'a>) -> Result<()> {
+                let (kind, api_version) = (object.required_text("kind")?, object.required_text("apiVersion")?);
+                $(if $kind::HOST_KIND.is(api_version, kind) {
+                    return super::read::add_to(&mut self.$list, object, keep);
+                })*
+                self.ignored += 1;
+                Ok(())
+            }
+
+            /// Puts each list in order. Of two objects with one name the first stays.
+            pub(super) fn sort(&mut self) {
+                $(
+                    self.$list.sort_by(|a, b| a.key().cmp(&b.key()));
+                    self.$list.dedup_by(|later, earlier| later.key() == earlier.key());
+                )*
+            }
+        }
+    };
+}
+
+kinds! {
+    namespaces: Namespace,
+    nodes: Node,
+    pods: Pod,
+}
+
+impl HostKind {
+    pub(super) fn is(&self, api_version: &str, kind: &str) -> bool {
+        self.kind == kind && self.api_version == api_version
+    }
+}
+
+/// The object with this key in one of a snapshot's lists.
+pub fn find<'s, 'a, K: Kind<'a>>(list: &'s [K], key: (&str, &str)) -> Option<&'s K> {
+    list.get(list.binary_search_by(|object| object.key().cmp(&key)).ok()?)
+}
