@@ -34,6 +34,11 @@ fn sync(release: &Release, chart: &str, values: &str, how: &str) {
     release.shell(&format!("helm template vtranslate {chart} {values} | kubectl apply {how} -f -"));
 }
 
+/// Leaves nothing that one mode of applying owns to the next.
+fn clear(release: &Release) {
+    release.shell("kubectl -n vtranslate delete --all deployments,hpa,jobs,networkpolicies,secrets,configmaps");
+}
+
 const APPLY_MODES: [&str; 2] = ["--server-side=false", "--server-side --field-manager gitops"];
 
 #[test]

@@ -62,7 +62,7 @@ fn helm_keeps_the_released_charts_certificate_until_it_is_replaced() {
         release.deploy("");
         release.shell("helm uninstall vtranslate");
         assert_eq!(trust(&release), second);
-        release.shell("kubectl -n vtranslate delete secret/vtranslate-tls configmap/vtranslate-ca");
+        clear(&release);
     }
 }
 
@@ -81,6 +81,6 @@ fn rendered_manifests_keep_the_released_charts_certificate_and_mark_it_against_p
         let marked = release.get(both);
         release.shell(&documented("## Upgrading from"));
         assert_eq!(release.get(both), marked, "the Job sets the marks that the manual does");
-        release.shell(&format!("kubectl -n vtranslate delete {both} deployment/vtranslate"));
+        clear(&release);
     }
 }

@@ -32,7 +32,6 @@ fn switch_both_ways(release: &Release, deploy: impl Fn(&str)) {
     leads_to(release, 6, || deploy("--set autoscaling.minReplicas=6"));
     leads_to(release, 6, || deploy(""));
     leads_to(release, 4, || deploy(FIXED));
-    release.shell("kubectl -n vtranslate delete deployment/vtranslate hpa/vtranslate");
 }
 
 #[test]
@@ -55,6 +54,7 @@ fn rendered_manifests_switch_without_losing_a_replica() {
         release.shell(&documented("### Rendered manifests without autoscaling"));
         leads_to(&release, 4, || sync(&release, "$CHART", FIXED, mode));
         switch_both_ways(&release, |values| sync(&release, "$CHART", values, mode));
+        clear(&release);
     }
 }
 
