@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::wire::{Keep, Labels, Read, Str, fields};
 use crate::{
+    allowance::Allowance,
     error::Result,
     object::{Text, View},
     selector::{Fault, Requirement, Selector},
@@ -53,6 +54,13 @@ impl<'a> Term<'a> {
         self.selector.as_ref().is_some_and(|selector| selector.selects(labels))
     }
 
+    /// What it costs to try it on one pod.
+    pub fn price(&self) -> usize {
+        LabelSelector::price(self.selector.as_ref())
+            + LabelSelector::price(self.namespace_selector.as_ref())
+            + self.namespaces.len() * Allowance::STEP / 4
+    }
+
     pub fn reads_namespace_labels(&self) -> bool {
         self.namespace_selector.as_ref().is_some_and(|selector| !selector.0.is_empty())
     }
@@ -75,6 +83,11 @@ pub struct LabelSelector<'a>(pub Selector<'a>);
 impl<'a> LabelSelector<'a> {
     pub fn selects(&self, labels: &Labels<'_>) -> bool {
         self.0.matches(|key| labels.text(key))
+    }
+
+    /// What it costs to try a selector, if there is one, on one object.
+    pub fn price(selector: Option<&Self>) -> usize {
+        selector.map_or(0, |selector| selector.0.price())
     }
 
     /// Adds a requirement for each of `keys` that is among `labels`.

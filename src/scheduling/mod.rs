@@ -33,6 +33,7 @@ pub use snapshot::{Source, trim};
 
 use self::{candidate::Candidate, checks::Subject, filters::Scene, snapshot::Snapshot, workload::Workload};
 use crate::{
+    allowance::Allowance,
     context::Related,
     error::{Error, Reason, Result},
     finding::Finding,
@@ -75,7 +76,7 @@ pub struct Report {
 
 /// Predicts the placement of a workload's pods, and runs the checks.
 pub fn check(tenant: &Tenant, request: Request<'_>) -> Result<Report> {
-    let caller = Caller(request.is_abandoned);
+    let caller = Caller { is_abandoned: request.is_abandoned, allowance: request.related.allowance };
     let workload = Workload::read(request.object)?;
     let replicas = workload.replicas()?;
     let snapshot = Snapshot::read(request.host, caller)?;
@@ -117,14 +118,22 @@ pub fn check(tenant: &Tenant, request: Request<'_>) -> Result<Report> {
     Ok(Report { replicas: placement.replicas, placement: Some(placement), ..report })
 }
 
-/// Whoever waits for the answer.
+/// Whoever waits for the answer, and what they may cost.
 #[derive(Clone, Copy)]
-struct Caller<'c>(&'c dyn Fn() -> bool);
+struct Caller<'c> {
+    is_abandoned: &'c dyn Fn() -> bool,
+    allowance: &'c Allowance,
+}
 
 impl Caller<'_> {
+    /// Pays for work that the pod causes with the snapshot, or refuses the call.
+    fn pay(self, units: usize) -> Result<()> {
+        self.allowance.spend(units, "object")
+    }
+
     /// Fails once the caller has gone. Nobody reads that error.
     fn is_waiting(self) -> Result<()> {
-        if (self.0)() {
+        if (self.is_abandoned)() {
             Err(Error::new(Reason::TooLarge, "host", "the caller did not wait for the answer"))
         } else {
             Ok(())

@@ -29,6 +29,12 @@ fields! {
 }
 
 impl NodeAffinity<'_> {
+    /// How many terms and requirements it has.
+    pub fn size(&self) -> usize {
+        let terms = self.required.iter().flat_map(|selector| &selector.terms);
+        terms.map(|term| 1 + term.labels.len() + term.fields.len()).sum()
+    }
+
     /// One term must hold whole. An empty term matches no node.
     pub fn admits(&self, node: &Node<'_>) -> bool {
         let holds = |term: &NodeTerm<'_>| {

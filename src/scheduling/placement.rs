@@ -30,16 +30,15 @@ pub fn evaluate(scene: Scene<'_>, replicas: Option<u32>, running: &[&Pod<'_>]) -
     let Scene { snapshot, caller, .. } = scene;
     let mut constraints = filters::prepare(scene)?;
     let survey = Survey::of_all(&constraints, snapshot);
-    let (mut summary, feasible_nodes, rejections) = (survey.summary(), names(&survey.feasible), survey.rejections());
+    let (mut summary, feasible_nodes, rejections) =
+        (survey.summary(), names(&survey.feasible), survey.rejections(caller)?);
 
     let (replicas, fit, left_over) = if let Some(replicas) = replicas {
         let running = count(running.len()).min(replicas);
-        let nodes = snapshot.nodes.iter().collect();
-        let new = replicas::place(&mut constraints, snapshot, nodes, replicas - running, caller)?;
+        let new = replicas::place(scene, &mut constraints, replicas - running)?;
         (replicas, Count { placed: running + new.placed, ..new }, snapshot.nodes.iter().collect())
     } else {
-        let (targets, left_over) = place_daemons(scene, &mut constraints, running)?;
-        (targets, Count { placed: targets - count(left_over.len()), is_exact: true }, left_over)
+        place_daemons(scene, &mut constraints, running)?
     };
 
     if replicas != 1 {
@@ -58,12 +57,12 @@ pub fn evaluate(scene: Scene<'_>, replicas: Option<u32>, running: &[&Pod<'_>]) -
     })
 }
 
-/// The number of nodes that a DaemonSet targets, and those of them that have no room for its pod.
+/// The number of nodes that a DaemonSet targets, how many get its pod, and those that have no room for it.
 fn place_daemons<'s>(
     scene: Scene<'s>,
     constraints: &mut [Prepared<'s>],
     running: &[&Pod<'_>],
-) -> Result<(u32, Vec<&'s Node<'s>>)> {
+) -> Result<(u32, Count, Vec<&'s Node<'s>>)> {
     let Scene { pod, snapshot, caller, .. } = scene;
     let mut has_one = snapshot.per_node(|_| false);
     for node in running.iter().filter_map(|pod| snapshot.node_of(pod)) {
@@ -78,14 +77,14 @@ fn place_daemons<'s>(
         }
     }
     // Under a spread constraint, one node's pod can make room for another's.
-    loop {
+    let mut is_exact = waiting.is_empty();
+    while !is_exact && scene.affords_pass(waiting.len(), constraints.len()) {
         caller.is_waiting()?;
         let before = waiting.len();
         waiting.retain(|node| !replicas::place_one(constraints, node));
-        if waiting.len() == before {
-            return Ok((targets, waiting));
-        }
+        is_exact = waiting.is_empty() || waiting.len() == before;
     }
+    Ok((targets, Count { placed: targets - count(waiting.len()), is_exact }, waiting))
 }
 
 fn count(number: usize) -> u32 {

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::{
-    MOST_NAMED,
+    Caller, MOST_NAMED,
     filters::Prepared,
     snapshot::{Node, Snapshot},
 };
-use crate::object::ObjectRef;
+use crate::{error::Result, object::ObjectRef};
 
 /// Nodes that refuse a pod for the same reason.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -20,6 +20,15 @@ pub struct Rejection {
     pub nodes: Vec<String>,
     /// Up to ten of the pods that are in the way.
     pub blocking_pods: Vec<ObjectRef>,
+}
+
+impl Rejection {
+    /// Its bytes, once here and once encoded.
+    fn price(&self) -> usize {
+        let nodes: usize = self.nodes.iter().map(|name| size_of::<String>() + name.len()).sum();
+        let pod = |pod: &ObjectRef| size_of::<ObjectRef>() + pod.namespace.len() + pod.name.len() + pod.uid.len();
+        2 * (self.message.len() + nodes + self.blocking_pods.iter().map(pod).sum::<usize>())
+    }
 }
 
 /// The nodes, sorted by what stops one more pod there.
@@ -66,7 +75,7 @@ impl<'p, 's> Survey<'p, 's> {
         format!("{}/{} nodes are available{colon}{}.", self.feasible.len(), self.total, reasons.join(", "))
     }
 
-    pub fn rejections(self) -> Vec<Rejection> {
+    pub fn rejections(self, caller: Caller<'_>) -> Result<Vec<Rejection>> {
         let explained = self.refused.into_iter().flat_map(|(Prepared { filter, constraint }, nodes)| {
             constraint.explain(nodes).into_iter().map(|explanation| Rejection {
                 filter,
@@ -75,7 +84,7 @@ impl<'p, 's> Survey<'p, 's> {
                 blocking_pods: explanation.blockers.iter().take(MOST_NAMED).map(|pod| pod.reference()).collect(),
             })
         });
-        explained.collect()
+        explained.map(|rejection| caller.pay(rejection.price()).map(|()| rejection)).collect()
     }
 }
 

@@ -6,14 +6,10 @@
 use foldhash::HashMap;
 
 use super::{
-    Caller,
-    filters::Prepared,
+    filters::{Prepared, Scene},
     snapshot::{Node, PerNode, Snapshot},
 };
 use crate::error::Result;
-
-/// Bounds the time for a request whose placements never fall into a pattern: about a second.
-const MOST_VERDICTS: usize = 100_000_000;
 
 /// How many replicas found a node.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -23,20 +19,14 @@ pub struct Count {
     pub is_exact: bool,
 }
 
-/// Places up to `wanted` replicas on `nodes`.
-pub fn place<'s>(
-    constraints: &mut [Prepared<'s>],
-    snapshot: &'s Snapshot<'s>,
-    nodes: Vec<&'s Node<'s>>,
-    wanted: u32,
-    caller: Caller<'_>,
-) -> Result<Count> {
-    let mut open = in_turns(constraints, snapshot, nodes);
+/// Places up to `wanted` replicas on the snapshot's nodes.
+pub fn place<'s>(scene: Scene<'s>, constraints: &mut [Prepared<'s>], wanted: u32) -> Result<Count> {
+    let Scene { snapshot, caller, .. } = scene;
+    let mut open = in_turns(constraints, snapshot, snapshot.nodes.iter().collect());
     let mut pattern = Pattern::new(snapshot);
-    let (mut left, mut verdicts) = (wanted, 0);
-    while left > 0 && verdicts < MOST_VERDICTS {
+    let mut left = wanted;
+    while left > 0 && scene.affords_pass(open.len().max(pattern.nodes.len()), constraints.len()) {
         caller.is_waiting()?;
-        verdicts += open.len() * constraints.len();
         let before = left;
         open.retain(|&node| {
             if left > 0 && place_one(constraints, node) {

@@ -109,9 +109,10 @@ impl<'w> Workload<'w> {
         }
         let Some(selector) = self.selector()?.filter(|selector| !selector.is_empty()) else { return Ok(Vec::new()) };
         let selector = selector.with_keys(|key| tenant.host_key(key));
-        let mut running = Vec::new();
+        let (mut running, price) = (Vec::new(), selector.price());
         for pod in neighbours {
             caller.is_waiting()?;
+            caller.pay(price)?;
             running.extend(selector.matches(|key| pod.labels.text(key)).then_some(pod));
         }
         Ok(running)

@@ -51,11 +51,13 @@ impl Domains {
 
     /// What a round has added to each domain.
     pub fn growth(&self, round: Round<'_, '_>) -> Vec<u64> {
-        let mut growth = Self { of: self.of.clone(), counts: vec![0; self.counts.len()] };
+        let mut growth = vec![0; self.counts.len()];
         for &(node, replicas) in round {
-            growth.add(node, replicas);
+            if let Some(count) = self.of[node].and_then(|domain| growth.get_mut(domain)) {
+                *count += u64::from(replicas);
+            }
         }
-        growth.counts
+        growth
     }
 
     /// Those of `residents` that share a domain with one of `nodes`.

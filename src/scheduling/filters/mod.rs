@@ -12,6 +12,7 @@ mod node_ports;
 mod node_resources_fit;
 mod node_unschedulable;
 mod pod_topology_spread;
+mod price;
 mod taint_toleration;
 
 pub use inter_pod_affinity::repelling_terms;
@@ -21,10 +22,7 @@ use super::{
     candidate::Candidate,
     snapshot::{Node, Pod, Snapshot},
 };
-use crate::error::{Error, Reason, Result};
-
-/// Bounds a call's time and memory. At Kubernetes' own limit of 150,000 pods it allows a pod over 60 terms.
-const MOST_PAIRS: usize = 10_000_000;
+use crate::error::Result;
 
 /// In the scheduler's order: a node is reported under the first that refuses it.
 const FILTERS: [Filter; 8] = [
@@ -121,7 +119,7 @@ pub struct Prepared<'s> {
 
 /// The constraints of all filters, in order.
 pub fn prepare(scene: Scene<'_>) -> Result<Vec<Prepared<'_>>> {
-    scene.check_effort()?;
+    price::pay(scene)?;
     let mut prepared = Vec::new();
     for filter in &FILTERS {
         let constraints = (filter.prepare)(scene)?;
@@ -131,26 +129,6 @@ pub fn prepare(scene: Scene<'_>) -> Result<Vec<Prepared<'_>>> {
 }
 
 impl<'s> Scene<'s> {
-    /// Refuses a pod and a snapshot that are each within their limits, but too much together.
-    fn check_effort(&self) -> Result<()> {
-        let Self { pod, snapshot, .. } = self;
-        let passes = pod.affinity.len() + pod.anti_affinity.len() + pod.spread.len() + pod.requests.iter().len();
-        let taints = snapshot.nodes.iter().map(|node| node.taints.len()).sum();
-        for (ours, our_name, theirs, their_name) in [
-            (passes, "terms, constraints and resources", snapshot.nodes.len() + snapshot.pods.len(), "nodes and pods"),
-            (pod.tolerations.len(), "tolerations", taints, "taints"),
-        ] {
-            if ours.saturating_mul(theirs) > MOST_PAIRS {
-                let message = format!(
-                    "{ours} {our_name} against {theirs} {their_name} are past the limit of {MOST_PAIRS} pairs; \
-                     simplify the pod, or send a part of the host"
-                );
-                return Err(Error::new(Reason::TooLarge, "host", message));
-            }
-        }
-        Ok(())
-    }
-
     /// The pods on the snapshot's nodes for which `wanted` holds.
     fn residents_where(&self, wanted: impl Fn(&Pod<'_>) -> bool) -> Result<Vec<Resident<'s>>> {
         let mut found = Vec::new();

@@ -103,7 +103,8 @@ impl<'s> Constraint<'s> for Fit<'s> {
         let residents = self.snapshot.residents().filter(|&(_, node)| is_crowded[node]);
         let mut takers: Vec<_> =
             residents.map(|(pod, _)| (resource.taken_by(pod), pod)).filter(|&(taken, _)| taken > 0).collect();
-        takers.sort_unstable_by_key(|&(taken, pod)| (Reverse(taken), &pod.namespace, &pod.name));
+        // Equals stay in the snapshot's order, which is by name.
+        takers.sort_by_key(|&(taken, _)| Reverse(taken));
         vec![Explanation { nodes, advice, blockers: takers.into_iter().map(|(_, pod)| pod).collect() }]
     }
 

@@ -2,13 +2,17 @@ use serde_json::{Value, json};
 
 use super::{kinds::HostKind, *};
 use crate::{
+    allowance::Allowance,
     error::{Error, Reason, Result},
     object::{self, MAX_OBJECT_BYTES},
     scheduling::Caller,
 };
 
 fn read(json: &[u8]) -> Result<Snapshot<'_>> {
-    Snapshot::read(&[Source { json, origin: "host[0]" }], Caller(&|| false))
+    Snapshot::read(
+        &[Source { json, origin: "host[0]" }],
+        Caller { is_abandoned: &|| false, allowance: &Allowance::default() },
+    )
 }
 
 fn refusal(json: impl AsRef<[u8]>) -> Error {
@@ -167,7 +171,13 @@ fn the_limits_of_size_and_depth_hold_for_each_item_and_in_unread_fields() {
 fn reading_stops_when_the_caller_has_gone() {
     let (json, polls) = (list(&vec![node("a"); 100]), std::cell::Cell::new(0));
     let leaves = || polls.replace(polls.get() + 1) >= 5;
-    assert!(Snapshot::read(&[Source { json: json.as_bytes(), origin: "" }], Caller(&leaves)).is_err());
+    assert!(
+        Snapshot::read(
+            &[Source { json: json.as_bytes(), origin: "" }],
+            Caller { is_abandoned: &leaves, allowance: &Allowance::default() }
+        )
+        .is_err()
+    );
     assert!(polls.get() < 10);
 }
 

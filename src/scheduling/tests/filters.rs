@@ -237,16 +237,6 @@ fn a_fault_in_the_template_is_named_as_it_was_written() {
 }
 
 #[test]
-fn a_pod_and_a_snapshot_that_are_too_much_together_are_refused() {
-    let host =
-        [merged(node("a"), json!({"spec": {"taints": vec![json!({"key": "k", "effect": "NoSchedule"}); 4000]}}))];
-    let tolerating = |count| pod(json!({"tolerations": vec![json!({"operator": "Exists"}); count]}));
-    let ask = Ask { host: &host, untranslated: true, ..Ask::default() };
-    assert!(ask.about(&tolerating(2500)).is_ok());
-    assert_eq!(ask.about(&tolerating(2501)).unwrap_err().reason(), Reason::TooLarge);
-}
-
-#[test]
 fn what_a_snapshot_cannot_decide_is_said() {
     let ask = Ask { host: &with(nodes("a"), [resident("a", json!({}))]), untranslated: true, ..Ask::default() };
     let not_evaluated = |object| ask.about(&object).unwrap().not_evaluated;

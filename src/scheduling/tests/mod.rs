@@ -2,6 +2,7 @@
 
 mod checks;
 mod filters;
+mod price;
 mod replicas;
 
 use serde_json::{Value, json};
