@@ -77,14 +77,15 @@ fn place_daemons<'s>(
         }
     }
     // Under a spread constraint, one node's pod can make room for another's.
-    let mut is_exact = waiting.is_empty();
-    while !is_exact && scene.affords_pass(waiting.len(), constraints.len()) {
+    loop {
         caller.is_waiting()?;
         let before = waiting.len();
         waiting.retain(|node| !replicas::place_one(constraints, node));
-        is_exact = waiting.is_empty() || waiting.len() == before;
+        let is_exact = waiting.is_empty() || waiting.len() == before;
+        if is_exact || !scene.affords_pass(waiting.len(), constraints.len()) {
+            return Ok((targets, Count { placed: targets - count(waiting.len()), is_exact }, waiting));
+        }
     }
-    Ok((targets, Count { placed: targets - count(waiting.len()), is_exact }, waiting))
 }
 
 fn count(number: usize) -> u32 {

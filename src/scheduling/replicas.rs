@@ -25,7 +25,7 @@ pub fn place<'s>(scene: Scene<'s>, constraints: &mut [Prepared<'s>], wanted: u32
     let mut open = in_turns(constraints, snapshot, snapshot.nodes.iter().collect());
     let mut pattern = Pattern::new(snapshot);
     let mut left = wanted;
-    while left > 0 && scene.affords_pass(open.len().max(pattern.nodes.len()), constraints.len()) {
+    while left > 0 {
         caller.is_waiting()?;
         let before = left;
         open.retain(|&node| {
@@ -40,6 +40,9 @@ pub fn place<'s>(scene: Scene<'s>, constraints: &mut [Prepared<'s>], wanted: u32
             return Ok(Count { placed: wanted - left, is_exact: true });
         }
         left -= pattern.repeat(constraints, left);
+        if !scene.affords_pass(open.len().max(pattern.nodes.len()), constraints.len()) {
+            break;
+        }
     }
     Ok(Count { placed: wanted - left, is_exact: left == 0 })
 }

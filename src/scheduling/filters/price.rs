@@ -43,10 +43,12 @@ pub(super) fn pay(Scene { pod, snapshot, is_pinned, caller }: Scene<'_>) -> Resu
 }
 
 impl Scene<'_> {
-    /// Pays for one more offer of a replica to this many nodes. If that fails, counting ends and its result stands.
+    /// Pays for another offer of a replica to this many nodes. If that fails, counting ends and its result stands.
+    ///
+    /// The first is part of the tables' price, so that a pod which fits is never counted as none.
     pub fn affords_pass(&self, nodes: usize, constraints: usize) -> bool {
         let verdicts = nodes.saturating_mul(constraints + self.pod.affinity.len());
         let domains = self.snapshot.nodes.len().saturating_mul(self.pod.spread.len());
-        self.caller.pay(verdicts.saturating_mul(STEP / 2).saturating_add(domains)).is_ok()
+        self.caller.pay(verdicts.saturating_mul(STEP / 3).saturating_add(domains)).is_ok()
     }
 }
