@@ -20,7 +20,7 @@ fn a_list_that_is_too_long_for_its_snapshot_is_refused_and_a_short_one_is_not() 
     let absent = |count| many(count, |_| json!({"key": "k", "operator": "DoesNotExist"}));
     let terms = |count| json!({"affinity": {"podAntiAffinity": {REQUIRED: many(count, |_| term("zone", json!({})))}}});
     let resources = |count| {
-        let requests = Value::from_iter((0..count).map(|index| (format!("a/{index}"), 1)));
+        let requests: Value = (0..count).map(|index| (format!("a/{index}"), 1)).collect();
         json!({"containers": [{"name": "app", "resources": {"requests": requests}}]})
     };
     let spread = |count| {
@@ -28,7 +28,7 @@ fn a_list_that_is_too_long_for_its_snapshot_is_refused_and_a_short_one_is_not() 
         json!({"topologySpreadConstraints": many(count, |_| one.clone())})
     };
     let node_terms = |count| json!({"nodeSelectorTerms": [{"matchExpressions": absent(count)}]});
-    let cases: [(&str, &dyn Fn(usize) -> Value, &[Value]); 9] = [
+    let cases: [(_, &dyn Fn(usize) -> Value, _); 9] = [
         ("terms and nodes", &terms, &of_nodes),
         ("terms and pods", &terms, &of_pods),
         ("resources and nodes", &resources, &of_nodes),
