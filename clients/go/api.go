@@ -3,6 +3,7 @@ package vtranslate
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -12,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 )
+
+const pageSize = 500
 
 // Resource is the part of client-go's dynamic.ResourceInterface that syncing uses.
 type Resource interface {
@@ -31,6 +34,8 @@ type API struct {
 	//	func(resource schema.GroupVersionResource, namespace string) vtranslate.Resource {
 	//		return dynamicClient.Resource(resource).Namespace(namespace)
 	//	}
+	//
+	// Give the dynamic client's configuration [CompactJSON].
 	Resource func(resource schema.GroupVersionResource, namespace string) Resource
 }
 
@@ -45,11 +50,7 @@ func (a API) Get(ctx context.Context, ref *ObjectRef) ([]runtime.Object, error) 
 		return nil, err
 	}
 	if ref.GetName() == "" {
-		list, err := resource.List(ctx, metav1.ListOptions{})
-		if err != nil {
-			return nil, err
-		}
-		return meta.ExtractList(list)
+		return list(ctx, resource, ref)
 	}
 	found, err := oneOrNone(resource.Get(ctx, ref.GetName(), metav1.GetOptions{}))
 	if len(found) == 0 || !isCustomController(ref) {
@@ -57,6 +58,25 @@ func (a API) Get(ctx context.Context, ref *ObjectRef) ([]runtime.Object, error) 
 	}
 	scale, err := oneOrNone(resource.Get(ctx, ref.GetName(), metav1.GetOptions{}, "scale"))
 	return append(found, scale...), err
+}
+
+// list reads page by page, since an API server cannot select by a name's prefix.
+func list(ctx context.Context, resource Resource, ref *ObjectRef) (found []runtime.Object, err error) {
+	options := metav1.ListOptions{LabelSelector: LabelSelector(ref).String(), Limit: pageSize}
+	for {
+		page, err := resource.List(ctx, options)
+		if err != nil {
+			return nil, err
+		}
+		for _, item := range page.Items {
+			if strings.HasPrefix(item.GetName(), ref.GetNamePrefix()) {
+				found = append(found, &item)
+			}
+		}
+		if options.Continue = page.GetContinue(); options.Continue == "" {
+			return found, nil
+		}
+	}
 }
 
 func isCustomController(ref *ObjectRef) bool {

@@ -11,7 +11,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/vtranslate/vtranslate/clients/go/vtranslatev1"
 )
@@ -100,7 +99,7 @@ func (a *application) patch(ctx context.Context, resource Resource, write *vtran
 	if version := a.versions[objectKey(write)]; version != "" {
 		patch.SetResourceVersion(version)
 	}
-	data, err := json.Marshal(patch.Object)
+	data, err := compactJSON(patch.Object)
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -27,6 +28,7 @@ type BatchItem struct {
 }
 
 // TranslateBatch is [Client.Translate] for many objects. One that the service refuses fails alone.
+// Those that one call has no room for are sent again.
 func (c *Client) TranslateBatch(ctx context.Context, batch Batch) ([]BatchItem, error) {
 	related, err := c.encoder.many("Related", batch.Related, withoutManagedFields)
 	if err != nil {
@@ -40,16 +42,13 @@ func (c *Client) TranslateBatch(ctx context.Context, batch Batch) ([]BatchItem, 
 		}
 		message.Requests = append(message.Requests, item)
 	}
-	response, err := c.stub.BatchTranslateObjects(ctx, message)
+	results, err := c.answerAll(ctx, message)
 	if err != nil {
 		return nil, err
 	}
-	if len(response.GetResults()) != len(batch.Requests) {
-		return nil, fmt.Errorf("sent %d requests and got %d results", len(batch.Requests), len(response.GetResults()))
-	}
 
 	items := make([]BatchItem, len(batch.Requests))
-	for i, result := range response.GetResults() {
+	for i, result := range results {
 		switch request := batch.Requests[i]; {
 		case result.GetResponse() == nil:
 			items[i].Err = errorOfItem(result.GetError())
@@ -62,4 +61,36 @@ func (c *Client) TranslateBatch(ctx context.Context, batch Batch) ([]BatchItem, 
 		}
 	}
 	return items, nil
+}
+
+// answerAll ends, because the first item of a call is never put off.
+func (c *Client) answerAll(ctx context.Context, message *vtranslatev1.BatchTranslateObjectsRequest) ([]*vtranslatev1.BatchResult, error) {
+	response, err := c.stub.BatchTranslateObjects(ctx, message)
+	if err != nil {
+		return nil, err
+	}
+	requests, results := message.GetRequests(), response.GetResults()
+	if len(results) != len(requests) {
+		return nil, fmt.Errorf("sent %d requests and got %d results", len(requests), len(results))
+	}
+	for i, result := range results {
+		if refusal := result.GetError(); i > 0 && refusal.GetReason() == "TOO_LARGE" && refusal.GetField() == fmt.Sprintf("requests[%d]", i) {
+			message.Requests = requests[i:]
+			rest, err := c.answerAll(ctx, message)
+			for _, result := range rest {
+				renumber(result.GetError(), i)
+			}
+			return append(results[:i], rest...), err
+		}
+	}
+	return results, nil
+}
+
+// renumber makes a refusal name its item by the place in the batch of which the call was the tail.
+func renumber(refusal *vtranslatev1.ItemError, offset int) {
+	var index int
+	if _, err := fmt.Sscanf(refusal.GetField(), "requests[%d]", &index); err == nil {
+		sent, meant := fmt.Sprintf("requests[%d]", index), fmt.Sprintf("requests[%d]", index+offset)
+		refusal.Field, refusal.Message = strings.Replace(refusal.GetField(), sent, meant, 1), strings.Replace(refusal.GetMessage(), sent, meant, 1)
+	}
 }

@@ -3,6 +3,8 @@ package vtranslate
 import (
 	"context"
 	"errors"
+	"maps"
+	"reflect"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -11,6 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 )
+
+// FindingBudgetUncomputable is the code of the finding on a budget that blocks because it cannot be counted.
+const FindingBudgetUncomputable = "budget-uncomputable"
 
 // ErrSurplusPods means that a host budget must not be lowered yet. Try again when the host's pods have changed.
 var ErrSurplusPods = errors.New("the host still runs surplus pods")
@@ -33,10 +38,6 @@ func (c *Client) CheckBudgetOrder(ctx context.Context, update BudgetUpdate) erro
 	if minAvailable(update.Wanted) >= minAvailable(update.Current) {
 		return nil
 	}
-	counts, err := c.ComputeBudget(ctx, BudgetRequest{PDB: update.Virtual, Getter: update.Getter})
-	if err != nil {
-		return err
-	}
 	selector, ok := budgetSelector(update.Wanted)
 	if !ok {
 		return nil
@@ -45,29 +46,62 @@ func (c *Client) CheckBudgetOrder(ctx context.Context, update BudgetUpdate) erro
 	if err != nil {
 		return err
 	}
+	ready, err := update.readyAmong(ctx, pods)
+	// An integer does not follow the scale, and must be able to take the place of a budget that cannot be counted.
+	_, isInteger, _ := unstructured.NestedInt64(update.Virtual.Object, "spec", "minAvailable")
+	if err != nil || isInteger || ready <= minAvailable(update.Wanted) {
+		return err
+	}
+	counts, err := c.ComputeBudget(ctx, BudgetRequest{PDB: update.Virtual, Getter: update.Getter})
 	// Only ready pods count against the scale, or a stuck rollout's extra pod would hold the budget for ever.
-	var ready int32
+	if err == nil && ready > int64(counts.GetExpectedPods()) {
+		return ErrSurplusPods
+	}
+	return err
+}
+
+// readyAmong counts the host pods that are ready and stay. One that outlives its virtual pod is [ErrSurplusPods].
+func (u BudgetUpdate) readyAmong(ctx context.Context, pods []unstructured.Unstructured) (ready int64, err error) {
+	covered := &ObjectRef{ApiVersion: "v1", Kind: "Pod", Namespace: u.Virtual.GetNamespace()}
+	if selector, ok := budgetSelector(u.Virtual); ok {
+		covered.LabelSelector = selector.String()
+	}
+	listed, err := u.Getter.Get(ctx, covered)
+	if err != nil {
+		return 0, err
+	}
+	byName := make(map[string][]runtime.Object, len(listed))
+	for i, pod := range listed {
+		if metadata, err := meta.Accessor(pod); err == nil {
+			byName[metadata.GetName()] = listed[i : i+1]
+		}
+	}
 	for i := range pods {
-		pod := &pods[i]
-		namespace, name, isCopy := VirtualName(pod)
-		if !isCopy || isTerminating(pod) {
+		namespace, name, isCopy := VirtualName(&pods[i])
+		if !isCopy || isTerminating(&pods[i]) {
 			continue
 		}
-		virtual, err := update.Getter.Get(ctx, &ObjectRef{ApiVersion: "v1", Kind: "Pod", Namespace: namespace, Name: name})
-		if err != nil {
-			return err
+		virtual, isListed := byName[name]
+		if !isListed {
+			if virtual, err = u.Getter.Get(ctx, &ObjectRef{ApiVersion: "v1", Kind: "Pod", Namespace: namespace, Name: name}); err != nil {
+				return 0, err
+			}
 		}
 		if len(virtual) == 0 || isTerminating(virtual[0]) {
-			return ErrSurplusPods
+			return 0, ErrSurplusPods
 		}
-		if isReady(pod) {
+		if isReady(&pods[i]) {
 			ready++
 		}
 	}
-	if ready > counts.GetExpectedPods() {
-		return ErrSurplusPods
-	}
-	return nil
+	return ready, nil
+}
+
+// MovesBudgets reports whether a change to a pod can move a host budget. Its status, which changes often, cannot.
+func MovesBudgets(before, after metav1.Object) bool {
+	return before.GetUID() != after.GetUID() || !maps.Equal(before.GetLabels(), after.GetLabels()) ||
+		!before.GetDeletionTimestamp().Equal(after.GetDeletionTimestamp()) ||
+		!reflect.DeepEqual(before.GetOwnerReferences(), after.GetOwnerReferences())
 }
 
 // BudgetCovers reports whether a PodDisruptionBudget selects a pod of the same cluster.

@@ -3,6 +3,7 @@ package vtranslate
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"google.golang.org/grpc"
@@ -16,34 +17,48 @@ const (
 	longestPause = time.Second
 )
 
-// caller holds what all calls share: identity, deadline, retries and the newest revision.
+// caller holds what all calls share: the connection, identity, deadline, retries and the newest revision.
 type caller struct {
+	conn      atomic.Pointer[grpc.ClientConn]
+	dial      func() (*grpc.ClientConn, error)
 	tenant    Tenant
 	token     *tokenFile
 	timeout   time.Duration
 	revisions revisions
+	// doubted gets a value when an answer was of older rules.
+	doubted chan struct{}
 }
 
-// intercept retries freely, since no call has a side effect. gRPC's own retries stop at five
+// NewStream completes [grpc.ClientConnInterface].
+func (c *caller) NewStream(context.Context, *grpc.StreamDesc, string, ...grpc.CallOption) (grpc.ClientStream, error) {
+	return nil, errors.ErrUnsupported
+}
+
+// Invoke retries freely, since no call has a side effect. gRPC's own retries stop at five
 // attempts, and know neither RetryInfo nor revisions.
-func (c *caller) intercept(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
+func (c *caller) Invoke(ctx context.Context, method string, request, reply any, options ...grpc.CallOption) error {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
-	ctx = metadata.AppendToOutgoingContext(ctx, "x-tenant-namespace", c.tenant.Namespace, "x-tenant-name", c.tenant.Name)
 
 	var last *Error
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		failure := c.authenticated(ctx, func(ctx context.Context) error {
-			return invoke(ctx, method, request, reply, conn, options...)
+			return c.conn.Load().Invoke(ctx, method, request, reply, options...)
 		})
 		if failure == nil {
-			failure = c.revisions.accept(reply)
+			failure = c.revisions.accept(reply, false)
 		}
 		if failure == nil {
 			return nil
 		}
 		if !failure.retryable() {
 			return explainTimeout(ctx, failure, last)
+		}
+		if failure.Reason == ReasonStaleRules {
+			select {
+			case c.doubted <- struct{}{}:
+			default:
+			}
 		}
 		last = failure
 		select {
@@ -55,8 +70,9 @@ func (c *caller) intercept(ctx context.Context, method string, request, reply an
 	}
 }
 
-// authenticated sends the token, and sends again if a refused one has been replaced meanwhile.
+// authenticated sends the tenant and the token, and sends again if a refused one has been replaced meanwhile.
 func (c *caller) authenticated(ctx context.Context, send func(context.Context) error) *Error {
+	ctx = metadata.AppendToOutgoingContext(ctx, "x-tenant-namespace", c.tenant.Namespace, "x-tenant-name", c.tenant.Name)
 	if c.token == nil {
 		return errorOf(send(ctx))
 	}

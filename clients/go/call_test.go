@@ -3,10 +3,12 @@ package vtranslate_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -15,6 +17,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/peer"
 	"google.golang.org/grpc/resolver"
 	"google.golang.org/grpc/resolver/manual"
 	"google.golang.org/grpc/status"
@@ -123,6 +126,53 @@ func TestRulesThatStayOldEndInTheirOwnReason(t *testing.T) {
 	_, err := client.Translate(ctx, vtranslate.Request{})
 	if failure, _ := errors.AsType[*vtranslate.Error](err); failure == nil || failure.Reason != vtranslate.ReasonStaleRules {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAClientThatIsPinnedToALaggardMovesOn(t *testing.T) {
+	// As behind a cluster IP, each connection stays with one replica. Only the fourth keeps the new rules.
+	var connections sync.Map
+	var opened atomic.Int64
+	server := serveScript(t, func(ctx context.Context, call int64, _ *request) (*response, error) {
+		from, _ := peer.FromContext(ctx)
+		nth, known := connections.LoadOrStore(from.Addr.String(), opened.Load()+1)
+		if !known {
+			opened.Add(1)
+		}
+		if call == 1 || nth == int64(4) {
+			return &response{Revision: &vtranslatev1.Revision{Generation: 2}}, nil
+		}
+		return &response{Revision: &vtranslatev1.Revision{Generation: 1}}, nil
+	})
+	client := connect(t, vtranslate.Config{Address: server.address})
+	for range 5 {
+		if generation := must(client.Translate(t.Context(), vtranslate.Request{})).GetRevision().GetGeneration(); generation != 2 {
+			t.Fatalf("took generation %d", generation)
+		}
+	}
+	if opened.Load() != 4 {
+		t.Errorf("opened %d connections", opened.Load())
+	}
+}
+
+func TestItemsThatABatchHadNoRoomForAreSentAgain(t *testing.T) {
+	server := serveScript(t, answerAll)
+	requests := make([]vtranslate.Request, 6)
+	for i := range requests {
+		if i != 3 {
+			requests[i].Object = object(fmt.Sprintf(`{"kind": "Secret", "metadata": {"name": "%d"}}`, i))
+		}
+	}
+	var got []string
+	for _, item := range must(connect(t, vtranslate.Config{Address: server.address}).TranslateBatch(t.Context(), vtranslate.Batch{Requests: requests})) {
+		if refusal, ok := errors.AsType[*vtranslate.Error](item.Err); ok {
+			got = append(got, refusal.Field)
+		} else {
+			got = append(got, must(item.Result.Unstructured()).GetName())
+		}
+	}
+	if !slices.Equal(got, []string{"0", "1", "2", "requests[3]", "4", "5"}) {
+		t.Errorf("got %v in %d calls", got, server.calls.Load())
 	}
 }
 

@@ -43,8 +43,8 @@ type Config struct {
 
 	// Timeout bounds one call with its retries. The default is 10 seconds.
 	Timeout time.Duration
-	// OnRevisionChange is called when an answer's digest differs from the one before: sync everything
-	// again. It must not block.
+	// OnRevisionChange is called when an answer's digest differs from the one before, or the rules were
+	// rolled back: sync everything again. It must not block.
 	OnRevisionChange func(*vtranslatev1.Revision)
 	// DialOptions are applied after the client's own.
 	DialOptions []grpc.DialOption
@@ -55,7 +55,8 @@ type Config struct {
 // A call is retried until its deadline while the service is away or overloaded, or answers under older
 // rules than the client has seen. A failed call returns an [*Error].
 type Client struct {
-	conn    *grpc.ClientConn
+	calls   *caller
+	stop    context.CancelFunc
 	stub    vtranslatev1.TranslatorServiceClient
 	cluster *vtranslatev1.Cluster
 	encoder encoder
@@ -77,15 +78,8 @@ func New(config Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	calls := &caller{
-		tenant:    config.Tenant,
-		token:     token,
-		timeout:   cmp.Or(config.Timeout, defaultTimeout),
-		revisions: revisions{onChange: config.OnRevisionChange},
-	}
-	conn, err := grpc.NewClient(config.Address, append([]grpc.DialOption{
+	options := append([]grpc.DialOption{
 		grpc.WithTransportCredentials(transport),
-		grpc.WithChainUnaryInterceptor(calls.intercept),
 		grpc.WithDefaultServiceConfig(roundRobin),
 		grpc.WithDisableServiceConfig(),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxAnswerBytes)),
@@ -95,13 +89,26 @@ func New(config Config) (*Client, error) {
 			Backoff:           backoff.Config{BaseDelay: 100 * time.Millisecond, Multiplier: 1.6, Jitter: 0.2, MaxDelay: 3 * time.Second},
 			MinConnectTimeout: 10 * time.Second,
 		}),
-	}, config.DialOptions...)...)
+	}, config.DialOptions...)
+	calls := &caller{
+		dial:      func() (*grpc.ClientConn, error) { return grpc.NewClient(config.Address, options...) },
+		tenant:    config.Tenant,
+		token:     token,
+		timeout:   cmp.Or(config.Timeout, defaultTimeout),
+		revisions: revisions{onChange: config.OnRevisionChange},
+		doubted:   make(chan struct{}, 1),
+	}
+	conn, err := calls.dial()
 	if err != nil {
 		return nil, fmt.Errorf("address %q: %w", config.Address, err)
 	}
+	calls.conn.Store(conn)
+	ctx, stop := context.WithCancel(context.Background())
+	go calls.searchWhileInDoubt(ctx)
 	return &Client{
-		conn:    conn,
-		stub:    vtranslatev1.NewTranslatorServiceClient(conn),
+		calls:   calls,
+		stop:    stop,
+		stub:    vtranslatev1.NewTranslatorServiceClient(calls),
 		cluster: config.Cluster,
 		encoder: encoder{scheme: config.Scheme},
 	}, nil
@@ -109,7 +116,8 @@ func New(config Config) (*Client, error) {
 
 // Close ends the client's connections.
 func (c *Client) Close() error {
-	return c.conn.Close()
+	defer c.stop()
+	return c.calls.conn.Load().Close()
 }
 
 // GetTenant returns the tenant's effective rules, and the label selectors that find its host objects.

@@ -73,8 +73,16 @@ func (e encoder) one(field string, object runtime.Object, trim func(content) con
 
 // many encodes objects and the items of lists, each after trim.
 func (e encoder) many(field string, objects []runtime.Object, trim func(content) content) ([]*vtranslatev1.Object, error) {
-	encoded := make([]*vtranslatev1.Object, 0, len(objects))
+	return e.matching(field, objects, func(runtime.Object) bool { return true }, trim)
+}
+
+// matching is many for those that match. The others are not even converted.
+func (e encoder) matching(field string, objects []runtime.Object, matches func(runtime.Object) bool, trim func(content) content) ([]*vtranslatev1.Object, error) {
+	var encoded []*vtranslatev1.Object
 	add := func(object runtime.Object) error {
+		if !matches(object) {
+			return nil
+		}
 		fields, err := e.content(object)
 		if err != nil {
 			return err
@@ -138,7 +146,7 @@ func withoutManagedFields(fields content) content {
 }
 
 func marshal(fields content) (*vtranslatev1.Object, error) {
-	data, err := json.Marshal(fields)
+	data, err := compactJSON(fields)
 	return &vtranslatev1.Object{Form: &vtranslatev1.Object_Json{Json: data}}, err
 }
 

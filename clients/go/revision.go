@@ -10,51 +10,84 @@ import (
 	"github.com/vtranslate/vtranslate/clients/go/vtranslatev1"
 )
 
-// rollbackAfter is longer than a rollout: after so long with nothing but older answers, the rules were rolled back.
-const rollbackAfter = 5 * time.Minute
+// The rules count as rolled back once no replica has given the newest for rollbackAfter, in which time at least
+// rollbackProbes new connections were answered, with no silence longer than longestSilence.
+const (
+	rollbackAfter  = 15 * time.Second
+	rollbackProbes = 20
+	longestSilence = 5 * time.Second
+)
 
 // revisions keeps replicas that still run old rules from undoing the work of those that run new ones.
 type revisions struct {
 	onChange func(*vtranslatev1.Revision)
 
-	mu             sync.Mutex
-	newest         *vtranslatev1.Revision
-	onlyOlderSince time.Time
+	mu     sync.Mutex
+	newest *vtranslatev1.Revision
+	// doubt is nil unless the last answer was older.
+	doubt *doubt
 }
 
-// accept refuses a reply of an older generation than one seen before.
-func (r *revisions) accept(reply any) *Error {
+// doubt is an unbroken run of older answers.
+type doubt struct {
+	since, lastProbe time.Time
+	probes           int
+	best             *vtranslatev1.Revision
+}
+
+// accept refuses a reply of an older generation than one seen before. A probe is a reply on a new connection.
+func (r *revisions) accept(reply any, isProbe bool) *Error {
 	revision := revisionOf(reply)
 	if revision == nil {
 		return nil
 	}
-	known, stale := r.advance(revision)
-	if stale {
-		return &Error{Code: codes.Unavailable, Reason: ReasonStaleRules, Message: fmt.Sprintf(
-			"the service runs generation %d of the rules, but %d was seen before; wait for the rollout to end, or raise the generation",
-			revision.GetGeneration(), known.GetGeneration())}
+	before, after := r.advance(revision, isProbe)
+	changed := before != nil && (before.GetDigest() != after.GetDigest() || isOlder(after, before))
+	if changed && r.onChange != nil {
+		r.onChange(after)
 	}
-	if known != nil && known.GetDigest() != revision.GetDigest() && r.onChange != nil {
-		r.onChange(revision)
+	if isOlder(revision, after) {
+		return &Error{Code: codes.Unavailable, Reason: ReasonStaleRules, Message: fmt.Sprintf(
+			"the service runs generation %d of the rules, but %d was seen before; wait for the rollout to end, or %v after a rollback",
+			revision.GetGeneration(), after.GetGeneration(), rollbackAfter)}
 	}
 	return nil
 }
 
-// advance takes the revision as the newest unless it is stale, and returns the one that was.
-func (r *revisions) advance(revision *vtranslatev1.Revision) (known *vtranslatev1.Revision, stale bool) {
+// advance returns the newest revision before and after this one was seen.
+func (r *revisions) advance(revision *vtranslatev1.Revision, isProbe bool) (before, after *vtranslatev1.Revision) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	known = r.newest
-	if known != nil && revision.GetGeneration() < known.GetGeneration() {
-		if r.onlyOlderSince.IsZero() {
-			r.onlyOlderSince = time.Now()
-		}
-		if time.Since(r.onlyOlderSince) < rollbackAfter {
-			return known, true
-		}
+	before = r.newest
+	if before == nil || !isOlder(revision, before) {
+		r.newest, r.doubt = revision, nil
+		return before, revision
 	}
-	r.newest, r.onlyOlderSince = revision, time.Time{}
-	return known, false
+	now := time.Now()
+	if r.doubt == nil || now.Sub(r.doubt.lastProbe) > longestSilence {
+		r.doubt = &doubt{since: now, lastProbe: now, best: revision}
+	}
+	if isOlder(r.doubt.best, revision) {
+		r.doubt.best = revision
+	}
+	if isProbe {
+		r.doubt.probes++
+		r.doubt.lastProbe = now
+	}
+	if r.doubt.probes >= rollbackProbes && now.Sub(r.doubt.since) >= rollbackAfter {
+		r.newest, r.doubt = r.doubt.best, nil
+	}
+	return before, r.newest
+}
+
+func (r *revisions) inDoubt() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.doubt != nil
+}
+
+func isOlder(a, b *vtranslatev1.Revision) bool {
+	return a.GetGeneration() < b.GetGeneration()
 }
 
 func revisionOf(reply any) *vtranslatev1.Revision {

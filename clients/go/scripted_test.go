@@ -2,6 +2,7 @@ package vtranslate_test
 
 import (
 	"context"
+	"fmt"
 	"net"
 	"sync/atomic"
 	"testing"
@@ -34,6 +35,25 @@ type scripted struct {
 
 func (s *scripted) TranslateObject(ctx context.Context, request *request) (*response, error) {
 	return s.script(ctx, s.calls.Add(1), request)
+}
+
+// BatchTranslateObjects has room for two items.
+func (s *scripted) BatchTranslateObjects(_ context.Context, batch *vtranslatev1.BatchTranslateObjectsRequest) (*vtranslatev1.BatchTranslateObjectsResponse, error) {
+	s.calls.Add(1)
+	answer := &vtranslatev1.BatchTranslateObjectsResponse{}
+	for i, item := range batch.GetRequests() {
+		result := &vtranslatev1.BatchResult{Outcome: &vtranslatev1.BatchResult_Response{Response: &response{Object: item.GetObject()}}}
+		if i >= 2 || item.GetObject() == nil {
+			result.Outcome = &vtranslatev1.BatchResult_Error{Error: &vtranslatev1.ItemError{Reason: "TOO_LARGE", Field: fmt.Sprintf("requests[%d]", i)}}
+		}
+		answer.Results = append(answer.Results, result)
+	}
+	return answer, nil
+}
+
+func (s *scripted) GetTenant(ctx context.Context, _ *vtranslatev1.GetTenantRequest) (*vtranslatev1.GetTenantResponse, error) {
+	answer, err := s.script(ctx, s.calls.Load(), &request{})
+	return &vtranslatev1.GetTenantResponse{Revision: answer.GetRevision()}, err
 }
 
 func serveScript(t *testing.T, script script) *scripted {

@@ -3,6 +3,7 @@ package vtranslate_test
 import (
 	"context"
 	"math"
+	"strings"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -52,6 +53,22 @@ func TestABatchItemLooksUpOnlyWhatTheBatchLacks(t *testing.T) {
 	}
 	if items[0].Result.GetAction() != vtranslatev1.Action_ACTION_CREATE || items[1].Result.GetAction() != vtranslatev1.Action_ACTION_PREVIEW {
 		t.Errorf("got %v", items)
+	}
+}
+
+func TestALegalConfigMapOfAnyTextFits(t *testing.T) {
+	client := connect(t, vtranslate.Config{Address: address})
+	for _, unit := range []string{"<", ">", "&", "\u2028", "é", `"`, `\u003c`, `\<`} {
+		text := strings.Repeat(unit, (1<<20-4)/len(unit))
+		large := object(`{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "large"}}`)
+		large.Object["data"] = map[string]any{"text": text}
+		result, err := client.Translate(t.Context(), vtranslate.Request{Object: large})
+		if err != nil {
+			t.Fatalf("%q: %v", unit, err)
+		}
+		if got, _, _ := unstructured.NestedString(must(result.Unstructured()).Object, "data", "text"); got != text {
+			t.Errorf("%q has changed", unit)
+		}
 	}
 }
 

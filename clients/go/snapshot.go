@@ -2,9 +2,6 @@ package vtranslate
 
 import "k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-// shape lists the fields to keep. A nil shape keeps all below it, and a list's shape is that of its items.
-type shape map[string]shape
-
 var (
 	containerStatusShape = shape{"name": nil, "resources": nil, "allocatedResources": nil}
 
@@ -43,32 +40,4 @@ func TrimHostObject(object *unstructured.Unstructured) *unstructured.Unstructure
 func trimForSnapshot(fields content) content {
 	kind, _ := fields["kind"].(string)
 	return snapshotShapes[kind].trimObject(fields)
-}
-
-func (s shape) trimObject(fields content) content {
-	if s == nil {
-		return fields
-	}
-	kept := make(content, len(s))
-	for name, below := range s {
-		if value, ok := fields[name]; ok {
-			kept[name] = below.trim(value)
-		}
-	}
-	return kept
-}
-
-func (s shape) trim(value any) any {
-	switch value := value.(type) {
-	case content:
-		return s.trimObject(value)
-	case []any:
-		items := make([]any, len(value))
-		for i, item := range value {
-			items[i] = s.trim(item)
-		}
-		return items
-	default:
-		return value
-	}
 }

@@ -88,7 +88,7 @@ func replaceTokenSecret(ctx context.Context, secrets Resource, wanted *unstructu
 	}
 	marked := labels.SelectorFromValidatedSet(wanted.GetLabels()).Matches(labels.Set(existing.GetLabels()))
 	if !marked || tokensOf(existing) != tokensOf(wanted) {
-		return nil, errors.New("another Secret has the name of this pod's token Secret: rename it or the pod")
+		return nil, apierrors.NewBadRequest("another Secret has the name of this pod's token Secret: rename it or the pod")
 	}
 	err = secrets.Delete(ctx, wanted.GetName(), *metav1.NewPreconditionDeleteOptions(string(existing.GetUID())))
 	if err != nil && !apierrors.IsNotFound(err) {
@@ -124,7 +124,7 @@ func blankTokens(metadata content) {
 	metadata["annotations"] = annotations
 }
 
-// withoutSecretTokens empties a token Secret, which is sent only as the current side of a sweep.
+// withoutSecretTokens empties a token Secret, whose data the service never needs.
 func withoutSecretTokens(fields content) content {
 	if pod, _, _ := unstructured.NestedString(fields, "metadata", "annotations", tokensOfAnnotation); pod != "" {
 		delete(fields, "data")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -56,23 +57,44 @@ func (r *Result) Unstructured() (*unstructured.Unstructured, error) {
 }
 
 // Translate asks what an object's copy should be, and which writes make it so. It writes nothing.
+//
+// If what the answer needs cannot be read or sent, and would not be next time, the service is told why. Its answer
+// then stands unless it is a preview: a budget blocks, and says why in a finding.
 func (c *Client) Translate(ctx context.Context, request Request) (*Result, error) {
 	message, err := c.translateRequest(request)
 	if err != nil {
 		return nil, err
 	}
 	message.Cluster = c.cluster
+	related, lookedUp := message.GetRelated(), message.GetLookedUp()
 	response, err := resolve(ctx, c.encoder, request.Getter, lookups{&message.Related, &message.LookedUp},
 		func() (*vtranslatev1.TranslateObjectResponse, error) { return c.stub.TranslateObject(ctx, message) })
+	if isUnmet(err) {
+		message.Related, message.LookedUp = related, lookedUp
+		response, err = c.translateDespite(ctx, message, err)
+	}
 	if err != nil {
 		return nil, err
 	}
 	return &Result{response}, nil
 }
 
+func (c *Client) translateDespite(ctx context.Context, message *vtranslatev1.TranslateObjectRequest, failure error) (*vtranslatev1.TranslateObjectResponse, error) {
+	message.LookUpFailure = strings.ToValidUTF8(failure.Error(), "")
+	response, err := c.stub.TranslateObject(ctx, message)
+	if IsRefusal(err) || len(response.GetNeeds()) > 0 || response.GetAction() == vtranslatev1.Action_ACTION_PREVIEW {
+		return nil, failure
+	}
+	return response, err
+}
+
 func (c *Client) translateRequest(request Request) (*vtranslatev1.TranslateObjectRequest, error) {
-	object, objectErr := c.encoder.one("Object", request.Object, whole)
-	current, currentErr := c.encoder.one("Current", request.Current, withoutSecretTokens)
+	trimObject, trimCurrent := whole, withoutSecretTokens
+	if request.Direction == ToVirtual {
+		trimObject, trimCurrent = trimCurrent, trimObject
+	}
+	object, objectErr := c.encoder.one("Object", request.Object, trimObject)
+	current, currentErr := c.encoder.one("Current", request.Current, trimCurrent)
 	related, relatedErr := c.encoder.many("Related", request.Related, withoutManagedFields)
 	return &vtranslatev1.TranslateObjectRequest{
 		Object:    object,
