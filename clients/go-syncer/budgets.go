@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -30,35 +30,73 @@ func (r *reconciler) keepBudgetOrder(ctx context.Context, step vtranslate.Step) 
 	}
 }
 
-// sync lets one worker at a time at a budget, or one that read the old scale could write last.
-func (r *reconciler) sync(ctx context.Context, syncer *vtranslate.Syncer, object key) (vtranslate.Outcome, error) {
-	if object.kind == pdbs {
-		r.budgetLocks.LockKey(object.String())
-		defer func() { _ = r.budgetLocks.UnlockKey(object.String()) }()
+// sync syncs one object, and tells the tenant what came of it.
+func (r *reconciler) sync(ctx context.Context, object key) (vtranslate.Outcome, error) {
+	if object.kind != pdbs {
+		outcome, err := r.syncer.Sync(ctx, object.ref())
+		r.reporter.report(object, outcome, err)
+		return outcome, err
 	}
-	return syncer.Sync(ctx, object.ref())
+	defer r.lockBudget(object)()
+	return r.syncBudget(ctx, object)
+}
+
+// lockBudget lets one worker at a time at a budget, or one that read the old scale could write last.
+func (r *reconciler) lockBudget(budget key) (unlock func()) {
+	r.budgetLocks.LockKey(budget.String())
+	return func() { _ = r.budgetLocks.UnlockKey(budget.String()) }
+}
+
+func (r *reconciler) syncBudget(ctx context.Context, budget key) (outcome vtranslate.Outcome, err error) {
+	err = r.counted.Record(budget.String(), r.virtual, func(virtual vtranslate.Getter) (err error) {
+		syncer := *r.syncer
+		// The host's cache could still show a budget that has just been lowered.
+		syncer.VirtualCache, syncer.HostCache = virtual, nil
+		outcome, err = syncer.Sync(ctx, budget.ref())
+		return err
+	})
+	if outcome.Virtual == nil {
+		r.counted.Forget(budget.String())
+	}
+	r.reporter.report(budget, outcome, err)
+	return outcome, err
 }
 
 func (r *reconciler) syncBudgetsOver(ctx context.Context, pod *unstructured.Unstructured) error {
-	budgets, err := r.virtual.list(ctx, pdbs, client.InNamespace(pod.GetNamespace()))
+	budgets, err := r.virtual.budgetsOver(ctx, pod)
 	if err != nil {
 		return err
 	}
-	// The cache could still show a budget that has just been lowered.
-	uncached := *r.syncer
-	uncached.HostCache = nil
 	for i := range budgets {
-		if !vtranslate.BudgetCovers(&budgets[i], pod) {
-			continue
-		}
-		_, err = r.sync(ctx, &uncached, pdbs.virtualKey(&budgets[i]))
-		// A budget that can never be written gets its own Event, and must not stop its pods for good.
-		hopeless := vtranslate.IsRefusal(err) || apierrors.IsInvalid(err)
-		if err != nil && !hopeless && !errors.Is(err, vtranslate.ErrSurplusPods) {
+		if err := r.raise(ctx, pdbs.virtualKey(&budgets[i]), pod); err != nil {
 			return fmt.Errorf("raising the budget %s first: %w", budgets[i].GetName(), err)
 		}
 	}
 	return nil
+}
+
+// raise returns nil once the host's budget is high enough for a pod.
+func (r *reconciler) raise(ctx context.Context, budget key, pod *unstructured.Unstructured) error {
+	if r.counted.Saw(budget.String(), pod) {
+		return nil
+	}
+	defer r.lockBudget(budget)()
+	if r.counted.Saw(budget.String(), pod) {
+		return nil
+	}
+	if _, err := r.syncBudget(ctx, budget); !errors.Is(err, vtranslate.ErrSurplusPods) {
+		return err
+	}
+	return nil
+}
+
+func (s side) budgetsOver(ctx context.Context, pod client.Object) ([]unstructured.Unstructured, error) {
+	budgets, err := s.list(ctx, pdbs, client.InNamespace(pod.GetNamespace()))
+	return slices.DeleteFunc(budgets, func(budget unstructured.Unstructured) bool { return !vtranslate.BudgetCovers(&budget, pod) }), err
+}
+
+func isUncomputable(finding *vtranslatev1.Finding) bool {
+	return finding.GetCode() == vtranslate.FindingBudgetUncomputable
 }
 
 func (r *reconciler) holdWhileSurplus(ctx context.Context, step vtranslate.Step) error {

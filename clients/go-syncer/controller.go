@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -35,6 +36,7 @@ type reconciler struct {
 	references    references
 	reporter      reporter
 	budgetLocks   keymutex.KeyMutex
+	counted       vtranslate.LookUps
 	queue         queue
 }
 
@@ -79,7 +81,7 @@ func (r *reconciler) Reconcile(ctx context.Context, object key) (reconcile.Resul
 	if wanted, err := r.wanted(ctx, object); !wanted {
 		return reconcile.Result{}, err
 	}
-	outcome, err := r.sync(ctx, r.syncer, object)
+	outcome, err := r.sync(ctx, object)
 	if errors.Is(err, vtranslate.ErrSurplusPods) {
 		log.FromContext(ctx).Info("The host budget stays until the surplus pods are terminating")
 		return reconcile.Result{RequeueAfter: slowestRetry}, nil
@@ -89,9 +91,11 @@ func (r *reconciler) Reconcile(ctx context.Context, object key) (reconcile.Resul
 			r.queue.Add(used)
 		}
 	}
-	r.reporter.report(object, outcome, err)
 	if vtranslate.IsRefusal(err) {
 		log.FromContext(ctx).Error(err, "Refused")
+		return reconcile.Result{RequeueAfter: refusalRetry}, nil
+	}
+	if err == nil && slices.ContainsFunc(outcome.Findings, isUncomputable) {
 		return reconcile.Result{RequeueAfter: refusalRetry}, nil
 	}
 	return reconcile.Result{}, err

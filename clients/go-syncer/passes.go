@@ -10,7 +10,8 @@ import (
 	"github.com/vtranslate/vtranslate/clients/go/vtranslatev1"
 )
 
-const revisionPollPeriod = 5 * time.Second
+// With the 15 seconds that it takes to be sure of a rollback, an idle syncer follows one within 20.
+const revisionPollPeriod = 2 * time.Second
 
 // fullPasses decides when to sync everything: when the rules have changed, and now and then.
 type fullPasses struct {

@@ -36,6 +36,7 @@ func loadKubeconfig(path string) (config *rest.Config, err error) {
 		return nil, err
 	}
 	config.UserAgent = name
+	config.Wrap(vtranslate.CompactJSON)
 	config.QPS = -1 // The workers and the API server's own fairness are limit enough.
 	return config, nil
 }

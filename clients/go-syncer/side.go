@@ -44,7 +44,8 @@ func (s side) Get(ctx context.Context, ref *vtranslate.ObjectRef) ([]runtime.Obj
 	}
 	if wanted.Name == "" {
 		list := wanted.kind.list()
-		if err := s.cache.List(ctx, list, client.InNamespace(wanted.Namespace)); err != nil {
+		selector := client.MatchingLabelsSelector{Selector: vtranslate.LabelSelector(ref)}
+		if err := s.cache.List(ctx, list, client.InNamespace(wanted.Namespace), selector); err != nil {
 			return nil, err
 		}
 		return meta.ExtractList(list)

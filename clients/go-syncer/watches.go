@@ -2,7 +2,7 @@ package main
 
 import (
 	"context"
-	"maps"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -42,34 +42,65 @@ func (r *reconciler) watches() []source.TypedSource[key] {
 		return r.virtualKeys(ctx, pods, namespace.GetName())
 	}, predicate.LabelChangedPredicate{})
 
-	budgetsBeside := func(ctx context.Context, object client.Object) []key {
-		return r.virtualKeys(ctx, pdbs, object.GetNamespace())
-	}
+	watch(r.virtual, pods.object(), func(ctx context.Context, pod client.Object) []key {
+		return budgetKeys(ctx, r.virtual, pod, func(budget client.Object) (key, bool) { return pdbs.virtualKey(budget), true })
+	}, mattersToBudgets, afterTheStart)
+	watch(r.host, pods.object(), func(ctx context.Context, pod client.Object) []key {
+		return budgetKeys(ctx, r.host, pod, pdbs.hostKey)
+	}, mattersToBudgets, noCreations)
 	for _, kind := range scalable {
 		metadata := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: kind.apiVersion, Kind: kind.name}}
-		watch(r.virtual, metadata, budgetsBeside, predicate.GenerationChangedPredicate{})
+		watch(r.virtual, metadata, func(ctx context.Context, controller client.Object) []key {
+			budgets := r.virtualKeys(ctx, pdbs, controller.GetNamespace())
+			return r.recount(slices.DeleteFunc(budgets, func(budget key) bool { return r.counted.Ignored(budget.String(), controller) })...)
+		}, predicate.GenerationChangedPredicate{}, afterTheStart)
 	}
-	watch(r.virtual, pods.object(), budgetsBeside, mattersToBudgets)
-	watch(r.host, pods.object(), func(ctx context.Context, pod client.Object) []key {
-		if virtual, ok := pods.hostKey(pod); ok {
-			return r.virtualKeys(ctx, pdbs, virtual.Namespace)
+	watch(r.virtual, pdbs.object(), func(_ context.Context, budget client.Object) []key {
+		return r.recount(pdbs.virtualKey(budget))
+	}, predicate.GenerationChangedPredicate{})
+	watch(r.host, pdbs.object(), func(_ context.Context, budget client.Object) []key {
+		if virtual, ok := pdbs.hostKey(budget); ok {
+			return r.recount(virtual)
 		}
 		return nil
-	}, mattersToBudgets)
+	}, predicate.GenerationChangedPredicate{})
 	return watches
 }
+
+// recount keeps new pods from relying on the last sync of these budgets.
+func (r *reconciler) recount(budgets ...key) []key {
+	for _, budget := range budgets {
+		r.counted.Forget(budget.String())
+	}
+	return budgets
+}
+
+// budgetKeys names the budgets over a pod. For an update it is called with the old pod and with the new.
+func budgetKeys(ctx context.Context, in side, pod client.Object, keyOf func(client.Object) (key, bool)) (keys []key) {
+	budgets, err := in.budgetsOver(ctx, pod)
+	if err != nil {
+		log.FromContext(ctx).Error(err, "Cannot list budgets")
+	}
+	for i := range budgets {
+		if budget, ok := keyOf(&budgets[i]); ok {
+			keys = append(keys, budget)
+		}
+	}
+	return keys
+}
+
+// afterTheStart leaves out the first list: at the start, every budget is synced anyway.
+var afterTheStart = predicate.Funcs{CreateFunc: func(created event.CreateEvent) bool { return !created.IsInInitialList }}
+
+var noCreations = predicate.Funcs{CreateFunc: func(event.CreateEvent) bool { return false }}
 
 var onlyDeletions = predicate.Funcs{
 	CreateFunc: func(event.CreateEvent) bool { return false },
 	UpdateFunc: func(event.UpdateEvent) bool { return false },
 }
 
-// mattersToBudgets leaves out a pod's status, which changes often and does not move the host's minAvailable.
 var mattersToBudgets = predicate.Funcs{UpdateFunc: func(change event.UpdateEvent) bool {
-	before, after := change.ObjectOld, change.ObjectNew
-	return !maps.Equal(before.GetLabels(), after.GetLabels()) ||
-		!before.GetDeletionTimestamp().Equal(after.GetDeletionTimestamp()) ||
-		len(before.GetOwnerReferences()) != len(after.GetOwnerReferences())
+	return vtranslate.MovesBudgets(change.ObjectOld, change.ObjectNew)
 }}
 
 // virtualKeys lists a kind in one virtual namespace, or with "" in all.

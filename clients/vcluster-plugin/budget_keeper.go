@@ -24,10 +24,11 @@ import (
 )
 
 const (
-	budgetWorkers  = 4
-	budgetLocks    = 64
-	syncTimeout    = 30 * time.Second
-	revisionPeriod = 5 * time.Second
+	budgetWorkers = 4
+	budgetLocks   = 64
+	syncTimeout   = 30 * time.Second
+	// With the 15 seconds that it takes to be sure of a rollback, an idle plugin follows one within 20.
+	revisionPeriod = 2 * time.Second
 	// A scale can change without any pod doing so, and a custom controller's kind can appear at any time.
 	fullPassPeriod = time.Minute
 )
@@ -99,10 +100,7 @@ func (k *budgetKeeper) raiseFor(ctx context.Context, pod *unstructured.Unstructu
 		if err := k.cache.awaitPod(ctx, pod); err != nil {
 			return err
 		}
-		err := k.sync(ctx, budget)
-		// A budget that can never be written must not stop its pods for good.
-		hopeless := vtranslate.IsRefusal(err) || apierrors.IsInvalid(err)
-		if err != nil && !hopeless && !isWaiting(err) {
+		if err := k.sync(ctx, budget, pod); err != nil && !isWaiting(err) {
 			return fmt.Errorf("raising the budget %s first: %w", budget, err)
 		}
 	}
@@ -130,7 +128,7 @@ func (k *budgetKeeper) followRules(ctx context.Context) {
 func (k *budgetKeeper) work(ctx context.Context) {
 	for k.cache.filled(ctx) == nil {
 		budget, _ := k.queue.Get()
-		if err := k.sync(ctx, budget); err == nil {
+		if err := k.sync(ctx, budget, nil); err == nil {
 			k.queue.Forget(budget)
 		} else {
 			if !isWaiting(err) {
@@ -146,23 +144,35 @@ func isWaiting(err error) bool {
 	return errors.Is(err, vtranslate.ErrSurplusPods) || errors.Is(err, errNoCopy)
 }
 
-func (k *budgetKeeper) sync(ctx context.Context, budget cache.ObjectName) error {
+// sync has nothing to do for the sake of a pod, if one is given, that the last sync counted.
+func (k *budgetKeeper) sync(ctx context.Context, budget cache.ObjectName, pod *unstructured.Unstructured) error {
 	ctx, cancel := context.WithTimeout(ctx, syncTimeout)
 	defer cancel()
 	k.locks.LockKey(budget.String())
 	defer func() { _ = k.locks.UnlockKey(budget.String()) }()
-	// The host's disruption controller writes the status whenever a pod changes.
-	return retry.RetryOnConflict(retry.DefaultRetry, func() error { return k.syncOnce(ctx, budget) })
+	if pod != nil && k.cache.counted.Saw(budget.String(), pod) {
+		return nil
+	}
+	return k.cache.counted.Record(budget.String(), k.cache, func(getter vtranslate.Getter) error {
+		// The host's disruption controller writes the status whenever a pod changes.
+		return retry.RetryOnConflict(retry.DefaultRetry, func() error { return k.syncOnce(ctx, budget, getter) })
+	})
 }
 
-func (k *budgetKeeper) syncOnce(ctx context.Context, budget cache.ObjectName) error {
+func (k *budgetKeeper) syncOnce(ctx context.Context, budget cache.ObjectName, getter vtranslate.Getter) error {
 	virtual, err := k.virtual.read(ctx, budgetResource, budget)
 	if apierrors.IsNotFound(err) {
+		k.cache.counted.Forget(budget.String())
 		return nil
 	} else if err != nil {
 		return err
 	}
-	wanted, err := k.service.newCopy(ctx, virtual, k.cache)
+	answer, err := k.service.askForCopy(ctx, virtual, getter)
+	if err != nil {
+		return err
+	}
+	k.virtual.reportUncomputable(ctx, virtual, answer.GetFindings())
+	wanted, err := answer.Unstructured()
 	if err != nil {
 		return err
 	}

@@ -67,6 +67,15 @@ func (s *service) checkRules(ctx context.Context) error {
 
 // newCopy returns what the host would get for a virtual object that has no copy yet.
 func (s *service) newCopy(ctx context.Context, virtual *unstructured.Unstructured, getter vtranslate.Getter) (*unstructured.Unstructured, error) {
+	result, err := s.askForCopy(ctx, virtual, getter)
+	if err != nil {
+		return nil, err
+	}
+	return result.Unstructured()
+}
+
+// askForCopy returns the whole answer, if it is to create a copy.
+func (s *service) askForCopy(ctx context.Context, virtual *unstructured.Unstructured, getter vtranslate.Getter) (*vtranslate.Result, error) {
 	result, err := s.Translate(ctx, vtranslate.Request{Object: virtual, Getter: getter})
 	if err != nil {
 		return nil, err
@@ -86,7 +95,7 @@ func (s *service) newCopy(ctx context.Context, virtual *unstructured.Unstructure
 	}
 	switch action := result.GetAction(); action {
 	case vtranslatev1.Action_ACTION_CREATE:
-		return result.Unstructured()
+		return result, nil
 	case vtranslatev1.Action_ACTION_WAIT:
 		return nil, errors.New("the service waits for a virtual scheduler: make the rules' pods.virtualScheduler agree with vcluster.yaml")
 	default:

@@ -23,19 +23,26 @@ type virtualCache struct {
 	api           *cluster
 	pods, budgets cache.SharedIndexInformer
 	announce      func(budget cache.ObjectName)
+	counted       vtranslate.LookUps
 }
 
 func newVirtualCache(api *cluster, announce func(cache.ObjectName)) *virtualCache {
 	c := &virtualCache{api: api, pods: newInformer(api, podResource), budgets: newInformer(api, budgetResource), announce: announce}
 	// These fail only for an informer that has been started.
-	_ = c.pods.SetTransform(trimPod)
-	_, _ = c.budgets.AddEventHandler(onChange(func(budget *unstructured.Unstructured) { announce(nameOf(budget)) }))
-	_, _ = c.pods.AddEventHandler(onChange(func(pod *unstructured.Unstructured) {
+	_ = c.pods.SetTransform(withoutManagedFields)
+	_, _ = c.budgets.AddEventHandler(onChange(hasNewSpec, func(budget *unstructured.Unstructured) { c.recount(nameOf(budget)) }))
+	_, _ = c.pods.AddEventHandler(onChange(vtranslate.MovesBudgets, func(pod *unstructured.Unstructured) {
 		for _, budget := range c.budgetsOver(pod) {
 			announce(budget)
 		}
 	}))
 	return c
+}
+
+// recount announces a budget, and keeps new pods from relying on its last sync.
+func (c *virtualCache) recount(budget cache.ObjectName) {
+	c.counted.Forget(budget.String())
+	c.announce(budget)
 }
 
 func (c *virtualCache) start(ctx context.Context) {
@@ -57,7 +64,7 @@ func (c *virtualCache) awaitPod(ctx context.Context, pod *unstructured.Unstructu
 
 func (c *virtualCache) announceAll() {
 	for _, budget := range c.budgets.GetStore().List() {
-		c.announce(nameOf(budget.(*unstructured.Unstructured)))
+		c.recount(nameOf(budget.(*unstructured.Unstructured)))
 	}
 }
 
@@ -83,28 +90,22 @@ func (c *virtualCache) Get(ctx context.Context, need *vtranslate.ObjectRef) ([]r
 		}
 		return []runtime.Object{pod.(runtime.Object)}, nil
 	}
-	items, err := c.pods.GetIndexer().ByIndex(cache.NamespaceIndex, need.GetNamespace())
-	pods := make([]runtime.Object, len(items))
-	for i, pod := range items {
-		pods[i] = pod.(runtime.Object)
-	}
+	var pods []runtime.Object
+	err := cache.ListAllByNamespace(c.pods.GetIndexer(), need.GetNamespace(), vtranslate.LabelSelector(need), func(pod any) {
+		pods = append(pods, pod.(runtime.Object))
+	})
 	return pods, err
 }
 
-// trimPod keeps what a budget reads, since vcluster holds every pod in the same container's memory already.
-func trimPod(item any) (any, error) {
-	if pod, ok := item.(*unstructured.Unstructured); ok {
-		pod.SetAnnotations(nil)
-		pod.SetManagedFields(nil)
-		delete(pod.Object, "spec")
-		status, _ := pod.Object["status"].(map[string]any)
-		for field := range status {
-			if field != "phase" && field != "conditions" {
-				delete(status, field)
-			}
-		}
+func withoutManagedFields(item any) (any, error) {
+	if object, ok := item.(metav1.Object); ok {
+		object.SetManagedFields(nil)
 	}
 	return item, nil
+}
+
+func hasNewSpec(before, after metav1.Object) bool {
+	return before.GetUID() != after.GetUID() || before.GetGeneration() != after.GetGeneration()
 }
 
 func newInformer(api *cluster, resource schema.GroupVersionResource) cache.SharedIndexInformer {
@@ -119,8 +120,8 @@ func newInformer(api *cluster, resource schema.GroupVersionResource) cache.Share
 	}, &unstructured.Unstructured{}, 0, cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc})
 }
 
-// onChange sees an object both before and after: a pod that loses a label leaves a budget.
-func onChange(see func(*unstructured.Unstructured)) cache.ResourceEventHandler {
+// onChange sees an object both before and after a change that matters: a pod that loses a label leaves a budget.
+func onChange(matters func(before, after metav1.Object) bool, see func(*unstructured.Unstructured)) cache.ResourceEventHandler {
 	one := func(item any) {
 		if missed, ok := item.(cache.DeletedFinalStateUnknown); ok {
 			item = missed.Obj
@@ -130,8 +131,10 @@ func onChange(see func(*unstructured.Unstructured)) cache.ResourceEventHandler {
 		}
 	}
 	return cache.ResourceEventHandlerFuncs{AddFunc: one, DeleteFunc: one, UpdateFunc: func(before, after any) {
-		one(before)
-		one(after)
+		if matters(before.(metav1.Object), after.(metav1.Object)) {
+			one(before)
+			one(after)
+		}
 	}}
 }
 

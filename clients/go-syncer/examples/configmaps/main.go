@@ -66,6 +66,7 @@ func list(ctx context.Context, api vtranslate.API, namespace string) (objects []
 func connect(kubeconfig string) vtranslate.API {
 	config := must(clientcmd.BuildConfigFromFlags("", kubeconfig))
 	config.QPS = 100
+	config.Wrap(vtranslate.CompactJSON)
 	client := must(dynamic.NewForConfig(config))
 	return vtranslate.API{
 		Mapper: restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(must(discovery.NewDiscoveryClientForConfig(config)))),
