@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import grpc
 import pytest
 from kubernetes.client import V1Container, V1ObjectMeta, V1Pod, V1PodSpec
+from kubernetes.client.exceptions import ApiException
 from support import budget, deployment, make, node, pod
 
 from vtranslate import (
@@ -20,6 +21,7 @@ from vtranslate import (
     Side,
     Verb,
     Verdict,
+    budget_covers,
     trim_snapshot,
 )
 
@@ -126,6 +128,54 @@ def test_a_budget_is_counted_through_the_pods_controllers(client):
     assert (counted.expected_pods, counted.desired_healthy, counted.disruptions_allowed) == (3, 2, 1)
     assert counted.host_pdb["spec"]["minAvailable"] == counted.host_min_available == 2
     assert client.compute_budget(budget(), related=pods, expected_pods=5, looked_up=EVERYTHING).desired_healthy == 4
+
+
+def failing(status):
+    def get(_):
+        raise ApiException(status=status, reason="not you")
+
+    return get
+
+
+@pytest.mark.parametrize(
+    ("getter", "reason"),
+    [
+        (failing(403), "not you"),
+        (getter_of(make("v1", "Pod", "web", labels={"app": "web", "padding": "x" * 2**22})), "TOO_LARGE"),
+    ],
+)
+def test_a_budget_that_cannot_be_counted_blocks(client, getter, reason):
+    batched, other = client.translate_batch([Request(budget()), Request(make("v1", "Secret", "key"))], getter=getter)
+    assert other.action is Action.CREATE
+    for answer in (client.translate(budget(), getter=getter), batched):
+        assert answer.object["spec"]["minAvailable"] == 2**31 - 1
+        assert [(it.code, reason in it.message) for it in answer.findings] == [("budget-uncomputable", True)]
+
+
+@pytest.mark.parametrize(("source", "status"), [(budget(), 503), (pod(), 403)])
+def test_other_failed_look_ups_are_errors(client, source, status):
+    with pytest.raises(ApiException, match="not you"):
+        client.translate(source, getter=failing(status))
+
+
+@pytest.mark.parametrize(
+    ("selector", "covered"),
+    [
+        (None, False),
+        ({}, True),
+        ({"matchLabels": {"app": "web", "a.b/empty": ""}}, True),
+        ({"matchLabels": {"app": "web", "absent": ""}}, False),
+        ({"matchExpressions": [{"key": "app", "operator": "In", "values": ["db", "web"]}]}, True),
+        ({"matchExpressions": [{"key": "app", "operator": "NotIn", "values": ["db", "web"]}]}, False),
+        ({"matchExpressions": [{"key": "absent", "operator": "NotIn", "values": [""]}]}, True),
+        ({"matchExpressions": [{"key": "absent", "operator": "Exists"}]}, False),
+        ({"matchExpressions": [{"key": "app", "operator": "DoesNotExist"}]}, False),
+    ],
+)
+def test_which_budgets_cover_a_pod(selector, covered):
+    web = make("v1", "Pod", "web", labels={"app": "web", "a.b/empty": ""})
+    assert budget_covers(budget() | {"spec": {"selector": selector}}, web) is covered
+    assert not budget_covers(budget("other") | {"spec": {"selector": selector}}, web)
 
 
 def test_scheduling_says_what_fits_and_what_is_in_the_way(client):

@@ -1,13 +1,14 @@
 """Identity, deadlines, retries and balancing."""
 
 import threading
+from contextlib import nullcontext
 
 import grpc
 import pytest
 from google.protobuf.any_pb2 import Any
 from google.protobuf.duration_pb2 import Duration
 from google.rpc import error_details_pb2, status_pb2
-from support import eventually, pod
+from support import eventually, make, pod
 
 from vtranslate import Action, Error, Request, _generations
 from vtranslate.v1 import translator_pb2 as pb
@@ -108,17 +109,78 @@ def test_a_batch_of_older_rules_is_discarded(connect, scripted):
     assert client.translate_batch([Request(pod())] * 2)[1].revision.generation == 6
 
 
-def test_older_rules_count_as_a_rollback_once_nothing_newer_answers():
-    generations = _generations.Generations()
-    generations.admit(5, now=0)
-    for newer, older in ((1000, 1001), (1200, 1400), (None, 1699)):
-        if newer:
-            generations.admit(5, now=newer)
-        with pytest.raises(Error, match=r"^STALE_RULES: .* generation 4 .* after 5"):
-            generations.admit(4, now=older)
-    generations.admit(4, now=1700)
-    with pytest.raises(Error, match="generation 3"):
-        generations.admit(3, now=1701)
+@pytest.mark.parametrize(
+    "steps",  # Idle seconds, a generation, so many answers, whether they are probes, and whether the last is taken.
+    [
+        pytest.param([(0, 4, 31, True, True), (0, 3, 1, False, False)], id="a rollback"),
+        pytest.param([(3600, 4, 1, False, False), (3600, 4, 1, True, False)], id="an idle client"),
+        pytest.param([(0, 4, 600, False, False)], id="one connection"),
+        pytest.param([(0, 4, 30, True, False), (60, 4, 31, True, True)], id="an outage"),
+        pytest.param([(0, 4, 30, True, False), (0, 5, 1, True, True)] * 20, id="a slow rollout"),
+        pytest.param([(0, 4, 1, True, False), (0, 3, 30, True, False), (0, 4, 1, False, True)], id="two older"),
+    ],
+)
+def test_older_rules_are_accepted_only_after_a_search_for_newer(steps):
+    generations, now = _generations.Generations(), 0
+    generations.admit(5, now)
+    for idle, generation, answers, is_probe, accepted in steps:
+        now += idle
+        for nth in range(1, answers + 1):
+            now += 0.5
+            with nullcontext() if accepted and nth == answers else pytest.raises(Error, match=r"^STALE_RULES"):
+                generations.admit(generation, now, is_probe=is_probe)
+
+
+def test_a_client_that_is_pinned_to_a_laggard_moves_on(connect, scripted):
+    connections = {}
+
+    def replica(context):  # As behind a cluster IP, a connection stays with one. Only the third has the new rules.
+        return tenant(2 if connections.setdefault(context.peer(), len(connections)) == 2 else 1)
+
+    client = connect(scripted(tenant(2), replica).address)
+    assert [client.get_tenant().revision.generation for _ in range(5)] == [2] * 5
+    assert len(connections) == 3
+
+
+def test_a_rollback_is_followed(connect, scripted, monkeypatch):
+    monkeypatch.setattr(_generations, "ROLLBACK_AFTER", 0.5)
+    monkeypatch.setattr(_generations, "ROLLBACK_PROBES", 2)
+    client = connect(scripted(tenant(2), tenant(1)).address)
+    assert [client.get_tenant().revision.generation for _ in range(2)] == [2, 1]
+
+
+def test_items_that_a_batch_had_no_room_for_are_sent_again(connect, scripted):
+    def with_room_for_two(_):
+        return pb.BatchTranslateObjectsResponse(
+            results=[
+                pb.BatchResult(response=pb.TranslateObjectResponse(object=item.object))
+                if index < 2 and item.HasField("object")
+                else pb.BatchResult(error=pb.ItemError(reason="TOO_LARGE", field=f"requests[{index}]"))
+                for index, item in enumerate(service.requests[-1].requests)
+            ]
+        )
+
+    service = scripted(with_room_for_two)
+    answers = connect(service.address).translate_batch(Request(None if n == 3 else pod(str(n))) for n in range(6))
+    got = [each.field if isinstance(each, Error) else each.object["metadata"]["name"] for each in answers]
+    assert got == ["0", "1", "2", "requests[3]", "4", "5"]
+
+
+def test_only_what_a_need_names_is_sent(connect, scripted):
+    fields = ["metadata.name", "data.@keys", "spec.items.kept", "status.phase", "status", "absent.field"]
+    need = pb.ObjectRef(kind="Pod", label_selector="app in (web)", name_prefix="a", fields=fields)
+    service = scripted(pb.TranslateObjectResponse(needs=[need]), pb.TranslateObjectResponse())
+    more = {"data": {"key": "secret"}, "spec": {"items": [{"kept": 1, "dropped": 2}]}, "status": {"all": True}}
+    pods = [
+        make("v1", "Pod", name, labels={"app": app}, **more)
+        for name, app in [("a1", "web"), ("a2", "db"), ("b1", "web")]
+    ]
+    connect(service.address).translate(None, getter=lambda _: pods)
+
+    assert [each.json for each in service.requests[1].related] == [
+        b'{"metadata":{"name":"a1"},"data":{"key":""},"spec":{"items":[{"kept":1}]},"status":{"all":true}}'
+    ]
+    assert list(service.requests[1].looked_up) == [need]
 
 
 def test_needs_that_never_end_are_an_error(connect, scripted):

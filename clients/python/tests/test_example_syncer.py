@@ -96,6 +96,17 @@ def test_a_stuck_rollout_does_not_hold_a_budget_up(syncer, virtual, host, namesp
     assert len(staying(host, "team-a")) == 3
 
 
+def test_a_token_secret_goes_with_its_pod(syncer, virtual, host, namespace):
+    web = ObjectRef.of(create(virtual, pod("web", namespace)))
+    tokens = copy_of(ObjectRef("v1", "Secret", namespace, "web-sa-token"))
+    syncer.sync_all()
+    syncer.sync_all()
+    assert host.get(tokens)
+    virtual.delete(web, {"gracePeriodSeconds": 0})
+    syncer.sync_all()
+    assert host.get(tokens) is None
+
+
 def test_an_evicted_pod_is_replaced(syncer, virtual, host, namespace):
     create(virtual, deployment(3, namespace))
     host_budget = copy_of(ObjectRef.of(create(virtual, budget(namespace))))

@@ -23,11 +23,12 @@ def user_of(token, virtual):
     return create(virtual, review)["status"]["user"]["username"]
 
 
-def test_a_pods_life(sync, virtual, host, namespace):
+def test_a_pods_life_that_began_with_its_token_in_an_annotation(connect, serve, sync, virtual, host, namespace):
+    earlier = connect(serve(rules="version: 1\ndefaults: {pods: {tokensInSecrets: false}}").address)
     secret = ObjectRef.of(create(virtual, make("v1", "Secret", "pull", namespace)))
     ref = ObjectRef.of(create(virtual, pod("web", namespace, imagePullSecrets=[{"name": "pull"}])))
 
-    outcome = sync(ref)
+    outcome = earlier.sync(ref, virtual=virtual, host=host)
     assert outcome.changed
     assert secret in outcome.references
     assert host.get(copy_of(secret))
@@ -65,8 +66,7 @@ def test_a_service_takes_the_hosts_address_and_keeps_its_uid(sync, virtual, host
     assert not sync(ref).changed
 
 
-def test_a_token_secret_is_renewed_for_the_next_pod_and_swept_after_the_last(connect, serve, virtual, host, namespace):
-    client = connect(serve(rules="version: 1\ndefaults: {pods: {tokensInSecrets: true}}").address)
+def test_a_token_secret_is_renewed_for_the_next_pod_and_swept_after_the_last(client, virtual, host, namespace):
     secret = ObjectRef("v1", "Secret", namespace, "web-sa-token")
     for _ in range(2):
         ref = ObjectRef.of(create(virtual, pod("web", namespace)))
@@ -81,8 +81,7 @@ def test_a_token_secret_is_renewed_for_the_next_pod_and_swept_after_the_last(con
     assert host.get(copy_of(secret)) is None
 
 
-def test_a_tenants_secret_is_not_taken_for_a_token_secret(connect, serve, virtual, host, namespace):
-    client = connect(serve(rules="version: 1\ndefaults: {pods: {tokensInSecrets: true}}").address)
+def test_a_tenants_secret_is_not_taken_for_a_token_secret(client, virtual, host, namespace):
     secret = ObjectRef.of(create(virtual, make("v1", "Secret", "web-sa-token", namespace, data={"mine": "eA=="})))
     client.sync(secret, virtual=virtual, host=host)
 
@@ -100,6 +99,18 @@ def test_a_strangers_object_is_neither_changed_nor_deleted(sync, virtual, host, 
     with pytest.raises(Error, match=r"^NOT_OURS"):
         sync(ref)
     assert host.get(copy_of(ref)) == theirs
+
+
+@pytest.mark.parametrize("characters", ["éü", "😀🙂", "<&"])
+def test_a_legal_config_map_of_any_text_is_copied(sync, virtual, host, namespace, characters):
+    ref = ObjectRef.of(create(virtual, make("v1", "ConfigMap", "large", namespace)))
+    for character in characters:  # A create, and then a patch.
+        data = {"text": character * ((2**20 - 4) // len(character.encode()))}
+        virtual.patch(ref, {"data": data})
+        sync(ref)
+        assert host.get(copy_of(ref))["data"] == data
+    virtual.delete(ref)
+    sync(ref)
 
 
 def test_writes_can_be_held_back(sync, virtual, host, namespace):

@@ -30,6 +30,7 @@ from ._messages import (
     Write,
 )
 from ._objects import Object
+from ._selectors import budget_covers
 from ._snapshot import trim_snapshot
 from ._sync import Outcome, Step
 from ._writes import Api
@@ -64,5 +65,6 @@ __all__ = [
     "Verb",
     "Verdict",
     "Write",
+    "budget_covers",
     "trim_snapshot",
 ]

@@ -1,13 +1,14 @@
 """The two clients: the same operations, with and without an event loop."""
 
 import asyncio
+import threading
 import time
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Sequence
 
 import grpc
 
 from ._bridge import blocking
-from ._connection import Options
+from ._connection import Options, Work
 from ._operations import Operations
 
 
@@ -25,7 +26,8 @@ class Client(Operations[grpc.Channel]):
 
     def close(self) -> None:
         """Closes the connections."""
-        self._channel.close()
+        self._closed = True
+        self._close(self._channel)
 
     def __enter__(self) -> "Client":
         return self
@@ -41,6 +43,12 @@ class Client(Operations[grpc.Channel]):
     def _sleep(self, seconds: float) -> None:
         time.sleep(seconds)
 
+    def _close(self, channel: grpc.Channel) -> None:
+        channel.close()
+
+    def _spawn(self, work: Work) -> None:
+        threading.Thread(target=blocking(work), name="vtranslate", daemon=True).start()
+
 
 class AsyncClient(Operations[grpc.aio.Channel]):
     """An asyncio client for one tenant. Make it inside the running loop; close it, or use `async with`."""
@@ -54,9 +62,15 @@ class AsyncClient(Operations[grpc.aio.Channel]):
     apply = Operations._apply
     sync = Operations._sync
 
+    _tasks: Sequence[asyncio.Task[None]] = ()
+
     async def close(self) -> None:
         """Closes the connections."""
-        await self._channel.close(None)
+        self._closed = True
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await self._close(self._channel)
 
     async def __aenter__(self) -> "AsyncClient":
         return self
@@ -71,3 +85,9 @@ class AsyncClient(Operations[grpc.aio.Channel]):
 
     def _sleep(self, seconds: float) -> Awaitable[None]:
         return asyncio.sleep(seconds)
+
+    def _close(self, channel: grpc.aio.Channel) -> Awaitable[None]:
+        return channel.close(None)
+
+    def _spawn(self, work: Work) -> None:
+        self._tasks = [*(task for task in self._tasks if not task.done()), asyncio.create_task(work())]

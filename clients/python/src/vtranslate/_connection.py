@@ -5,9 +5,11 @@ import json
 import os
 import random
 import re
+import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Coroutine, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Generic, TypeAlias, TypeVar
 
@@ -24,13 +26,17 @@ from .v1.translator_pb2_grpc import TranslatorServiceStub
 
 ChannelT = TypeVar("ChannelT")
 Options: TypeAlias = Sequence[tuple[str, int | str]]
+Work: TypeAlias = Callable[[], Coroutine[Any, Any, None]]
 
 _DNS_LABEL = r"[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?"
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.02, 1.0
+_PROBE_PERIOD, _PROBE_TIMEOUT = 0.5, 2.0
 
 _OPTIONS: Options = (
     # A Service balances connections, not calls: connect to every address of a headless one.
     ("grpc.service_config", json.dumps({"loadBalancingConfig": [{"round_robin": {}}]})),
+    # Otherwise a new channel would share the connections of the others.
+    ("grpc.use_local_subchannel_pool", 1),
     ("grpc.dns_min_time_between_resolutions_ms", 5_000),
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 2_000),
@@ -91,24 +97,35 @@ class Connection(ABC, Generic[ChannelT]):
         self._generations = Generations()
         self._metadata()  # A wrong token file is an error now, not at the first call.
         options = (*_OPTIONS, ("grpc.ssl_target_name_override", server_name)) if server_name else _OPTIONS
-        self._channel = self._open(address, credentials, options)
+        self._dial = partial(self._open, address, credentials, options)
+        self._channel = self._dial()
         self._stub = TranslatorServiceStub(self._channel)
+        self._searching = threading.Lock()
+        self._closed = False
 
     @abstractmethod
     def _open(self, address: str, credentials: grpc.ChannelCredentials | None, options: Options) -> ChannelT: ...
 
     @abstractmethod
+    def _close(self, channel: ChannelT) -> MaybeAwaitable[None]: ...
+
+    @abstractmethod
     def _sleep(self, seconds: float) -> MaybeAwaitable[None]: ...
 
-    async def _call(self, method: Any, request: Message, timeout: float | None) -> Any:
+    @abstractmethod
+    def _spawn(self, work: Work) -> None: ...
+
+    async def _call(self, method: str, request: Message, timeout: float | None) -> Any:
         """Calls until there is a fresh answer, a lasting refusal, or no time left. No call has side effects."""
         deadline = time.monotonic() + (self._timeout if timeout is None else timeout)
         backoff = _FIRST_PAUSE
         last_refusal = None
         while True:
             try:
-                return await self._attempt(method, request, deadline)
+                return await self._attempt(getattr(self._stub, method), request, deadline)
             except Error as error:
+                if self._generations.in_doubt and self._searching.acquire(blocking=False):
+                    self._spawn(self._search_while_in_doubt)
                 if error.code is grpc.StatusCode.DEADLINE_EXCEEDED and last_refusal:
                     raise last_refusal from None  # It says why the time went.
                 pause = (error.retry_after or 0) + backoff * random.uniform(0.5, 1)
@@ -118,14 +135,52 @@ class Connection(ABC, Generic[ChannelT]):
             await result_of(self._sleep(pause))
             backoff = min(2 * backoff, _LONGEST_PAUSE)
 
-    async def _attempt(self, method: Any, request: Message, deadline: float) -> Any:
+    async def _attempt(self, method: Any, request: Message, deadline: float, *, is_probe: bool = False) -> Any:
         try:
             response = await result_of(method(request, metadata=self._metadata(), timeout=deadline - time.monotonic()))
         except grpc.RpcError as failure:
             raise from_call(failure) from None
         if revision := _revision_of(response):
-            self._generations.admit(revision.generation, time.monotonic())
+            self._generations.admit(revision.generation, time.monotonic(), is_probe=is_probe)
         return response
+
+    async def _search_while_in_doubt(self) -> None:
+        """Goes on also if no more calls are made: only asking tells a rollout from a rollback."""
+        try:
+            while True:
+                await result_of(self._sleep(_PROBE_PERIOD))
+                if self._closed or not self._generations.in_doubt:
+                    return
+                if not await self._has_newest(self._channel, is_probe=False):
+                    await self._try_new_channel()
+        finally:
+            self._searching.release()
+
+    async def _try_new_channel(self) -> None:
+        """Behind a cluster IP, only this reaches another replica. If that has the newest rules, calls move there."""
+        channel, moved = self._dial(), False
+        try:
+            moved = await self._has_newest(channel, is_probe=True) and not self._closed
+        finally:
+            if not moved:
+                await result_of(self._close(channel))
+        if moved:
+            old, self._channel, self._stub = self._channel, channel, TranslatorServiceStub(channel)
+            self._spawn(lambda: self._retire(old))
+
+    async def _retire(self, channel: ChannelT) -> None:
+        try:
+            await result_of(self._sleep(self._timeout))  # For the calls on it to end.
+        finally:
+            await result_of(self._close(channel))
+
+    async def _has_newest(self, channel: ChannelT, *, is_probe: bool) -> bool:
+        try:
+            method, deadline = TranslatorServiceStub(channel).GetTenant, time.monotonic() + _PROBE_TIMEOUT
+            await self._attempt(method, pb.GetTenantRequest(), deadline, is_probe=is_probe)
+        except (Error, OSError, ValueError):  # A bad token file or a closed client is for the calls to report.
+            return False
+        return True
 
     def _metadata(self) -> tuple[tuple[str, str], ...]:
         if not self._token_file:

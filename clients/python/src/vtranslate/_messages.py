@@ -89,6 +89,9 @@ class ObjectRef:
     namespace: str = ""
     name: str = ""
     uid: str = ""
+    label_selector: str = ""
+    name_prefix: str = ""
+    fields: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, obj: ObjectLike) -> "ObjectRef":

@@ -47,7 +47,7 @@ def as_dict(obj: ObjectLike) -> Object:
         return obj
     if not is_object(obj):
         raise TypeError(f"a Kubernetes object must be a dict or a model such as V1Pod, not {type(obj).__name__}")
-    fields: Object = json.loads(_dump(obj))
+    fields: Object = json.loads(dump(obj))
     return _MODEL_TYPES.get(type(obj).__name__, {}) | fields
 
 
@@ -65,7 +65,7 @@ def each(objects: Objects) -> Iterator[Object]:
 
 def encode(obj: ObjectLike) -> bytes:
     """The JSON to send. Pods' tokens are blanked: the service never needs them."""
-    return _dump(_without_tokens(as_dict(obj))).encode()
+    return dump(_without_tokens(as_dict(obj)))
 
 
 def tokens_of(host_object: Object) -> str:
@@ -92,8 +92,10 @@ def is_object(value: object) -> bool:
     return isinstance(value, Mapping) or hasattr(type(value), "to_dict")
 
 
-def _dump(value: object) -> str:
-    return json.dumps(value, default=_simplify, separators=(",", ":"), allow_nan=False)
+def dump(value: object) -> bytes:
+    """JSON with no needless escape: they treble a text, and both the service and an API server stop at 3 MiB."""
+    text = json.dumps(value, default=_simplify, separators=(",", ":"), allow_nan=False, ensure_ascii=False)
+    return text.encode(errors="backslashreplace")  # Half a surrogate pair stays the escape that it was.
 
 
 def _simplify(value: Any) -> object:

@@ -1,11 +1,12 @@
 """What a client can do, written once. `_bridge` says how the blocking client runs these coroutines."""
 
+import copy
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
 import grpc
 
-from . import _wire, _writes
+from . import _needs, _wire, _writes
 from ._bridge import MaybeAwaitable, result_of
 from ._connection import ChannelT, Connection
 from ._errors import Error, from_item
@@ -47,13 +48,14 @@ class Operations(Connection[ChannelT]):
             related: Virtual objects that the translation may read.
             looked_up: The sets of which `related` holds every object.
             getter: Fetches the virtual objects that match a reference, such as `Kube.look_up`. With it, the
-                answer's `needs` are resolved; without it, an answer that has any is a preview.
+                answer's `needs` are resolved; without it, an answer that has any is a preview. If they cannot be read
+                or sent, for good, the service is told why: a budget then blocks, and says why in a finding.
             explain: Asks for the answer's `changes`.
             timeout: Replaces the client's, for each call to the service.
         """
         item = Request(obj, current=current, direction=direction, related=related, looked_up=looked_up, explain=explain)
         request = _wire.request(item, self._cluster)
-        return _wire.read(Answer, await self._resolve(self._stub.TranslateObject, request, getter, timeout))
+        return _wire.read(Answer, await self._answer(request, getter, timeout))
 
     async def _translate_batch(
         self,
@@ -67,7 +69,8 @@ class Operations(Connection[ChannelT]):
     ) -> list[Answer | Error]:
         """Translates many objects in one call, in order. A refused item gives its `Error` and spoils no other.
 
-        `related`, `looked_up` and what `getter` fetches are sent once, for all items.
+        `related`, `looked_up` and what `getter` fetches are sent once, for all items. Items that one call has no room
+        for are sent again.
         """
         request = pb.BatchTranslateObjectsRequest(
             requests=map(_wire.request, requests),
@@ -75,11 +78,33 @@ class Operations(Connection[ChannelT]):
             looked_up=_wire.refs(looked_up),
             cluster=self._cluster,
         )
-        response = await self._resolve(self._stub.BatchTranslateObjects, request, getter, timeout)
-        return [
-            _wire.read(Answer, result.response) if result.HasField("response") else from_item(result.error)
-            for result in response.results
-        ]
+        resolved = copy.deepcopy(request)
+        try:
+            results = (await self._resolve("BatchTranslateObjects", resolved, getter, timeout)).results
+        except Exception as failure:
+            if resolved.looked_up == request.looked_up or not _needs.is_lasting(failure):
+                raise
+            results = [pb.BatchResult()] * len(request.requests)
+
+        answers: list[Answer | Error] = []
+        for item, result in zip(request.requests, results, strict=True):
+            if result.HasField("response"):
+                answers.append(_wire.read(Answer, result.response))
+            elif resolved.looked_up == request.looked_up:
+                answers.append(from_item(result.error))
+            else:  # What was looked up may be to blame, and may be another item's.
+                item.MergeFrom(
+                    pb.TranslateObjectRequest(
+                        related=request.related, looked_up=request.looked_up, cluster=self._cluster
+                    )
+                )
+                try:
+                    answers.append(_wire.read(Answer, await self._answer(item, getter, timeout)))
+                except Error as refusal:
+                    if not _needs.is_lasting(refusal):
+                        raise
+                    answers.append(refusal)
+        return answers
 
     async def _compute_budget(
         self,
@@ -103,7 +128,7 @@ class Operations(Connection[ChannelT]):
             expected_pods=expected_pods,
             cluster=self._cluster,
         )
-        return _wire.read(Budget, await self._resolve(self._stub.ComputePdbBudget, request, getter, timeout))
+        return _wire.read(Budget, await self._resolve("ComputePdbBudget", request, getter, timeout))
 
     async def _check_scheduling(
         self,
@@ -130,17 +155,17 @@ class Operations(Connection[ChannelT]):
             host=_wire.many(trim_snapshot(host)),
             untranslated=untranslated,
         )
-        return _wire.read(Scheduling, await self._call(self._stub.CheckScheduling, request, timeout))
+        return _wire.read(Scheduling, await self._call("CheckScheduling", request, timeout))
 
     async def _host_names(self, refs: Iterable[ObjectRef], /, *, timeout: float | None = None) -> list[ObjectRef]:
         """Where the copies of these virtual objects are, or would be. A name is no proof of ownership."""
         request = pb.TranslateNameRequest(virtual_objects=_wire.refs(refs))
-        response = await self._call(self._stub.TranslateName, request, timeout)
+        response = await self._call("TranslateName", request, timeout)
         return [_wire.read(ObjectRef, ref) for ref in response.host_objects]
 
     async def _get_tenant(self, *, timeout: float | None = None) -> Tenant:
         """The tenant's rules, their revision, and the selectors that list its host objects."""
-        return _wire.read(Tenant, await self._call(self._stub.GetTenant, pb.GetTenantRequest(), timeout))
+        return _wire.read(Tenant, await self._call("GetTenant", pb.GetTenantRequest(), timeout))
 
     async def _apply(self, answer: Answer, /, *, virtual: _writes.Api, host: _writes.Api) -> bool:
         """Carries out an answer's writes in order, minting its tokens first.
@@ -166,19 +191,59 @@ class Operations(Connection[ChannelT]):
         """
         return await Run(self, virtual, host, before_writes, ref).settle()
 
-    async def _resolve(self, method: Any, request: _Asking, getter: Getter | None, timeout: float | None) -> Any:
-        """Calls again with what each answer needs, until one needs nothing."""
+    async def _answer(self, request: pb.TranslateObjectRequest, getter: Getter | None, timeout: float | None) -> Any:
+        """Resolves the needs or, if that fails for good, asks what to do without them."""
+        related, looked_up = len(request.related), len(request.looked_up)
+        try:
+            return await self._resolve("TranslateObject", request, getter, timeout)
+        except Exception as failure:
+            if len(request.looked_up) == looked_up or not _needs.is_lasting(failure):
+                raise
+            del request.related[related:], request.looked_up[looked_up:]
+            request.look_up_failure = _needs.reason_of(failure)
+            try:
+                response = await self._call("TranslateObject", request, timeout)
+            except Error as second:
+                raise (failure if _needs.is_lasting(second) else second) from None
+            if response.needs or response.action == pb.ACTION_PREVIEW:
+                raise
+            return response
+
+    async def _call_until_all_answered(self, method: str, request: _Asking, timeout: float | None) -> Any:
+        """Sends a batch's tail again while a call has no room for it. A call's first item always has room."""
+        response = await self._call(method, request, timeout)
+        if not isinstance(request, pb.BatchTranslateObjectsRequest):
+            return response
+        for index in range(1, len(response.results)):
+            refusal = response.results[index].error
+            if (refusal.reason, refusal.field) == ("TOO_LARGE", f"requests[{index}]"):
+                tail = copy.deepcopy(request)
+                del tail.requests[:index], response.results[index:]
+                response.results.extend((await self._call(method, tail, timeout)).results)
+                for sent, result in enumerate(response.results[index:]):
+                    _renumber(result, f"requests[{sent}]", f"requests[{sent + index}]")
+        return response
+
+    async def _resolve(self, method: str, request: _Asking, getter: Getter | None, timeout: float | None) -> Any:
+        """Calls again with what each answer needs, until one needs nothing. `looked_up` grows before a look-up."""
         for _ in range(_MAX_ROUNDS):
-            response = await self._call(method, request, timeout)
+            response = await self._call_until_all_answered(method, request, timeout)
             needs = dict.fromkeys(_wire.read(ObjectRef, need) for need in _needs_of(response))
             if getter is None or not needs:
                 return response
+            request.looked_up.extend(_wire.refs(needs))
             for need in needs:
                 found = await result_of(getter(need))
-                request.related.extend(_wire.many(() if found is None else found))
-            request.looked_up.extend(_wire.refs(needs))
+                request.related.extend(_wire.many(_needs.narrow(need, () if found is None else found)))
         message = f"the service still needs {', '.join(map(str, needs))} after {_MAX_ROUNDS} rounds of look-ups"
         raise Error(grpc.StatusCode.INTERNAL, message, "UNRESOLVED_NEEDS")
+
+
+def _renumber(result: pb.BatchResult, sent: str, meant: str) -> None:
+    """Makes a refusal name its item by the place in the whole batch."""
+    if result.error.field.startswith(sent):
+        result.error.field = result.error.field.replace(sent, meant, 1)
+        result.error.message = result.error.message.replace(sent, meant, 1)
 
 
 def _needs_of(response: Any) -> Sequence[pb.ObjectRef]:

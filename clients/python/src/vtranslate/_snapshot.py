@@ -1,9 +1,7 @@
 """Cuts a host's objects down to what `check_scheduling` reads."""
 
-from collections.abc import Mapping
-from typing import Any
-
-from ._objects import Object, Objects, as_dict, each, is_object
+from ._objects import Object, Objects, each
+from ._shapes import trim
 
 
 def _whole(*names: str) -> Object:
@@ -13,7 +11,6 @@ def _whole(*names: str) -> Object:
 _CONTAINER = _whole("name", "ports", "resources", "restartPolicy")
 _CONTAINER_STATUS = _whole("name", "resources", "allocatedResources")
 
-# The fields to keep. None keeps all below it, and a list's shape is that of its items.
 _SHAPES: dict[str, Object] = {
     "Namespace": {"metadata": _whole("name", "labels")},
     "Node": {
@@ -46,14 +43,6 @@ def trim_snapshot(host: Objects) -> list[Object]:
     this to keep a snapshot small between calls. The result shares its values with the argument.
     """
     return [
-        _trim(obj, _whole("apiVersion", "kind") | _SHAPES[obj["kind"]]) if obj.get("kind") in _SHAPES else obj
+        trim(obj, _whole("apiVersion", "kind") | _SHAPES[obj["kind"]]) if obj.get("kind") in _SHAPES else obj
         for obj in each(host)
     ]
-
-
-def _trim(value: Any, shape: Mapping[str, Any] | None) -> Any:
-    if shape is not None and isinstance(value, list):
-        return [_trim(item, shape) for item in value]
-    if shape is not None and is_object(value):
-        return {name: _trim(field, shape[name]) for name, field in as_dict(value).items() if name in shape}
-    return value

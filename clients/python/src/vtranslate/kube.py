@@ -4,6 +4,8 @@ Objects stay dicts throughout, because a model drops the fields that its release
 """
 
 import asyncio
+import copy
+import json
 import os
 from http import HTTPStatus
 from typing import Any
@@ -15,7 +17,8 @@ from kubernetes.client.exceptions import ApiException
 from kubernetes.dynamic import DynamicClient
 
 from ._messages import ObjectRef
-from ._objects import Object, each
+from ._objects import Object, dump, each
+from ._selectors import as_text
 
 __all__ = ["AsyncKube", "Kube"]
 
@@ -31,7 +34,7 @@ class Kube:
 
     def __init__(self, api_client: ApiClient, *, timeout: float = 30.0) -> None:
         # The stock discoverer calls the cluster at once and keeps its findings in a shared temporary file.
-        self._client = DynamicClient(api_client, discoverer=lambda *_: None)
+        self._client = DynamicClient(_with_compact_bodies(api_client), discoverer=lambda *_: None)
         self._timeout = timeout
         self._resources: dict[str, list[Object]] = {}
 
@@ -49,16 +52,17 @@ class Kube:
         return self._request_if_found("GET", self._object_path(ref, subresource))
 
     def find(self, ref: ObjectRef, selector: str | Object = "") -> list[Object]:
-        """All objects of the kind, in the reference's namespace if it has one.
+        """All objects of the kind, within the reference's namespace, label selector and name prefix if it has them.
 
         `selector` is a label selector, as text or as it stands in an object's spec.
         """
-        label_selector = selector if isinstance(selector, str) else _as_text(selector)
+        terms = (ref.label_selector, selector if isinstance(selector, str) else as_text(selector))
+        label_selector = ",".join(filter(None, terms))
         found: list[Object] = []
         path, position = self._collection_path(ref), None
         while True:
             page = self._request("GET", path, label_selector=label_selector, limit=_PAGE_SIZE, _continue=position)
-            found.extend(each(page))
+            found.extend(obj for obj in each(page) if obj["metadata"]["name"].startswith(ref.name_prefix))
             if not (position := page["metadata"].get("continue")):
                 return found
 
@@ -169,9 +173,21 @@ def _group_path(api_version: str) -> str:
     return f"/{'apis' if '/' in api_version else 'api'}/{quote(api_version)}"
 
 
-def _as_text(selector: Object) -> str:
-    forms = {"In": "{} in ({})", "NotIn": "{} notin ({})", "Exists": "{}", "DoesNotExist": "!{}"}
-    terms = [f"{key}={value}" for key, value in (selector.get("matchLabels") or {}).items()]
-    for term in selector.get("matchExpressions") or ():
-        terms.append(forms[term["operator"]].format(term["key"], ",".join(term.get("values") or ())))
-    return ",".join(terms)
+class _CompactBodies:
+    """Stands before a connection pool, and undoes the escapes that the `kubernetes` package gives all but ASCII."""
+
+    def __init__(self, pool: Any) -> None:
+        self._pool = pool
+
+    def request(self, *args: Any, **options: Any) -> Any:
+        if isinstance(options.get("body"), str):
+            options["body"] = dump(json.loads(options["body"]))
+        return self._pool.request(*args, **options)
+
+
+def _with_compact_bodies(api_client: ApiClient) -> Any:
+    """The caller's own client stays as it is."""
+    ours: Any = copy.copy(api_client)
+    ours.rest_client = copy.copy(ours.rest_client)
+    ours.rest_client.pool_manager = _CompactBodies(ours.rest_client.pool_manager)
+    return ours
