@@ -47,13 +47,18 @@ test-plugin: debug-binary
 
 # --- Lint
 
-.PHONY: lint lint-rust lint-proto lint-go lint-plugin lint-python lint-helm
+.PHONY: lint lint-rust lint-dependencies lint-proto lint-go lint-plugin lint-python lint-helm
 
-lint: lint-rust lint-proto lint-go lint-python lint-helm
+lint: lint-rust lint-dependencies lint-proto lint-go lint-python lint-helm
 
 lint-rust:
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets --test cluster --all-features -- -D warnings
+
+# Advisories are left out: they need the network, and change while the code does not.
+lint-dependencies:
+	scripts/install-tools cargo-deny
+	cargo deny --locked --workspace --all-features check licenses bans sources
 
 lint-proto:
 	scripts/install-tools buf

@@ -101,8 +101,12 @@ fn request(host: &Bytes, replicas: i32) -> proto::CheckSchedulingRequest {
 fn whole_call(request: &Bytes) -> i32 {
     thread_local!(static RULES: Rules = Rules::builtin());
     let tenant = RULES.with(|rules| rules.tenant(&TenantId::new("test", "vc-test").unwrap())).unwrap();
-    let response =
-        api::check_scheduling(&tenant, Message::decode(request.clone()).unwrap(), &api::Call::default()).unwrap();
+    let response = <api::proto::CheckSchedulingRequest as api::Rpc>::ANSWER(
+        &tenant,
+        Message::decode(request.clone()).unwrap(),
+        &api::Call::default(),
+    )
+    .unwrap();
     black_box(response.encode_to_vec());
     response.replicas_that_fit.unwrap()
 }

@@ -3,15 +3,15 @@
 use prost::Message;
 
 use super::{
-    Call, convert,
+    Call, Rpc, Work, convert,
     input::Input,
     translate_object::{Surroundings, translate_within},
 };
 use crate::{
     allowance::Allowance,
-    api::{
-        proto::{BatchResult, BatchTranslateObjectsRequest, BatchTranslateObjectsResponse, batch_result::Outcome},
-        refusal::Refusal,
+    api::proto::{
+        BatchResult, BatchTranslateObjectsRequest, BatchTranslateObjectsResponse, Finding, ItemError,
+        batch_result::Outcome,
     },
     context::Catalog,
     error::{Error, Reason, Result},
@@ -22,8 +22,29 @@ const MAX_ITEMS: usize = 1000;
 /// Shared context is copied into every answer, so a small batch can ask for a huge response.
 const MAX_ANSWER_BYTES: usize = 32 << 20;
 
+impl Rpc for BatchTranslateObjectsRequest {
+    const NAME: &str = "BatchTranslateObjects";
+    const WORK: Work = Work::Product;
+    const ANSWER: fn(&Tenant, Self, &Call) -> Result<Self::Response> = batch_translate_objects;
+    type Response = BatchTranslateObjectsResponse;
+
+    fn findings(batch: &Self::Response) -> impl IntoIterator<Item = &Finding> {
+        batch.results.iter().flat_map(|result| match &result.outcome {
+            Some(Outcome::Response(response)) => &*response.findings,
+            _ => &[],
+        })
+    }
+
+    fn failed_items(batch: &Self::Response) -> impl IntoIterator<Item = &ItemError> {
+        batch.results.iter().filter_map(|result| match &result.outcome {
+            Some(Outcome::Error(error)) => Some(error),
+            _ => None,
+        })
+    }
+}
+
 /// Translates many objects. A bad item fails alone, and results keep the order.
-pub fn batch_translate_objects(
+fn batch_translate_objects(
     tenant: &Tenant,
     batch: BatchTranslateObjectsRequest,
     call: &Call,
@@ -46,7 +67,7 @@ pub fn batch_translate_objects(
         let answer = has_room(answer_bytes).then(|| translate_within(around, tenant, request, &Call::default()));
         answer_bytes += answer.iter().flatten().map(Message::encoded_len).sum::<usize>();
         let answer = answer.filter(|_| has_room(answer_bytes)).unwrap_or_else(|| Err(no_room(index)));
-        let outcome = answer.map_or_else(|error| Outcome::Error(Refusal::from(error).into()), Outcome::Response);
+        let outcome = answer.map_or_else(|error| Outcome::Error(error.into()), Outcome::Response);
         results.push(BatchResult { outcome: Some(outcome) });
     }
     Ok(BatchTranslateObjectsResponse { results })

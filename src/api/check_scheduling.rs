@@ -2,7 +2,7 @@
 
 use prost::Message;
 
-use super::{Call, convert, input::Input};
+use super::{Call, Rpc, Work, convert, input::Input};
 use crate::{
     allowance::Allowance,
     api::proto::{self, CheckSchedulingRequest, CheckSchedulingResponse, Verdict},
@@ -12,12 +12,23 @@ use crate::{
     tenant::Tenant,
 };
 
+impl Rpc for CheckSchedulingRequest {
+    const NAME: &str = "CheckScheduling";
+    const WORK: Work = Work::Snapshot;
+    const ANSWER: fn(&Tenant, Self, &Call) -> Result<Self::Response> = check_scheduling;
+    type Response = CheckSchedulingResponse;
+
+    fn skimmed(&self) -> &[proto::Object] {
+        &self.host
+    }
+
+    fn findings(response: &Self::Response) -> impl IntoIterator<Item = &proto::Finding> {
+        &response.findings
+    }
+}
+
 /// Says where a workload's pods would fit on the host, and grades it.
-pub fn check_scheduling(
-    tenant: &Tenant,
-    request: CheckSchedulingRequest,
-    call: &Call,
-) -> Result<CheckSchedulingResponse> {
+fn check_scheduling(tenant: &Tenant, request: CheckSchedulingRequest, call: &Call) -> Result<CheckSchedulingResponse> {
     let allowance = Allowance::for_request(request.encoded_len());
     let object = Input::required(request.object, "object")?;
     let object = object.parse().inspect(|object| call.concerns(object))?;

@@ -2,10 +2,10 @@
 
 use prost::Message;
 
-use super::{Call, convert, input::Input};
+use super::{Call, Rpc, convert, input::Input};
 use crate::{
     allowance::Allowance,
-    api::proto::{ComputePdbBudgetRequest, ComputePdbBudgetResponse},
+    api::proto::{ComputePdbBudgetRequest, ComputePdbBudgetResponse, Finding},
     budget,
     context::Catalog,
     error::Result,
@@ -13,8 +13,18 @@ use crate::{
     translate,
 };
 
+impl Rpc for ComputePdbBudgetRequest {
+    const NAME: &str = "ComputePdbBudget";
+    const ANSWER: fn(&Tenant, Self, &Call) -> Result<Self::Response> = compute_pdb_budget;
+    type Response = ComputePdbBudgetResponse;
+
+    fn findings(response: &Self::Response) -> impl IntoIterator<Item = &Finding> {
+        &response.findings
+    }
+}
+
 /// Does the disruption controller's sums for a virtual budget, and gives its host copy.
-pub fn compute_pdb_budget(
+fn compute_pdb_budget(
     tenant: &Tenant,
     request: ComputePdbBudgetRequest,
     call: &Call,

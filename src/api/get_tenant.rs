@@ -1,15 +1,21 @@
 //! `GetTenant`.
 
-use super::structs;
+use super::{Call, Rpc, structs};
 use crate::{
-    api::proto::GetTenantResponse,
+    api::proto::{GetTenantRequest, GetTenantResponse},
     error::{Error, Reason, Result},
     object::Node,
     tenant::Tenant,
 };
 
+impl Rpc for GetTenantRequest {
+    const NAME: &str = "GetTenant";
+    const ANSWER: fn(&Tenant, Self, &Call) -> Result<Self::Response> = |tenant, _, _| get_tenant(tenant);
+    type Response = GetTenantResponse;
+}
+
 /// The tenant's effective rules, and the selectors that list its host objects.
-pub fn get_tenant(tenant: &Tenant) -> Result<GetTenantResponse> {
+fn get_tenant(tenant: &Tenant) -> Result<GetTenantResponse> {
     let rules = serde_json::to_vec(&tenant.rules)
         .map_err(|error| Error::new(Reason::RuleFailed, "rules", error.to_string()))?;
     Ok(GetTenantResponse {

@@ -1,22 +1,20 @@
-//! The RPCs as synchronous functions from a request to its response, shared by the server and the command line.
+//! The RPCs as synchronous functions from a request to its response, with no transport.
+//!
+//! Each has a file, in which its request implements [`Rpc`]. The server, the command line and the benchmarks need no more.
 
 mod batch_translate_objects;
-mod call;
 mod check_scheduling;
 mod compute_pdb_budget;
-mod convert;
 mod get_tenant;
+mod translate_name;
+mod translate_object;
+
+mod call;
+mod convert;
 mod input;
 pub mod proto;
 pub mod refusal;
 mod structs;
-mod translate_name;
-mod translate_object;
 
-pub use batch_translate_objects::batch_translate_objects;
-pub use call::Call;
-pub use check_scheduling::check_scheduling;
-pub use compute_pdb_budget::compute_pdb_budget;
-pub use get_tenant::get_tenant;
-pub use translate_name::translate_name;
-pub use translate_object::translate_object;
+pub use call::{Call, Rpc, Work};
+pub use structs::TOO_DEEP;

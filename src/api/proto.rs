@@ -1,7 +1,8 @@
-//! The messages and the client that are generated from `proto/`.
+//! The messages that are generated from `proto/`.
 #![allow(missing_docs, clippy::pedantic, clippy::large_enum_variant)]
 
-tonic::include_proto!("vtranslate.v1");
+include!(concat!(env!("OUT_DIR"), "/messages/vtranslate.v1.rs"));
 
+pub const SERVICE_NAME: &str = "vtranslate.v1.TranslatorService";
 /// The API and its imports, as an encoded `FileDescriptorSet`.
-pub const DESCRIPTORS: &[u8] = tonic::include_file_descriptor_set!("descriptors");
+pub const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));

@@ -11,14 +11,22 @@ use crate::{
 /// 2^53. From here on a double stands for several integers, so a value may already have been rounded.
 const FIRST_INEXACT: f64 = 9_007_199_254_740_992.0;
 
+/// Protobuf runtimes stop at 100 messages, a level takes three, and a batch wraps an object in a few more.
+const MAX_LEVELS: usize = 32;
+/// What is said of a Struct with more levels.
+pub const TOO_DEEP: &str = "is nested too deeply for a Struct, which holds 32 levels; send it as `json`";
+
 /// The Struct as JSON text, with whole numbers as integers.
 pub fn to_json(value: &Struct, origin: &str) -> Result<Vec<u8>> {
     let mut json = Vec::with_capacity(1024);
-    write_struct(value, Trail::root(origin), &mut json)?;
+    write_struct(value, Trail::root(origin), 1, &mut json)?;
     Ok(json)
 }
 
-fn write_struct(value: &Struct, at: Trail<'_>, json: &mut Vec<u8>) -> Result<()> {
+fn write_struct(value: &Struct, at: Trail<'_>, level: usize, json: &mut Vec<u8>) -> Result<()> {
+    if level > MAX_LEVELS && !value.fields.is_empty() {
+        return Err(Error::new(Reason::UnreadableObject, at, TOO_DEEP));
+    }
     json.push(b'{');
     for (index, (key, value)) in value.fields.iter().enumerate() {
         if index > 0 {
@@ -26,25 +34,25 @@ fn write_struct(value: &Struct, at: Trail<'_>, json: &mut Vec<u8>) -> Result<()>
         }
         write_scalar(key, at, json)?;
         json.push(b':');
-        write_value(value, at.step(Step::Key(key)), json)?;
+        write_value(value, at.step(Step::Key(key)), level, json)?;
     }
     json.push(b'}');
     Ok(())
 }
 
-fn write_list(list: &ListValue, at: Trail<'_>, json: &mut Vec<u8>) -> Result<()> {
+fn write_list(list: &ListValue, at: Trail<'_>, level: usize, json: &mut Vec<u8>) -> Result<()> {
     json.push(b'[');
     for (index, value) in list.values.iter().enumerate() {
         if index > 0 {
             json.push(b',');
         }
-        write_value(value, at.step(Step::Index(index)), json)?;
+        write_value(value, at.step(Step::Index(index)), level, json)?;
     }
     json.push(b']');
     Ok(())
 }
 
-fn write_value(value: &Value, at: Trail<'_>, json: &mut Vec<u8>) -> Result<()> {
+fn write_value(value: &Value, at: Trail<'_>, level: usize, json: &mut Vec<u8>) -> Result<()> {
     match &value.kind {
         None => Err(Error::new(Reason::UnreadableObject, at, "is a Value of no kind; set one, or leave it out")),
         Some(Kind::NullValue(_)) => write_scalar(&(), at, json),
@@ -55,8 +63,8 @@ fn write_value(value: &Value, at: Trail<'_>, json: &mut Vec<u8>) -> Result<()> {
             whole if whole.fract() == 0.0 => write_scalar(&(whole as i64), at, json),
             fraction => write_scalar(&fraction, at, json),
         },
-        Some(Kind::ListValue(list)) => write_list(list, at, json),
-        Some(Kind::StructValue(value)) => write_struct(value, at, json),
+        Some(Kind::ListValue(list)) => write_list(list, at, level, json),
+        Some(Kind::StructValue(value)) => write_struct(value, at, level + 1, json),
     }
 }
 

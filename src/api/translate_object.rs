@@ -3,7 +3,7 @@
 use prost::Message;
 
 use super::{
-    Call, convert,
+    Call, Rpc, convert,
     input::{Form, Input},
 };
 use crate::{
@@ -18,12 +18,18 @@ use crate::{
 
 const WRITE_BODY_CAPACITY: usize = 512;
 
+impl Rpc for TranslateObjectRequest {
+    const NAME: &str = "TranslateObject";
+    const ANSWER: fn(&Tenant, Self, &Call) -> Result<Self::Response> = translate_object;
+    type Response = TranslateObjectResponse;
+
+    fn findings(response: &Self::Response) -> impl IntoIterator<Item = &proto::Finding> {
+        &response.findings
+    }
+}
+
 /// Says what to write so that both sides of an object agree.
-pub fn translate_object(
-    tenant: &Tenant,
-    request: TranslateObjectRequest,
-    call: &Call,
-) -> Result<TranslateObjectResponse> {
+fn translate_object(tenant: &Tenant, request: TranslateObjectRequest, call: &Call) -> Result<TranslateObjectResponse> {
     let allowance = &Allowance::for_request(request.encoded_len());
     translate_within(Surroundings { allowance, index: None, related: None, cluster: None }, tenant, request, call)
 }

@@ -37,7 +37,7 @@ pub fn run(args: &BudgetArgs) -> Result<Outcome, Failure> {
     let mut budgets: Vec<Sums<'_>> = Vec::new();
     for subject in input.find("PodDisruptionBudget", "", "") {
         let call = |related: Related| {
-            service.compute_pdb_budget(ComputePdbBudgetRequest {
+            service.call(ComputePdbBudgetRequest {
                 pdb: Some(subject.as_new(false)),
                 related: related.objects,
                 looked_up: related.looked_up,

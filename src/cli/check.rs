@@ -66,7 +66,7 @@ pub fn run(args: &CheckArgs) -> Result<Outcome, Failure> {
             host: host.clone(),
             untranslated: args.untranslated,
         };
-        match service.check_scheduling(request) {
+        match service.call(request) {
             Ok(answer) => {
                 subject.report(&answer.findings);
                 results.push((subject, answer));

@@ -10,10 +10,12 @@ use clap::Args;
 use http::Uri;
 use tokio::runtime::Runtime;
 use tonic::{
-    Code, Extensions, Request, Response, Status,
+    Code, Extensions, Request, Status,
+    client::Grpc,
     metadata::{AsciiMetadataValue, MetadataMap},
     transport::{Certificate, Channel, ClientTlsConfig, Endpoint},
 };
+use tonic_prost::ProstCodec;
 use tonic_types::StatusExt;
 
 use super::{
@@ -22,15 +24,17 @@ use super::{
     service::{Answer, CallError},
     terminal::{Level, say},
 };
-use crate::{api::proto::translator_service_client::TranslatorServiceClient, tenant::TenantId, yaml};
+use crate::{
+    api::{Rpc, proto::SERVICE_NAME},
+    tenant::TenantId,
+    yaml,
+};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const CALL_TIMEOUT: Duration = Duration::from_mins(2);
 /// For a server that is busy, and says when to come back.
 const MAX_RETRIES: usize = 10;
 const LONGEST_RETRY_DELAY: Duration = Duration::from_secs(5);
-
-type Stub = TranslatorServiceClient<Channel>;
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Server options")]
@@ -52,7 +56,7 @@ pub struct RemoteArgs {
 pub struct Remote {
     address: String,
     runtime: Runtime,
-    stub: Stub,
+    client: Grpc<Channel>,
     metadata: MetadataMap,
 }
 
@@ -68,20 +72,15 @@ impl Remote {
         let runtime = runtime.map_err(|error| unreachable(&error))?;
         let channel = runtime.block_on(async { tokio::time::timeout(CONNECT_TIMEOUT, endpoint.connect()).await });
         let channel = channel.map_err(|error| unreachable(&error))?.map_err(|error| unreachable(&error))?;
-        let stub = Stub::new(channel).max_decoding_message_size(usize::MAX);
-        Ok(Some(Self { address, runtime, stub, metadata }))
+        let client = Grpc::new(channel).max_decoding_message_size(usize::MAX);
+        Ok(Some(Self { address, runtime, client, metadata }))
     }
 
-    pub fn call<Q: Clone, A>(
-        &self,
-        request: &Q,
-        rpc: impl AsyncFn(Stub, Request<Q>) -> Result<Response<A>, Status>,
-    ) -> Answer<A> {
+    pub fn call<Q: Rpc>(&self, request: &Q) -> Answer<Q::Response> {
         let mut retries = 0..MAX_RETRIES;
         loop {
-            let request = Request::from_parts(self.metadata.clone(), Extensions::new(), request.clone());
-            let status = match self.runtime.block_on(rpc(self.stub.clone(), request)) {
-                Ok(response) => return Ok(response.into_inner()),
+            let status = match self.runtime.block_on(self.send(request.clone())) {
+                Ok(response) => return Ok(response),
                 Err(status) => status,
             };
             match status.get_details_retry_info().and_then(|info| info.retry_delay).zip(retries.next()) {
@@ -89,6 +88,14 @@ impl Remote {
                 None => return Err(self.explain(&status)),
             }
         }
+    }
+
+    async fn send<Q: Rpc>(&self, request: Q) -> Result<Q::Response, Status> {
+        let path = format!("/{SERVICE_NAME}/{}", Q::NAME).try_into().map_err(|_| Status::unimplemented(Q::NAME))?;
+        let mut client = self.client.clone();
+        client.ready().await.map_err(|error| Status::from_error(error.into()))?;
+        let request = Request::from_parts(self.metadata.clone(), Extensions::new(), request);
+        Ok(client.unary(request, path, ProstCodec::default()).await?.into_inner())
     }
 
     fn explain(&self, status: &Status) -> CallError {

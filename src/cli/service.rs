@@ -10,13 +10,7 @@ use super::{
     terminal::Level,
 };
 use crate::{
-    api::{
-        self, Call,
-        proto::{
-            CheckSchedulingRequest, CheckSchedulingResponse, ComputePdbBudgetRequest, ComputePdbBudgetResponse,
-            TranslateObjectRequest, TranslateObjectResponse,
-        },
-    },
+    api::{Call, Rpc},
     error::Error,
     rules::{RuleFlags, Rules},
     tenant::{Tenant, TenantId},
@@ -63,24 +57,10 @@ impl Service {
         rules.tenant(tenant).map(Self::InProcess).map_err(|error| Failure::Refused(error.to_string()))
     }
 
-    pub fn translate_object(&self, request: TranslateObjectRequest) -> Answer<TranslateObjectResponse> {
+    pub fn call<Q: Rpc>(&self, request: Q) -> Answer<Q::Response> {
         match self {
-            Self::InProcess(tenant) => Ok(api::translate_object(tenant, request, &Call::default())?),
-            Self::Remote(remote) => remote.call(&request, async |mut stub, call| stub.translate_object(call).await),
-        }
-    }
-
-    pub fn compute_pdb_budget(&self, request: ComputePdbBudgetRequest) -> Answer<ComputePdbBudgetResponse> {
-        match self {
-            Self::InProcess(tenant) => Ok(api::compute_pdb_budget(tenant, request, &Call::default())?),
-            Self::Remote(remote) => remote.call(&request, async |mut stub, call| stub.compute_pdb_budget(call).await),
-        }
-    }
-
-    pub fn check_scheduling(&self, request: CheckSchedulingRequest) -> Answer<CheckSchedulingResponse> {
-        match self {
-            Self::InProcess(tenant) => Ok(api::check_scheduling(tenant, request, &Call::default())?),
-            Self::Remote(remote) => remote.call(&request, async |mut stub, call| stub.check_scheduling(call).await),
+            Self::InProcess(tenant) => Ok(Q::ANSWER(tenant, request, &Call::default())?),
+            Self::Remote(remote) => remote.call(&request),
         }
     }
 }

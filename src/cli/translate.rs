@@ -180,7 +180,7 @@ impl<'m> Job<'m> {
             owner: None,
         });
         let call = |related: Related| {
-            service.translate_object(TranslateObjectRequest {
+            service.call(TranslateObjectRequest {
                 object: Some(object.clone()),
                 current: current.cloned(),
                 related: related.objects,

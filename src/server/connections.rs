@@ -1,6 +1,6 @@
 //! Accepts gRPC connections, and ends each before it grows old, idle or stuck.
 //!
-//! tonic's own accept loop can neither reload a certificate, nor jitter a connection's age, nor bound a drain.
+//! tonic's own accept loop can neither jitter a connection's age, nor close an idle one, nor cut one that is stuck.
 
 use std::{io, net::SocketAddr, pin::pin, sync::Arc, time::Duration};
 
@@ -16,7 +16,7 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use super::{
     config::LimitsConfig,
-    layers::Stack,
+    layers::Stage,
     outbox::Outbox,
     router::Router,
     standard::StandardServices,
@@ -41,7 +41,7 @@ pub struct Connections<S> {
     pub open: TaskTracker,
 }
 
-impl<S: Stack> Connections<S> {
+impl<S: Stage> Connections<S> {
     /// Returns when it has drained.
     pub async fn serve(self, listener: TcpListener) {
         let this = Arc::new(self);

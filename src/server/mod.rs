@@ -1,22 +1,22 @@
 //! The gRPC server.
 //!
-//! A call goes from [`connections`] through the [`router`] and the [`layers`] to the [`endpoint`], which hands it to
-//! a plain function in [`rpc`].
+//! A call goes from [`connections`] through the [`router`] and the [`layers`] to tonic's generated [`service`].
 
 mod admin;
+mod codec;
 pub mod config;
 mod connections;
-mod endpoint;
 mod exchange;
 pub mod identity;
 mod layers;
 mod limits;
-mod method;
 mod outbox;
 mod readiness;
 mod refresh;
+mod refusal;
 pub mod reload;
 mod router;
+mod service;
 mod shutdown;
 mod standard;
 mod telemetry;
@@ -34,25 +34,23 @@ use self::{
     admin::Admin,
     config::Config,
     connections::Connections,
-    endpoint::Endpoint,
     identity::Authenticator,
-    limits::Ledger,
+    limits::{Shares, connections_that_fit},
     readiness::Readiness,
     reload::RulesFile,
+    service::Translator,
     shutdown::{Signals, shut_down},
     standard::StandardServices,
     telemetry::{Reporter, metrics::Exporter, traces::Traces},
 };
-use crate::{
-    api::{self as rpc, proto, refusal},
-    rules::Rules,
-};
+use crate::rules::Rules;
 
 /// Serves until a signal says to stop, and the calls in flight are answered.
 pub async fn serve(config: Config, rules: Rules, file: Option<RulesFile>) -> Result<(), BoxError> {
-    let Config { listen, metrics_listen, tls, identity, limits, rollout, logs } = config;
+    let Config { listen, metrics_listen, tls, identity, mut limits, rollout, logs } = config;
     let mut signals = Signals::listen()?;
     telemetry::logs::install(logs);
+    limits.max_connections = connections_that_fit(limits.max_connections)?;
     let metrics = telemetry::metrics::install()?;
     let traces = Traces::from_environment().unwrap_or_else(|problem| {
         tracing::warn!(problem, "not exporting traces");
@@ -67,12 +65,12 @@ pub async fn serve(config: Config, rules: Rules, file: Option<RulesFile>) -> Res
 
     let rules = Arc::new(ArcSwap::from_pointee(rules));
     file.map(|file| file.follow(Arc::clone(&rules))).transpose()?;
-    let (ledger, readiness) = (Arc::new(Ledger::new(limits)), Arc::new(Readiness::default()));
-    let endpoint = Arc::new(Endpoint::new(Arc::clone(&rules), limits)?);
+    let (shares, readiness) = (Arc::new(Shares::new(limits)), Arc::new(Readiness::default()));
+    let translator = Arc::new(Translator { rules: Arc::clone(&rules) });
     let reporter = Arc::new(Reporter::new(traces.clone()));
     let (draining, open) = (CancellationToken::new(), TaskTracker::new());
     let connections = Connections {
-        stack: layers::stack(reporter, authenticator.clone(), Arc::clone(&ledger), endpoint),
+        stack: layers::stack(&reporter, authenticator.as_ref(), &shares, limits, translator),
         standard: Arc::new(StandardServices::new(readiness.health.clone(), limits.max_connections.get() as usize)?),
         tls,
         limits,
@@ -80,7 +78,7 @@ pub async fn serve(config: Config, rules: Rules, file: Option<RulesFile>) -> Res
         draining: draining.clone(),
         open: open.clone(),
     };
-    let metrics = Exporter { handle: metrics, limits, ledger, connections: open, rules };
+    let metrics = Exporter { handle: metrics, limits, shares, connections: open, rules };
 
     readiness.set(authenticator.as_ref().is_none_or(|authenticator| authenticator.has_keys())).await;
     tokio::spawn(Admin { readiness: Arc::clone(&readiness), metrics }.serve(admin_listener));

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use tonic_health::{ServingStatus, server::HealthReporter};
 
-use super::method::SERVICE_NAME;
+use crate::api::proto::SERVICE_NAME;
 
 #[derive(Debug, Default)]
 pub struct Readiness {

@@ -1,24 +1,20 @@
-//! Sends an HTTP request to the layers or to the standard services, and frames what comes back.
+//! Sends an HTTP request to the layers, or to the standard services.
 
-use std::{
-    convert::Infallible,
-    pin::Pin,
-    sync::Arc,
-    task::{Context, Poll},
-};
+use std::{convert::Infallible, future::ready, sync::Arc};
 
 use bytes::Bytes;
-use http::{HeaderMap, HeaderValue, Request, Response, header::CONTENT_TYPE};
-use http_body::Frame;
+use futures_util::{FutureExt, future::BoxFuture};
+use http::{HeaderMap, Request, Response, StatusCode, header::CONTENT_TYPE};
+use http_body_util::{BodyExt, Full};
 use hyper::body::Incoming;
-use tokio_util::{either::Either, sync::CancellationToken};
-use tonic::{Status, body::Body, metadata::GRPC_CONTENT_TYPE};
+use tokio_util::sync::CancellationToken;
+use tonic::{Status, body::Body};
 
 use super::{
     exchange::{Exchange, Inbound, Reply},
-    layers::Stack,
-    method::Method,
+    layers::Stage,
     refusal::Refusal,
+    service::Method,
     standard::StandardServices,
     watchdog::Watchdog,
 };
@@ -32,61 +28,45 @@ pub struct Router<S> {
     pub closing: CancellationToken,
 }
 
-impl<S: Stack> Router<S> {
-    pub fn route(
-        &self,
-        request: Request<Incoming>,
-    ) -> impl Future<Output = Result<Response<Body>, Infallible>> + Send + use<S> {
+impl<S: Stage> Router<S> {
+    pub fn route(&self, request: Request<Incoming>) -> BoxFuture<'static, Result<Response<Body>, Infallible>> {
         let pending = self.watchdog.begin_call();
+        if !is_grpc(request.headers()) {
+            let refusal = Refusal::unreadable_request("this port serves gRPC; send `content-type: application/grpc`");
+            let mut response = Status::from(refusal).into_http();
+            *response.status_mut() = StatusCode::UNSUPPORTED_MEDIA_TYPE;
+            return Box::pin(ready(Ok(response)));
+        }
         let Some(method) = Method::at(request.uri().path()) else {
-            return Either::Left(Box::pin(Arc::clone(&self.standard).answer(request, self.closing.clone())));
+            return Box::pin(Arc::clone(&self.standard).answer(request, self.closing.clone()));
         };
-        let (parts, body) = request.into_parts();
-        let call = Inbound { exchange: Arc::new(Exchange::new(method)), headers: parts.headers, body, pending };
+        let exchange = Arc::new(Exchange::new(method));
         // Called here and not within the future, so that the call is admitted or refused before it is spawned.
-        Either::Right(Framed { answer: self.stack.clone().call(call) })
+        let answer = self.stack.clone().call(Inbound { exchange: Arc::clone(&exchange), request });
+        Box::pin(answer.map(|answer| {
+            Ok(match answer {
+                Ok(reply) => respond(reply, (exchange, pending)),
+                Err(refusal) => Status::from(refusal).into_http(),
+            })
+        }))
     }
 }
 
-pin_project_lite::pin_project! {
-    /// Not an async block, which would hold the layers' large future twice over.
-    struct Framed<F> {
-        #[pin]
-        answer: F,
-    }
+fn is_grpc(headers: &HeaderMap) -> bool {
+    let media_type = headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok()?.split(';').next());
+    matches!(media_type, Some("application/grpc" | "application/grpc+proto"))
 }
 
-impl<F: Future<Output = Result<Reply, Refusal>>> Future for Framed<F> {
-    type Output = Result<Response<Body>, Infallible>;
-
-    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
-        self.project().answer.poll(context).map(|answer| match answer {
-            Ok(Reply(message)) => {
-                let mut response = Response::new(Body::new(Success { message: Some(message), ended: false }));
-                response.headers_mut().insert(CONTENT_TYPE, GRPC_CONTENT_TYPE);
-                Ok(response)
-            }
-            Err(refusal) => Ok(Status::from(&refusal).into_http()),
-        })
+/// `held` lives until the connection has written the last byte, so not reading a response gains nothing.
+fn respond(Reply { headers, body, trailers }: Reply, held: impl Send + 'static) -> Response<Body> {
+    struct Unsent<T>(Bytes, T);
+    impl<T> AsRef<[u8]> for Unsent<T> {
+        fn as_ref(&self) -> &[u8] {
+            &self.0
+        }
     }
-}
-
-/// One message, then the status `OK`.
-struct Success {
-    message: Option<Bytes>,
-    ended: bool,
-}
-
-impl http_body::Body for Success {
-    type Data = Bytes;
-    type Error = Status;
-
-    fn poll_frame(mut self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<Option<Result<Frame<Bytes>, Status>>> {
-        let frame = match self.message.take() {
-            Some(message) => Some(Frame::data(message)),
-            None if std::mem::replace(&mut self.ended, true) => None,
-            None => Some(Frame::trailers(HeaderMap::from_iter([(Status::GRPC_STATUS, HeaderValue::from_static("0"))]))),
-        };
-        Poll::Ready(frame.map(Ok))
-    }
+    let body = Full::new(Bytes::from_owner(Unsent(body, held))).with_trailers(ready(trailers.map(Ok)));
+    let mut response = Response::new(Body::new(body));
+    *response.headers_mut() = headers;
+    response
 }

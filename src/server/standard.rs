@@ -21,7 +21,8 @@ use tonic_health::{
 };
 use tower::ServiceExt;
 
-use super::{proto::DESCRIPTORS, refusal::Refusal};
+use super::refusal::Refusal;
+use crate::api::proto::DESCRIPTORS;
 
 /// Their requests hold a name and little else.
 const MAX_REQUEST_BYTES: usize = 4096;
@@ -55,7 +56,7 @@ impl StandardServices {
     ) -> Result<Response<Body>, Infallible> {
         let Ok(permit) = Arc::clone(&self.streams).try_acquire_owned() else {
             let refusal = Refusal::unavailable("TOO_MANY_CALLS", "too many health and reflection streams are open");
-            return Ok(Status::from(&refusal).into_http());
+            return Ok(Status::from(refusal).into_http());
         };
         let response = self.routes.clone().oneshot(request).await?;
         Ok(response.map(|body| Body::new(UntilClosing { body, closing: closing.cancelled_owned(), permit })))
@@ -85,7 +86,7 @@ impl http_body::Body for UntilClosing {
         }
         this.body.set(Body::empty());
         let mut trailers = http::HeaderMap::new();
-        Status::from(&Refusal::unavailable("DRAINING", "this connection is closing; reconnect"))
+        Status::from(Refusal::unavailable("DRAINING", "this connection is closing; reconnect"))
             .add_header(&mut trailers)?;
         Poll::Ready(Some(Ok(Frame::trailers(trailers))))
     }

@@ -21,7 +21,7 @@ use tonic_types::StatusExt;
 
 pub mod proto {
     #![allow(missing_docs, clippy::pedantic, clippy::large_enum_variant)]
-    tonic::include_proto!("vtranslate.v1");
+    tonic::include_proto!("client/vtranslate.v1");
 }
 
 /// Long enough for a loaded machine.
@@ -183,7 +183,7 @@ pub struct Metadata(MetadataMap);
 
 impl Interceptor for Metadata {
     fn call(&mut self, mut request: Request<()>) -> Result<Request<()>, Status> {
-        *request.metadata_mut() = self.0.clone();
+        request.metadata_mut().as_mut().extend(self.0.clone().into_headers());
         Ok(request)
     }
 }

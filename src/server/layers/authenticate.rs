@@ -4,7 +4,7 @@ use std::{sync::Arc, time::SystemTime};
 
 use http::{HeaderMap, header::AUTHORIZATION};
 
-use super::guard::GuardLayer;
+use super::{Stage, guard};
 use crate::server::{
     exchange::Inbound,
     identity::{Authenticator, Identity},
@@ -12,18 +12,13 @@ use crate::server::{
 };
 
 /// A call and who made it; `None` on a server that requires no tokens.
-pub struct Authenticated<B> {
-    pub call: Inbound<B>,
-    pub identity: Option<Arc<Identity>>,
-}
+pub type Authenticated = (Inbound, Option<Arc<Identity>>);
 
-pub fn layer<B>(
-    authenticator: Option<Arc<Authenticator>>,
-) -> GuardLayer<impl Fn(Inbound<B>) -> Result<Authenticated<B>, Refusal> + Clone> {
-    GuardLayer(move |call: Inbound<B>| {
-        let verify = |authenticator: &Authenticator| authenticator.identify(bearer(&call.headers)?, SystemTime::now());
-        let identity = authenticator.as_deref().map(verify).transpose()?;
-        Ok(Authenticated { call, identity })
+pub fn layer(authenticator: Option<Arc<Authenticator>>, next: impl Stage<Authenticated>) -> impl Stage {
+    guard(next, move |call: Inbound| {
+        let Some(authenticator) = &authenticator else { return Ok((call, None)) };
+        let identity = authenticator.identify(bearer(call.request.headers())?, SystemTime::now())?;
+        Ok((call, Some(identity)))
     })
 }
 

@@ -2,16 +2,15 @@
 
 use http::HeaderMap;
 
-use super::{authenticate::Authenticated, guard::GuardLayer};
+use super::{Stage, authenticate::Authenticated, guard};
 use crate::{
     error::{Error, Reason},
-    server::{exchange::Inbound, refusal::Refusal},
     tenant::TenantId,
 };
 
-pub fn layer<B>() -> GuardLayer<impl Fn(Authenticated<B>) -> Result<Inbound<B>, Refusal> + Clone> {
-    GuardLayer(|Authenticated { call, identity }: Authenticated<B>| {
-        let tenant = claimed(&call.headers)?;
+pub fn layer(next: impl Stage) -> impl Stage<Authenticated> {
+    guard(next, |(call, identity): Authenticated| {
+        let tenant = claimed(call.request.headers())?;
         if let Some(identity) = identity {
             identity.check_may_act_for(&tenant)?;
         }

@@ -2,13 +2,14 @@
 
 use std::{
     num::NonZero,
+    panic::{AssertUnwindSafe, catch_unwind},
     sync::{Arc, LazyLock},
 };
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::slices;
-use crate::server::{method::Method, refusal::Refusal};
+use crate::{api::Work, server::refusal::Refusal};
 
 /// Half a millisecond of work, or thereabouts.
 const MAX_SMALL_BYTES: usize = 64 << 10;
@@ -26,11 +27,9 @@ pub enum Lane {
 }
 
 impl Lane {
-    pub fn of(method: Method, request_bytes: usize) -> Self {
-        // Their work is a product (items by context, replicas by nodes), which a small request can make large.
-        let multiplies = matches!(method, Method::BatchTranslateObjects | Method::CheckScheduling);
+    pub fn of(work: Work, request_bytes: usize) -> Self {
         match request_bytes {
-            ..=MAX_SMALL_BYTES if !multiplies => Self::Small,
+            ..=MAX_SMALL_BYTES if work == Work::Linear => Self::Small,
             ..=MAX_MEDIUM_BYTES => Self::Medium,
             _ => Self::Large,
         }
@@ -57,7 +56,7 @@ impl Lanes {
         Self { small, medium, large }
     }
 
-    /// Runs `work`, first come, first served.
+    /// Runs `work`, first come, first served. A panic costs this call alone.
     ///
     /// A call passes its namespace's `turns` first, so that one namespace cannot fill the shared queue.
     pub async fn run<T: Send + 'static>(
@@ -73,7 +72,9 @@ impl Lanes {
                 // A permit goes straight to the call that has waited longest.
                 turns.small.available_permits() == 0 || self.small.available_permits() == 0
             };
-            return slices::run(work, pass_turn).await;
+            return slices::run(|| catch_unwind(AssertUnwindSafe(work)), pass_turn)
+                .await
+                .map_err(|_| Refusal::internal())?;
         }
         let worker = tokio::task::spawn_blocking(move || {
             let _until_done = permits;
@@ -114,6 +115,15 @@ mod tests {
         let (shared, turns) = (single_file(), single_file());
         let _busy = (shared.enter(Lane::Large).await, turns.enter(Lane::Large).await);
         assert_eq!(shared.run(Lane::Medium, &turns, || Ok(7)).await, Ok(7));
+    }
+
+    #[tokio::test]
+    async fn a_panic_costs_one_call() {
+        let (shared, turns) = (single_file(), single_file());
+        for lane in [Lane::Small, Lane::Large] {
+            assert_eq!(shared.run::<()>(lane, &turns, || panic!()).await, Err(Refusal::internal()));
+            assert_eq!(shared.run(lane, &turns, || Ok(7)).await, Ok(7));
+        }
     }
 
     #[tokio::test]

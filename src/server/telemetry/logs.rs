@@ -8,15 +8,17 @@ use std::{
 };
 
 use opentelemetry::trace::TraceId;
-use tonic::Code;
 use tracing::Level;
 use tracing_subscriber::{Layer, filter::Targets, fmt, layer::SubscriberExt, util::SubscriberInitExt};
 
 use super::Finished;
-use crate::server::{
-    config::{LogConfig, LogFormat},
-    limits::Rate,
-    refusal::shorten,
+use crate::{
+    api::refusal::shorten,
+    server::{
+        config::{LogConfig, LogFormat},
+        limits::Rate,
+        refusal::Refusal,
+    },
 };
 
 /// Logging every refusal of a flood would cost more than refusing it.
@@ -66,7 +68,7 @@ impl CallLog {
             ($level:expr, $message:literal) => {
                 tracing::event!(
                     $level,
-                    method = exchange.method.name(),
+                    method = exchange.method.name,
                     code = call.code_name(),
                     tenant = exchange.tenant.get().map(display),
                     kind = subject.map(|subject| shorten(&subject.kind, MAX_NAME_BYTES)).as_deref(),
@@ -81,10 +83,10 @@ impl CallLog {
                 )
             };
         }
-        match call.code() {
-            Code::Ok => log!(Level::DEBUG, "call answered"),
-            Code::Internal => log!(Level::ERROR, "call failed"),
-            _ => log!(Level::WARN, "call failed"),
+        match refusal.map(|refusal| refusal.reason) {
+            None => log!(Level::DEBUG, "call answered"),
+            Some(Refusal::BUG) => log!(Level::ERROR, "call failed"),
+            Some(_) => log!(Level::WARN, "call failed"),
         }
     }
 

@@ -13,12 +13,9 @@ use tonic::Code;
 
 use super::{Finished, bounded::Bounded};
 use crate::{
+    api::{Rpc, proto::SERVICE_NAME},
     rules::Rules,
-    server::{
-        config::LimitsConfig,
-        limits::Ledger,
-        method::{Method, SERVICE_NAME},
-    },
+    server::{config::LimitsConfig, limits::Shares, service::METHODS},
 };
 
 const SECONDS_BUCKETS: [f64; 14] =
@@ -75,7 +72,7 @@ fn describe() {
 pub struct Exporter {
     pub handle: PrometheusHandle,
     pub limits: LimitsConfig,
-    pub ledger: Arc<Ledger>,
+    pub shares: Arc<Shares>,
     pub connections: TaskTracker,
     pub rules: Arc<ArcSwap<Rules>>,
 }
@@ -83,7 +80,7 @@ pub struct Exporter {
 impl Exporter {
     #[expect(clippy::cast_precision_loss, reason = "Prometheus has only doubles")]
     pub fn render(&self) -> String {
-        let held = self.ledger.total();
+        let held = self.shares.total();
         gauge!("vtranslate_calls_in_flight").set(held.calls as f64);
         gauge!("vtranslate_calls_in_flight_limit").set(self.limits.max_calls_in_flight.get());
         gauge!("vtranslate_bytes_in_flight").set(held.bytes as f64);
@@ -99,9 +96,19 @@ pub fn count_dropped_connection(reason: &'static str) {
     counter!("vtranslate_connections_dropped_total", "reason" => reason).increment(1);
 }
 
+/// Counts what a successful response has to remark.
+pub fn count_remarks<Q: Rpc>(response: &Q::Response) {
+    for finding in Q::findings(response) {
+        counter!("vtranslate_findings_total", "code" => finding.code.clone()).increment(1);
+    }
+    for error in Q::failed_items(response) {
+        counter!("vtranslate_batch_item_refusals_total", "reason" => error.reason.clone()).increment(1);
+    }
+}
+
 /// The handles that every call needs, each resolved on its first use.
 pub struct CallMetrics {
-    kinds: Bounded<[[OnceLock<Box<Series>>; CODES]; Method::ALL.len()]>,
+    kinds: Bounded<[[OnceLock<Box<Series>>; CODES]; METHODS.len()]>,
     namespaces: Bounded<OnceLock<[Counter; 2]>>,
     reasons: Bounded<OnceLock<Counter>>,
 }
@@ -128,7 +135,7 @@ impl CallMetrics {
         let is_real = kind.is_empty() || call.outcome.is_ok() && is_plain(kind);
         self.kinds.with(kind, is_real, |kind, by_method| {
             let series =
-                by_method.get(call.exchange.method as usize).and_then(|by_code| by_code.get(call.code() as usize));
+                by_method.get(call.exchange.method.index).and_then(|by_code| by_code.get(call.code() as usize));
             if let Some(series) = series {
                 series.get_or_init(|| Box::new(Series::new(call, kind))).record(call);
             }
@@ -160,7 +167,7 @@ impl Series {
     fn new(call: &Finished<'_>, kind: &str) -> Self {
         let labels = [
             ("grpc_service", SERVICE_NAME.to_owned()),
-            ("grpc_method", call.exchange.method.name().to_owned()),
+            ("grpc_method", call.exchange.method.name.to_owned()),
             ("grpc_code", call.code_name()),
             ("kind", kind.to_owned()),
         ];
@@ -181,8 +188,8 @@ impl Series {
         if let Some(bytes) = call.exchange.request_bytes.get() {
             self.request_bytes.record(*bytes as f64);
         }
-        if let Ok(reply) = call.outcome {
-            self.response_bytes.record(reply.0.len() as f64);
+        if let Ok(bytes) = call.outcome {
+            self.response_bytes.record(bytes as f64);
         }
     }
 }

@@ -3,12 +3,10 @@
 mod bounded;
 pub mod logs;
 pub mod metrics;
-pub mod remarks;
 pub mod traces;
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use http::HeaderMap;
 use tonic::Code;
 
 use self::{
@@ -16,10 +14,7 @@ use self::{
     metrics::CallMetrics,
     traces::{TraceHeaders, Traces},
 };
-use super::{
-    exchange::{Exchange, Reply},
-    refusal::Refusal,
-};
+use super::{exchange::Exchange, refusal::Refusal};
 
 /// Tells all three about each call.
 pub struct Reporter {
@@ -28,22 +23,11 @@ pub struct Reporter {
     traces: Option<Traces>,
 }
 
-/// What is noted as a call comes in.
-pub struct Start {
-    at: Instant,
-    trace: TraceHeaders,
-}
-
-impl Start {
-    pub fn now(headers: &HeaderMap) -> Self {
-        Self { at: Instant::now(), trace: TraceHeaders::of(headers) }
-    }
-}
-
 /// A call that has ended.
 struct Finished<'a> {
     exchange: &'a Exchange,
-    outcome: Result<&'a Reply, &'a Refusal>,
+    /// The size of its response, or why it has none.
+    outcome: Result<usize, &'a Refusal>,
     duration: Duration,
     trace: &'a TraceHeaders,
 }
@@ -53,8 +37,8 @@ impl Reporter {
         Self { metrics: CallMetrics::new(), log: CallLog::default(), traces }
     }
 
-    pub fn finish(&self, start: &Start, exchange: &Exchange, outcome: Result<&Reply, &Refusal>) {
-        let call = Finished { exchange, outcome, duration: start.at.elapsed(), trace: &start.trace };
+    pub fn finish(&self, exchange: &Exchange, trace: &TraceHeaders, outcome: Result<usize, &Refusal>) {
+        let call = Finished { exchange, outcome, duration: exchange.arrived.elapsed(), trace };
         self.metrics.record(&call);
         let exported = self.traces.as_ref().map(|traces| traces.record(&call));
         self.log.record(&call, exported);

@@ -17,7 +17,7 @@ use opentelemetry_sdk::{
 use tonic::Code;
 
 use super::Finished;
-use crate::server::{method::SERVICE_NAME, refusal::shorten};
+use crate::api::{proto::SERVICE_NAME, refusal::shorten};
 
 const FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
 const MAX_ATTRIBUTE_BYTES: usize = 256;
@@ -90,7 +90,7 @@ impl Traces {
         let (exchange, end) = (call.exchange, SystemTime::now());
         let mut span = self
             .tracer
-            .span_builder(format!("{SERVICE_NAME}/{}", exchange.method.name()))
+            .span_builder(format!("{SERVICE_NAME}/{}", exchange.method.name))
             .with_kind(SpanKind::Server)
             .with_start_time(end - call.duration)
             .start_with_context(&self.tracer, &call.trace.context());
@@ -98,7 +98,7 @@ impl Traces {
             span.set_attributes([
                 KeyValue::new("rpc.system", "grpc"),
                 KeyValue::new("rpc.service", SERVICE_NAME),
-                KeyValue::new("rpc.method", exchange.method.name()),
+                KeyValue::new("rpc.method", exchange.method.name),
                 KeyValue::new("rpc.grpc.status_code", call.code() as i64),
             ]);
             let text = |key, value: &str| KeyValue::new(key, shorten(value, MAX_ATTRIBUTE_BYTES).into_owned());

@@ -1,5 +1,6 @@
 //! Bad input gets its status and its field, and the server goes on.
 
+use prost::Message;
 use serde_json::{Value, json};
 use tonic::Code;
 use tonic_types::StatusExt;
@@ -132,6 +133,23 @@ fn what_is_no_valid_protobuf_is_the_callers_mistake() {
     }
     assert_eq!(wire.open("NoSuchMethod", "vc-test").finish_with(b"").answer().unwrap_err().code, Code::Unimplemented);
     wire.open("GetTenant", "vc-test").finish_with(&field(99, b"from a newer client")).answer().unwrap();
+}
+
+#[test]
+fn no_damage_to_a_request_passes_for_a_bug() {
+    let item = sending(to_struct_object(&pod_with(json!([1.5, true, null, "text"])))).related(&[json!({})]);
+    let intact = proto::BatchTranslateObjectsRequest { requests: vec![item], ..Default::default() }.encode_to_vec();
+    let (server, mut random) = (Server::start(), fastrand::Rng::with_seed(1));
+    let mut wire = Wire::connect(&server);
+    for _ in 0..1000 {
+        let mut damaged = intact.clone();
+        for _ in 0..random.u8(1..4) {
+            damaged[random.usize(..intact.len())] = random.u8(..);
+        }
+        if let Err(refused) = wire.open("BatchTranslateObjects", "a").finish_with(&damaged).answer() {
+            assert_eq!(refused.code, Code::InvalidArgument, "{refused:?} for {damaged:?}");
+        }
+    }
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! One tenant cannot take the server away from the others.
 
-use std::{io::Read, net::TcpStream, thread};
+use std::{io::Read, net::TcpStream, process::Command, thread};
 
 use bytes::Bytes;
 use prost::Message;
@@ -132,6 +132,24 @@ fn connections_past_the_limit_are_closed_at_once() {
     drop(first);
     server.await_metric("vtranslate_connections", &[], 0.0);
     server.client().get_tenant().unwrap();
+}
+
+#[test]
+fn the_limit_of_open_files_is_raised_or_else_that_of_connections_is_lowered() {
+    let start = |ulimit: &str| {
+        let (mut shell, serve) = (Command::new("sh"), Server::command());
+        shell.args(["-c", r#"ulimit $0 && exec "$@""#, ulimit]).arg(serve.get_program()).args(serve.get_args());
+        let variables = serve.get_envs().map(|(name, value)| (name, value.unwrap()));
+        let server = Server::spawn(shell.envs(variables).arg("--max-connections=100"));
+        let connections: Vec<_> = (0..100).map(|_| TcpStream::connect(&server.address).unwrap()).collect();
+        (server, connections)
+    };
+    let (server, _open) = start("-Sn 64");
+    server.await_metric("vtranslate_connections", &[], 100.0);
+
+    let (server, _open) = start("-n 64");
+    assert_eq!(server.logged("lowering --max-connections")[0]["connections"], 32);
+    server.await_metric("vtranslate_connections_dropped_total", &[r#"reason="too_many""#], 68.0);
 }
 
 #[cfg(target_os = "linux")]

@@ -5,6 +5,7 @@ mod batches;
 mod flags;
 mod forms;
 mod limits;
+mod protocol;
 mod rollouts;
 mod telemetry;
 mod tls;

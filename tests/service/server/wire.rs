@@ -45,13 +45,21 @@ impl Wire {
 
     /// Sends a call's headers.
     pub fn open(&mut self, method: &str, namespace: &str) -> OpenCall {
+        self.open_with(method, namespace, &[])
+    }
+
+    pub fn open_with(&mut self, method: &str, namespace: &str, headers: &[(&'static str, &str)]) -> OpenCall {
         let (body, chunks) = mpsc::unbounded_channel();
-        let request = http::Request::post(format!("http://localhost/vtranslate.v1.TranslatorService/{method}"))
+        let mut request = http::Request::post(format!("http://localhost/vtranslate.v1.TranslatorService/{method}"))
             .header("content-type", "application/grpc")
             .header("x-tenant-namespace", namespace)
             .header("x-tenant-name", "test")
-            .body(StreamBody::new(chunks.into()));
-        OpenCall { body: Some(body), response: RUNTIME.spawn(self.sender.send_request(request.unwrap())) }
+            .body(StreamBody::new(chunks.into()))
+            .unwrap();
+        for (name, value) in headers {
+            request.headers_mut().insert(*name, value.parse().unwrap());
+        }
+        OpenCall { body: Some(body), response: RUNTIME.spawn(self.sender.send_request(request)) }
     }
 
     pub fn is_closed(&self) -> bool {
@@ -81,8 +89,13 @@ impl OpenCall {
     }
 
     /// Waits for the response's headers, and leaves its body unread.
+    pub fn response(self) -> http::Response<hyper::body::Incoming> {
+        RUNTIME.block_on(self.response).unwrap().unwrap()
+    }
+
+    /// The same, unless they hold a refusal.
     pub fn answer(self) -> Result<http::Response<hyper::body::Incoming>, Refused> {
-        let response = RUNTIME.block_on(self.response).unwrap().unwrap();
+        let response = self.response();
         Status::from_header_map(response.headers()).map_or(Ok(response), |status| Err(status.into()))
     }
 }

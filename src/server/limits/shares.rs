@@ -4,23 +4,23 @@
 //! third each, and so on, which leaves room for a newcomer that a fixed share would not.
 
 use std::{
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{
+        Arc, Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
     time::Instant,
 };
 
 use foldhash::HashMap;
 
 use super::{Lanes, rate::Rate};
-use crate::{
-    error::{Error, Reason},
-    server::{config::LimitsConfig, refusal::Refusal},
-};
+use crate::server::{config::LimitsConfig, refusal::Refusal};
 
 /// Accounts that hold nothing are dropped when there are this many, or twice as many as were kept last time.
 const MIN_ACCOUNTS_TO_SWEEP: usize = 2048;
 
 #[derive(Debug)]
-pub struct Ledger {
+pub struct Shares {
     limits: LimitsConfig,
     books: Mutex<Books>,
 }
@@ -45,7 +45,7 @@ pub struct Held {
     pub bytes: usize,
 }
 
-impl Ledger {
+impl Shares {
     pub fn new(limits: LimitsConfig) -> Self {
         Self { limits, books: Mutex::default() }
     }
@@ -69,7 +69,7 @@ impl Ledger {
         }
         account.held.calls += 1;
         total.calls += 1;
-        Ok(Ticket { ledger: Arc::clone(self), namespace, bytes: 0 })
+        Ok(Ticket { shares: Arc::clone(self), namespace, bytes: AtomicUsize::new(0) })
     }
 
     /// Rounded up, so that the last free call can be had.
@@ -100,49 +100,52 @@ impl Books {
     }
 }
 
-/// A call's place in the ledger.
+/// A call's place in its namespace's share.
 #[derive(Debug)]
 pub struct Ticket {
-    ledger: Arc<Ledger>,
+    shares: Arc<Shares>,
     namespace: Arc<str>,
-    bytes: usize,
+    /// Changed only under the lock of the books.
+    bytes: AtomicUsize,
 }
 
 impl Ticket {
     /// Changes the bytes that this call holds. Less is never refused.
-    pub fn hold(&mut self, bytes: usize) -> Result<(), Refusal> {
-        let capacity = self.ledger.limits.max_bytes_in_flight;
-        let most = self.ledger.allowance(capacity, 0);
+    pub fn hold(&self, bytes: usize) -> Result<(), Refusal> {
+        let capacity = self.shares.limits.max_bytes_in_flight;
+        let most = self.shares.allowance(capacity, 0);
         if bytes > most {
             let message = format!(
                 "the call needs about {bytes} bytes of memory, past the {most} that one namespace may hold; \
                  send less, send objects as `json`, or raise --max-bytes-in-flight"
             );
-            return Err(Error::new(Reason::TooLarge, "", message).into());
+            return Err(Refusal::too_large(message));
         }
-        let mut books = self.ledger.books();
+        let mut books = self.shares.books();
         let (total, account) = books.account(&self.namespace);
-        let (own, others) = (account.held.bytes - self.bytes + bytes, total.bytes - account.held.bytes);
-        if bytes > self.bytes && own > self.ledger.allowance(capacity, others) {
+        let before = self.bytes.load(Relaxed);
+        let (own, others) = (account.held.bytes - before + bytes, total.bytes - account.held.bytes);
+        if bytes > before && own > self.shares.allowance(capacity, others) {
             return Err(Refusal::unavailable("TOO_MANY_BYTES", "too many bytes are in flight; retry after the delay"));
         }
-        (self.bytes, account.held.bytes, total.bytes) = (bytes, own, own + others);
+        (account.held.bytes, total.bytes) = (own, own + others);
+        self.bytes.store(bytes, Relaxed);
         Ok(())
     }
 
     /// The namespace's own lanes, which it passes before the shared ones.
     pub fn turns(&self) -> Arc<Lanes> {
-        Arc::clone(self.ledger.books().account(&self.namespace).1.turns.get_or_insert_default())
+        Arc::clone(self.shares.books().account(&self.namespace).1.turns.get_or_insert_default())
     }
 }
 
 impl Drop for Ticket {
     fn drop(&mut self) {
-        let mut books = self.ledger.books();
+        let mut books = self.shares.books();
         let (total, account) = books.account(&self.namespace);
         for held in [total, &mut account.held] {
             held.calls -= 1;
-            held.bytes -= self.bytes;
+            held.bytes -= *self.bytes.get_mut();
         }
     }
 }
@@ -153,59 +156,59 @@ mod tests {
 
     use super::*;
 
-    fn ledger(flags: &[&str]) -> Arc<Ledger> {
-        Arc::new(Ledger::new(LimitsConfig::parse(flags)))
+    fn shares(flags: &[&str]) -> Arc<Shares> {
+        Arc::new(Shares::new(LimitsConfig::parse(flags)))
     }
 
-    fn take_all(ledger: &Arc<Ledger>, namespace: &str) -> Vec<Ticket> {
-        std::iter::from_fn(|| ledger.admit(namespace, Instant::now).ok()).collect()
+    fn take_all(shares: &Arc<Shares>, namespace: &str) -> Vec<Ticket> {
+        std::iter::from_fn(|| shares.admit(namespace, Instant::now).ok()).collect()
     }
 
     #[test]
     fn each_busy_namespace_leaves_room_for_the_next_until_all_is_taken() {
-        let ledger = ledger(&["--max-calls-in-flight=8"]);
-        let tickets = ["a", "b", "c", "d", "e"].map(|namespace| take_all(&ledger, namespace));
+        let shares = shares(&["--max-calls-in-flight=8"]);
+        let tickets = ["a", "b", "c", "d", "e"].map(|namespace| take_all(&shares, namespace));
         assert_eq!(tickets.each_ref().map(Vec::len), [4, 2, 1, 1, 0]);
 
-        let refusal = ledger.admit("a", Instant::now).unwrap_err();
+        let refusal = shares.admit("a", Instant::now).unwrap_err();
         assert_eq!((refusal.code, refusal.reason), (Code::Unavailable, "TOO_MANY_CALLS"));
         assert!(refusal.retry_after.is_some());
         drop(tickets);
-        assert_eq!(ledger.total(), Held::default());
+        assert_eq!(shares.total(), Held::default());
     }
 
     #[test]
     fn a_share_of_100_lets_one_namespace_take_all() {
-        assert_eq!(take_all(&ledger(&["--max-calls-in-flight=8", "--namespace-share=100"]), "a").len(), 8);
+        assert_eq!(take_all(&shares(&["--max-calls-in-flight=8", "--namespace-share=100"]), "a").len(), 8);
     }
 
     #[test]
     fn bytes_are_shared_likewise_and_a_call_that_can_never_fit_is_told_so() {
-        let ledger = ledger(&["--max-bytes-in-flight=1000"]);
-        let [mut a1, mut a2, mut b] = ["a", "a", "b"].map(|namespace| ledger.admit(namespace, Instant::now).unwrap());
+        let shares = shares(&["--max-bytes-in-flight=1000"]);
+        let [a1, a2, b] = ["a", "a", "b"].map(|namespace| shares.admit(namespace, Instant::now).unwrap());
         assert_eq!(a1.hold(501).unwrap_err().code, Code::ResourceExhausted);
         a1.hold(500).unwrap();
         assert_eq!(a2.hold(1).unwrap_err().reason, "TOO_MANY_BYTES");
         assert_eq!(b.hold(251).unwrap_err().reason, "TOO_MANY_BYTES");
         b.hold(250).unwrap();
         a1.hold(499).expect("past its share now, but shrinking");
-        assert_eq!(ledger.total(), Held { calls: 3, bytes: 749 });
+        assert_eq!(shares.total(), Held { calls: 3, bytes: 749 });
         drop((a1, a2, b));
-        assert_eq!(ledger.total(), Held::default());
+        assert_eq!(shares.total(), Held::default());
     }
 
     #[test]
     fn made_up_namespaces_are_forgotten_but_not_those_that_hold_or_owe() {
-        let (ledger, start) = (ledger(&["--namespace-rate=1"]), Instant::now());
+        let (shares, start) = (shares(&["--namespace-rate=1"]), Instant::now());
         let at = |seconds: usize| move || start + std::time::Duration::from_secs(seconds as u64);
-        let (holder, last) = (ledger.admit("holder", at(0)).unwrap(), 10 * MIN_ACCOUNTS_TO_SWEEP);
-        ledger.admit("debtor", at(last)).unwrap();
+        let (holder, last) = (shares.admit("holder", at(0)).unwrap(), 10 * MIN_ACCOUNTS_TO_SWEEP);
+        shares.admit("debtor", at(last)).unwrap();
         for second in 0..last {
-            ledger.admit(&second.to_string(), at(second)).unwrap();
+            shares.admit(&second.to_string(), at(second)).unwrap();
         }
-        assert!(ledger.books().accounts.len() <= MIN_ACCOUNTS_TO_SWEEP);
-        assert_eq!(ledger.admit("debtor", at(last)).unwrap_err().reason, "RATE_LIMITED");
+        assert!(shares.books().accounts.len() <= MIN_ACCOUNTS_TO_SWEEP);
+        assert_eq!(shares.admit("debtor", at(last)).unwrap_err().reason, "RATE_LIMITED");
         drop(holder);
-        assert_eq!(ledger.total(), Held::default());
+        assert_eq!(shares.total(), Held::default());
     }
 }
