@@ -82,3 +82,30 @@ fn tree_bytes(json: &[u8]) -> usize {
     let count = |byte| memchr::memchr_iter(byte, json).count();
     count(b',') * TREE_BYTES_PER_VALUE + (count(b'}') + count(b']')) * TREE_BYTES_PER_CONTAINER
 }
+
+#[cfg(test)]
+mod tests {
+    use std::{sync::Arc, time::Instant};
+
+    use prost::Message;
+
+    use super::*;
+    use crate::{
+        api::proto::{CheckSchedulingRequest, Object},
+        server::{config::LimitsConfig, limits::Shares},
+    };
+
+    #[test]
+    fn json_weighs_by_its_values_and_less_as_a_snapshot() {
+        let shares = Arc::new(Shares::new(LimitsConfig::parse(&[])));
+        let ticket = shares.admit("a", Instant::now).unwrap();
+        let weigh = |related, host| {
+            let wire = CheckSchedulingRequest { related, host, ..Default::default() }.encode_to_vec();
+            decode::<CheckSchedulingRequest>(&wire.into(), &ticket).map(|_| shares.total().bytes).unwrap()
+        };
+        let json = |text: &'static str| vec![Object { form: Some(Form::Json(text.into())) }];
+        let (flat, tree) = (weigh(json("1234567"), vec![]), 2 * TREE_BYTES_PER_VALUE + TREE_BYTES_PER_CONTAINER);
+        assert_eq!(weigh(json("[0,0,0]"), vec![]) - flat, tree);
+        assert_eq!(weigh(vec![], json("[0,0,0]")) - flat, tree / TREE_TO_SKIMMED_RATIO);
+    }
+}

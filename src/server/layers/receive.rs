@@ -19,6 +19,9 @@ use crate::{
 
 /// A gRPC message starts with a compression flag and its length.
 const PREFIX_BYTES: usize = 5;
+/// gzip can shrink a thousandfold, which real objects do not. Still, any one object fits in the second.
+const MAX_INFLATION: usize = 256;
+const ALWAYS_INFLATED_BYTES: usize = 4 << 20;
 
 pub fn layer(limits: LimitsConfig, next: impl Stage<Inbound<Bytes>>) -> impl Stage {
     service_fn(move |Inbound { exchange, request }: Inbound| {
@@ -49,6 +52,9 @@ async fn receive(mut body: Incoming, exchange: &Exchange, limits: &LimitsConfig)
     if let Some(([1, ..], compressed)) = wire.split_first_chunk::<PREFIX_BYTES>() {
         let inflated = *exchange.inflated_bytes.get_or_init(|| declared_by_gzip(compressed));
         make_room(exchange, limits, compressed.len() + inflated)?;
+        if inflated > ALWAYS_INFLATED_BYTES.max(MAX_INFLATION * compressed.len()) {
+            return Err(Refusal::too_large(format!("the gzip inflates over {MAX_INFLATION} times; send it plain")));
+        }
     }
     Ok(wire.into())
 }

@@ -38,6 +38,11 @@ fn a_small_request_that_would_decode_to_a_huge_one_is_refused() {
         Wire::connect(&server).open("BatchTranslateObjects", "a").finish_with(&empty_items).answer().unwrap_err();
     assert!(refused.kind() == TOO_LARGE && refused.message.contains("memory"), "{refused:?}");
 
+    let tiny_references = field(6, &field(4, b"a")).repeat(100_000);
+    let refused =
+        Wire::connect(&server).open("TranslateObject", "a").finish_with(&tiny_references).answer().unwrap_err();
+    assert!(refused.kind() == TOO_LARGE && refused.message.contains("memory"), "{refused:?}");
+
     let refused = server.client().create(&pod_with(vec![0; 400_000])).unwrap_err();
     assert!(refused.kind() == TOO_LARGE && refused.message.contains("memory"), "{refused:?}");
     server.client().create(&pod_with("x".repeat(800_000))).expect("as long, but one value");

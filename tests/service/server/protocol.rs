@@ -15,7 +15,7 @@ use crate::support::server::{Answer, RUNTIME, Server, proto, request};
 const TOO_LARGE: (Code, &str) = (Code::ResourceExhausted, "TOO_LARGE");
 
 fn gzip(content: &[u8]) -> Vec<u8> {
-    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
     encoder.write_all(content).unwrap();
     encoder.finish().unwrap()
 }
@@ -86,6 +86,13 @@ fn inflated_bytes_count_against_the_limits() {
     let _held = other.open("GetTenant", "a").send(prefix(3 << 20));
     server.await_metric("vtranslate_bytes_in_flight", &[], f64::from(6 << 20));
     assert_eq!(send_flagged(&mut wire, &gzipped, &bomb).answer().unwrap_err().reason, "TOO_MANY_BYTES");
+}
+
+#[test]
+fn a_tiny_gzip_cannot_claim_all_that_the_limits_allow() {
+    let (server, bomb) = (Server::start(), gzip(&field(99, &vec![0; 5 << 20])));
+    let refused = send_flagged(&mut Wire::connect(&server), &[("grpc-encoding", "gzip")], &bomb).answer().unwrap_err();
+    assert!(refused.kind() == TOO_LARGE && refused.message.contains("send it plain"), "{refused:?}");
 }
 
 #[test]

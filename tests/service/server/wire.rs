@@ -36,7 +36,9 @@ impl Wire {
     /// It takes 1 KiB of each response, and never asks for more.
     pub fn connect(server: &Server) -> Self {
         RUNTIME.block_on(async {
-            let socket = TokioIo::new(TcpStream::connect(&server.address).await.unwrap());
+            let socket = TcpStream::connect(&server.address).await.unwrap();
+            socket.set_nodelay(true).unwrap();
+            let socket = TokioIo::new(socket);
             let mut builder = Builder::new(TokioExecutor::new());
             let (sender, connection) = builder.initial_stream_window_size(1024).handshake(socket).await.unwrap();
             Self { sender, connection: tokio::spawn(connection) }
