@@ -12,6 +12,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     let plain = || tonic_prost_build::configure().bytes(".").build_client(false).build_server(false);
     let server = plain().build_server(true).codec_path("crate::server::codec::MeteredCodec");
+    let server = server.server_mod_attribute(".", "#[allow(clippy::pedantic, clippy::mixed_attributes_style)]");
     for (name, generator) in [
         ("messages", plain()),
         ("server", server.extern_path(".vtranslate.v1", "crate::api::proto")),

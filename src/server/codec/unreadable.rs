@@ -25,14 +25,14 @@ static LISTS: LazyLock<HashSet<String>> = LazyLock::new(|| {
 
 /// prost names the fields that it was in, innermost first. Its place in the `wire` adds their indexes and keys.
 pub fn explain(error: &DecodeError, wire: &[u8], read: usize) -> Error {
-    let (text, mut path) = (error.to_string(), String::new());
+    let (text, mut path) = (error.to_string(), Vec::new());
     let mut wire = wire.get(..read).unwrap_or_default();
     // A field that is longer than its message is that message's fault.
     let steps = text.split(": ").skip(1 + usize::from(text.ends_with("buffer underflow"))).collect::<Vec<_>>();
     for (step, field) in steps.into_iter().rev().skip(1).filter_map(|step| Some((step, step.split_once('.')?.1))) {
         let index = enter_last_field(&mut wire);
         // Within an Object, paths are those of the JSON that it stands for.
-        path += &match step {
+        path.push(match step {
             "Object.form" | "Value.kind" => String::new(),
             "ListValue.values" => format!("[{index}]"),
             "Struct.fields" => {
@@ -43,14 +43,14 @@ pub fn explain(error: &DecodeError, wire: &[u8], read: usize) -> Error {
             }
             _ if LISTS.contains(step) => format!(".{field}[{index}]"),
             _ => format!(".{field}"),
-        };
+        });
     }
     let message = match text {
         _ if text.ends_with("recursion limit reached") => TOO_DEEP,
         _ if text.ends_with("not UTF-8 encoded") => "holds text that is not UTF-8; send UTF-8",
         _ => "is not the protobuf message that this RPC takes; generate the client from the server's proto",
     };
-    Error::new(Reason::UnreadableObject, path.trim_matches('.'), message)
+    Error::new(Reason::UnreadableObject, path.concat().trim_matches('.'), message)
 }
 
 /// Narrows a message that is cut off to the content of its last field, and tells how many like it came before.
@@ -62,7 +62,7 @@ fn enter_last_field<'w>(message: &mut &'w [u8]) -> usize {
             Some((number, content))
         })
     };
-    let (whole, (last, content)) = (*message, fields(*message).last().unwrap_or_default());
+    let (whole, (last, content)) = (*message, fields(message).last().unwrap_or_default());
     *message = content;
     _ = decode_varint(message);
     fields(whole).filter(|(number, _)| *number == last).skip(1).count()
