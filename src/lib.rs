@@ -10,6 +10,7 @@ mod cli;
 mod context;
 mod error;
 mod finding;
+mod kinds;
 mod object;
 mod reconcile;
 mod rules;
@@ -27,7 +28,7 @@ pub use cli::run;
 #[cfg(feature = "unstable-internals")]
 #[doc(hidden)]
 pub mod internals {
-    pub use crate::rules::{RuleFlags, Rules, import};
+    pub use crate::rules::{RuleFlags, Rules, Tenant, import};
     pub use crate::server::identity::{Policy, Verifier};
     pub use crate::{allowance::*, context::*, error::*, object::*, reconcile::*, tenant::*};
 

@@ -15,7 +15,7 @@ use crate::{
     },
     context::Catalog,
     error::{Error, Reason, Result},
-    tenant::Tenant,
+    rules::Tenant,
 };
 
 const MAX_ITEMS: usize = 1000;

@@ -11,7 +11,7 @@ use super::proto::{self, Finding, ItemError};
 use crate::{
     error::Result,
     object::{Object, ObjectRef},
-    tenant::Tenant,
+    rules::Tenant,
 };
 
 /// An RPC, implemented by its request.

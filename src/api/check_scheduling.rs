@@ -8,8 +8,8 @@ use crate::{
     api::proto::{self, CheckSchedulingRequest, CheckSchedulingResponse, Verdict},
     context::Catalog,
     error::Result,
+    rules::Tenant,
     scheduling::{self, Check, Grade, Placement, Rejection},
-    tenant::Tenant,
 };
 
 impl Rpc for CheckSchedulingRequest {

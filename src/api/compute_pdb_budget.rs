@@ -9,7 +9,7 @@ use crate::{
     budget,
     context::Catalog,
     error::Result,
-    tenant::Tenant,
+    rules::Tenant,
     translate,
 };
 

@@ -9,7 +9,7 @@ use crate::{
     finding::{Finding, Severity},
     object::ObjectRef,
     reconcile::{Action, Side, Verb},
-    tenant::Revision,
+    rules::Revision,
     translate::{Change, PodToken, Reference, TokenDestination},
 };
 

@@ -5,7 +5,7 @@ use crate::{
     api::proto::{GetTenantRequest, GetTenantResponse},
     error::{Error, Reason, Result},
     object::Node,
-    tenant::Tenant,
+    rules::Tenant,
 };
 
 impl Rpc for GetTenantRequest {

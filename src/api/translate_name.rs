@@ -4,7 +4,7 @@ use super::{Call, Rpc};
 use crate::{
     api::proto::{TranslateNameRequest, TranslateNameResponse},
     error::Result,
-    tenant::Tenant,
+    rules::Tenant,
     translate::host_ref,
 };
 

@@ -13,7 +13,7 @@ use crate::{
     error::{Error, Reason, Result},
     object::Text,
     reconcile::{self, Side, Write, reconcile},
-    tenant::Tenant,
+    rules::Tenant,
 };
 
 const WRITE_BODY_CAPACITY: usize = 512;

@@ -120,7 +120,7 @@ struct Controllers<'n, 'r> {
     needs: BTreeSet<Need>,
 }
 
-impl<'n, 'r> Controllers<'n, 'r> {
+impl<'r> Controllers<'_, 'r> {
     /// The object whose `spec.replicas` counts for a pod of `owner`.
     ///
     /// The controller knows four kinds by group, and asks any other for its scale in the reference's own version.

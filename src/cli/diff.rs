@@ -7,11 +7,7 @@ use serde_json::Value;
 use similar::{ChangeTag, TextDiff};
 
 use super::terminal::{BOLD, CYAN, GREEN, RED, paint};
-use crate::{
-    tenant::keys::{BOOKKEEPING_PREFIX, MANAGED_ANNOTATIONS},
-    translate::is_identity_annotation,
-    yaml,
-};
+use crate::{kinds, tenant::keys::BOOKKEEPING_PREFIX, yaml};
 
 /// Past this, the diff is still right, but may be longer than it need be.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -44,8 +40,9 @@ pub fn render((old_name, old): Side<'_>, (new_name, new): Side<'_>) -> String {
 /// Without `managedFields` and the bookkeeping annotations, which tell a reader nothing.
 fn shown(object: &Value, old: &Value) -> String {
     let mut object = object.clone();
-    if object.get("kind").is_some_and(|kind| kind == "Secret") {
-        hide_values(&mut object, old);
+    // By its name alone, so that a misspelt `apiVersion` shows nothing either.
+    if let Some(kind) = kinds::ALL.iter().find(|kind| object.get("kind").is_some_and(|name| name == kind.name)) {
+        hide(&mut object, Some(old), &[], kind.is_shown);
     }
     if let Some(Value::Object(annotations)) = object.pointer_mut("/metadata/annotations") {
         annotations.retain(|key, _| !key.starts_with(BOOKKEEPING_PREFIX));
@@ -56,24 +53,15 @@ fn shown(object: &Value, old: &Value) -> String {
     if object.is_null() { String::new() } else { yaml::write(&object) }
 }
 
-/// Diffs end up in pull requests and CI logs, so all is hidden that is not known to be harmless: a value may lie under a
-/// misspelt key, or in kubectl's copy of the whole object.
-fn hide_values(secret: &mut Value, old: &Value) {
-    let is_envelope = |key: &str| matches!(key, "apiVersion" | "kind" | "metadata" | "type" | "immutable");
-    hide(secret, Some(old), is_envelope);
-    if let Some(annotations) = secret.pointer_mut("/metadata/annotations") {
-        let is_ours = |key: &str| is_identity_annotation(key) || key == MANAGED_ANNOTATIONS;
-        hide(annotations, old.pointer("/metadata/annotations"), is_ours);
-    }
-}
-
-/// Keys stay, and a value that differs from the one in `old` still shows as a change.
-fn hide(value: &mut Value, old: Option<&Value>, is_public: fn(&str) -> bool) {
-    let Value::Object(entries) = value else {
-        *value = if old.is_some_and(|old| old != value) { "(hidden, changed)" } else { "(hidden)" }.into();
-        return;
-    };
-    for (key, value) in entries.iter_mut().filter(|(key, _)| !is_public(key)) {
-        hide(value, old.and_then(|old| old.get(key)), |_| false);
+/// Diffs end up in pull requests and CI logs. Keys stay, and a value that differs from `old` still shows as a change.
+fn hide(value: &mut Value, old: Option<&Value>, path: &[&str], is_shown: fn(&[&str]) -> bool) {
+    match value {
+        _ if is_shown(path) => {}
+        Value::Object(entries) => {
+            for (key, value) in entries {
+                hide(value, old.and_then(|old| old.get(key)), &[path, &[key]].concat(), is_shown);
+            }
+        }
+        _ => *value = if old.is_some_and(|old| old != value) { "(hidden, changed)" } else { "(hidden)" }.into(),
     }
 }

@@ -12,8 +12,8 @@ use super::{
 use crate::{
     api::{Call, Rpc},
     error::Error,
-    rules::{RuleFlags, Rules},
-    tenant::{Tenant, TenantId},
+    rules::{RuleFlags, Rules, Tenant},
+    tenant::TenantId,
 };
 
 pub type Answer<T> = Result<T, CallError>;

@@ -45,7 +45,7 @@ impl<'p> Step<'p> {
     }
 
     /// The steps of a path, from the root down.
-    pub(super) fn all(mut path: &'p str) -> impl Iterator<Item = Self> {
+    pub fn all(mut path: &'p str) -> impl Iterator<Item = Self> {
         std::iter::from_fn(move || {
             let (step, rest) = Step::split(path)?;
             path = rest;

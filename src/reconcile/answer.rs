@@ -30,24 +30,24 @@ pub struct Answer<'a> {
 
 impl<'a> Answer<'a> {
     /// An answer with no object and no writes.
-    pub(super) fn only(action: Action) -> Self {
+    pub(crate) fn only(action: Action) -> Self {
         Self { action, ..Self::default() }
     }
 
     /// An answer that asks for one more object.
-    pub(super) fn needing(need: Need) -> Self {
+    pub(crate) fn needing(need: Need) -> Self {
         let mut notes = Notes { needs: vec![need], ..Notes::default() };
         notes.settle();
         Self::only(Action::Preview).with(notes)
     }
 
     /// An answer that makes `object`, with `writes`.
-    pub(super) fn create(object: Node<'a>, writes: Vec<Write<'a>>) -> Self {
+    pub(crate) fn create(object: Node<'a>, writes: Vec<Write<'a>>) -> Self {
         Self { object: Some(object), action: Action::Create, writes, ..Self::default() }
     }
 
     /// A copy that borrows nothing.
-    pub(super) fn into_owned(self) -> Answer<'static> {
+    pub(crate) fn into_owned(self) -> Answer<'static> {
         let own = |node: Option<Node<'_>>| node.as_ref().map(Node::to_static);
         let Self { object, action, writes, needs, references, tokens, findings, changes } = self;
         let writes = writes.into_iter().map(|Write { side, verb, target, subresource, body }| Write {
@@ -61,10 +61,10 @@ impl<'a> Answer<'a> {
     }
 
     /// Adds what a translation learnt. Tokens are only minted for a pod that is about to be created.
-    pub(super) fn with(self, notes: Notes<'a>) -> Self {
+    pub(crate) fn with(self, notes: Notes<'a>) -> Self {
         let Notes { needs, references, tokens, findings, changes, .. } = notes;
         let tokens = if self.action == Action::Create { tokens } else { Vec::new() };
-        Self { needs, references, tokens, findings, changes, ..self }
+        Self { needs, references: references.into_vec(), tokens, findings, changes, ..self }
     }
 }
 

@@ -1,22 +1,22 @@
 //! From what the copy should be, and what it is, to writes.
 
 mod answer;
-mod interim;
-mod ledger;
+pub(crate) mod ledger;
+pub(crate) mod originals;
 mod ownership;
-mod plan;
-mod ports;
-mod readiness;
+pub(crate) mod plan;
 mod to_host;
 mod to_virtual;
 
 pub use answer::{Action, Answer, Side, Verb, Write};
+pub(crate) use to_host::{Deletion, Instead, Merge, Replacement, Update};
+pub(crate) use to_virtual::WayBack;
 
 use crate::{
     context::{Cluster, Related},
     error::{Error, Reason, Result},
     object::Object,
-    tenant::Tenant,
+    rules::Tenant,
 };
 
 /// Both sides of one object, and what surrounds it.
@@ -46,7 +46,7 @@ pub fn reconcile<'a>(tenant: &'a Tenant, request: &'a Request<'a>) -> Result<Ans
     }
     match (request.destination, source, current) {
         (Side::Host, Some(source), _) => to_host::sync(tenant, request, source),
-        (Side::Host, None, Some(current)) => to_host::source_is_gone(tenant, request.related, current),
+        (Side::Host, None, Some(current)) => to_host::source_is_gone(tenant, request, current),
         (Side::Virtual, Some(source), _) => to_virtual::sync(tenant, request, source),
         (Side::Virtual, None, Some(current)) => to_virtual::source_is_gone(tenant, current),
         (_, None, None) => {

@@ -1,51 +1,95 @@
 //! Whose copy a host object is.
+//!
+//! Markers alone prove nothing: a host's operator copies labels and annotations onto what it makes from our copy.
 
+use super::Request;
 use crate::{
     error::{Error, Reason, Result},
-    object::Object,
+    kinds::Coverage,
+    object::{Node, Object},
     tenant::{TenantId, keys},
-    translate::Naming,
 };
 
-/// The virtual object that a host object is a copy of.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Original<'a> {
-    name: &'a str,
-    namespace: &'a str,
-}
-
-/// `None` unless `copy` is provably this tenant's: its annotations give its own name, and its marker names no other tenant.
-pub fn original_of<'a>(tenant: &TenantId, naming: Naming, copy: &'a Object<'_>) -> Option<Original<'a>> {
-    let name = copy.annotation(keys::OBJECT_NAME).filter(|name| !name.is_empty())?;
-    let namespace = if naming.is_namespaced() { copy.annotation(keys::OBJECT_NAMESPACE)? } else { "" };
-    let is_marked_for_tenant = copy.label(keys::MANAGED_BY).is_none_or(|marker| {
-        if naming.is_namespaced() { marker == tenant.name() } else { marker == tenant.cluster_marker() }
-    });
-    let is_named_for_tenant = naming.namespace(&copy.namespace) == naming.host_namespace(tenant)
-        && copy.name == naming.host_name(tenant, name, namespace);
-    (is_marked_for_tenant && is_named_for_tenant).then_some(Original { name, namespace })
+/// Whether `copy` is the tenant's to delete, now that it has no virtual object.
+pub fn is_orphan(tenant: &TenantId, coverage: Coverage<'_>, request: &Request<'_>, copy: &Object<'_>) -> bool {
+    source_of(tenant, coverage, copy).is_some() && !is_hosts(tenant, coverage, request, None, copy)
 }
 
 /// Refuses a host object that is not the copy of `object`.
-pub fn check(tenant: &TenantId, naming: Naming, object: &Object<'_>, copy: &Object<'_>) -> Result<()> {
-    let wanted = Original { name: &object.name, namespace: naming.namespace(&object.namespace) };
-    let message = match original_of(tenant, naming, copy) {
-        Some(original) if original == wanted => return Ok(()),
-        Some(Original { name, namespace }) => format!(
-            "the host object is the copy of {name:.253} in {namespace:.63}, not of {:.253} in {:.63}; \
+pub fn check(
+    tenant: &TenantId,
+    coverage: Coverage<'_>,
+    request: &Request<'_>,
+    object: &Object<'_>,
+    copy: &Object<'_>,
+) -> Result<()> {
+    let wanted = (object.name.as_ref(), coverage.naming.namespace(&object.namespace));
+    let message =
+        match source_of(tenant, coverage, copy).filter(|_| !is_hosts(tenant, coverage, request, Some(object), copy)) {
+            Some(source) if source == wanted => return Ok(()),
+            Some((name, namespace)) => format!(
+                "the host object is the copy of {name:.253} in {namespace:.63}, not of {:.253} in {:.63}; \
              if the two share a host name, rename one",
-            wanted.name, wanted.namespace,
-        ),
-        None => format!(
-            "the host object {:.253} is not a copy of this tenant's, so it is left alone; \
+                wanted.0, wanted.1,
+            ),
+            None => format!(
+                "the host object {:.253} is not a copy of this tenant's, so it is left alone; \
              rename the virtual object, or have the host's removed",
-            copy.name,
-        ),
-    };
+                copy.name,
+            ),
+        };
     Err(Error::new(Reason::NotOurs, format!("{}.metadata", copy.origin), message))
 }
 
 /// Whether `copy` was made for an earlier object of the same name.
 pub fn is_of_earlier_object(object: &Object<'_>, copy: &Object<'_>) -> bool {
-    copy.annotation(keys::OBJECT_UID).is_some_and(|uid| !uid.is_empty() && !object.uid.is_empty() && uid != object.uid)
+    stated(copy, keys::OBJECT_UID).is_some_and(|uid| !object.uid.is_empty() && uid != object.uid)
+}
+
+fn stated<'a>(copy: &'a Object<'_>, key: &str) -> Option<&'a str> {
+    copy.annotation(key).filter(|value| !value.is_empty())
+}
+
+/// The virtual name and namespace that `copy` states, if all that it states was written for this very object.
+fn source_of<'a>(
+    tenant: &TenantId,
+    Coverage { naming, .. }: Coverage<'_>,
+    copy: &'a Object<'_>,
+) -> Option<(&'a str, &'a str)> {
+    let name = stated(copy, keys::OBJECT_NAME)?;
+    let namespace = if naming.is_namespaced() { copy.annotation(keys::OBJECT_NAMESPACE)? } else { "" };
+    let is_marked_for_tenant = copy.label(keys::MANAGED_BY).is_none_or(|marker| {
+        if naming.is_namespaced() { marker == tenant.name() } else { marker == tenant.cluster_marker() }
+    });
+    let names = tenant.names(naming);
+    let is_named_for_tenant = naming.namespace(&copy.namespace) == names.host_namespace()
+        && copy.name == names.to_host(name, namespace)
+        && !naming.is_api_service(name, namespace);
+    // Older copies of vcluster's lack these three.
+    let is_same_kind = stated(copy, keys::OBJECT_KIND).is_none_or(|stated| {
+        let (api_version, kind) = stated.split_once(", Kind=").unwrap_or_default();
+        copy.is(crate::object::group_of(api_version), kind)
+    });
+    let is_same_place = stated(copy, keys::OBJECT_HOST_NAME).is_none_or(|stated| stated == copy.name)
+        && stated(copy, keys::OBJECT_HOST_NAMESPACE).is_none_or(|stated| stated == names.host_namespace());
+    (is_marked_for_tenant && is_named_for_tenant && is_same_kind && is_same_place).then_some((name, namespace))
+}
+
+/// Whether a controller of the host has made `copy`, or has taken it over and outlasted its virtual object.
+fn is_hosts(
+    tenant: &TenantId,
+    coverage: Coverage<'_>,
+    request: &Request<'_>,
+    object: Option<&Object<'_>>,
+    copy: &Object<'_>,
+) -> bool {
+    let tenants_owner = request.cluster.and_then(|cluster| cluster.owner.as_ref()).map(|owner| owner.name.as_str());
+    let states_kind = stated(copy, keys::OBJECT_KIND).is_some();
+    let has_maker = copy.tree.items_at("metadata.ownerReferences").iter().any(|owner| {
+        let name = owner.text_at("name");
+        let controls = owner.get("controller") == Some(&Node::Bool(true));
+        (controls || (!states_kind && name == copy.name)) && name != tenant.name() && Some(name) != tenants_owner
+    });
+    let is_in_use = object.is_some_and(|object| !is_of_earlier_object(object, copy));
+    has_maker && !(states_kind && (is_in_use || coverage.kind.deletion.overrules_host_controller))
 }

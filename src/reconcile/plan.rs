@@ -19,6 +19,11 @@ impl<'a> Plan<'a> {
         Self { side, object, state: object.tree.lend(), writes: Vec::new() }
     }
 
+    /// The object before any of them.
+    pub fn object(&self) -> &'a Object<'a> {
+        self.object
+    }
+
     /// The object after the patches so far.
     pub fn state(&self) -> &Node<'a> {
         &self.state
@@ -71,7 +76,7 @@ impl<'a> Plan<'a> {
 
 impl<'a> Write<'a> {
     /// A write to the main resource of `object`.
-    pub(super) fn to(side: Side, verb: Verb, object: &Node<'_>, body: Option<Node<'a>>) -> Self {
+    pub(crate) fn to(side: Side, verb: Verb, object: &Node<'_>, body: Option<Node<'a>>) -> Self {
         let [api_version, kind, namespace, name, uid] =
             ["apiVersion", "kind", "metadata.namespace", "metadata.name", "metadata.uid"]
                 .map(|path| object.text_at(path));
@@ -80,7 +85,7 @@ impl<'a> Write<'a> {
     }
 
     /// Deletes this very object, never a later one of the same name.
-    pub(super) fn delete(side: Side, object: &'a Object<'a>, grace_seconds: Option<i64>) -> Result<Self> {
+    pub(crate) fn delete(side: Side, object: &'a Object<'a>, grace_seconds: Option<i64>) -> Result<Self> {
         let options = node!({
             "apiVersion": "v1",
             "gracePeriodSeconds": grace_seconds,

@@ -7,7 +7,7 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::{
-    Diagnostic, RuleFlags, RulesErrors, TenantRules,
+    Diagnostic, Revision, RuleFlags, RulesErrors, Tenant, TenantRules,
     check::check,
     key_set::Glob,
     layers::{append, overlay},
@@ -17,12 +17,12 @@ use super::{
 };
 use crate::{
     error::{Error, Reason, Result},
-    tenant::{Revision, Tenant, TenantId},
+    tenant::TenantId,
     yaml::{Value, Yaml},
 };
 
 /// Raise it when the same object and rules give another host object, so that syncers go over everything again.
-const OUTPUT_VERSION: u32 = 1;
+const OUTPUT_VERSION: u32 = 2;
 
 /// About how much memory resolved tenants may take. Callers choose tenants' names, so their number has no limit.
 const CACHE_BYTES: u64 = 64 << 20;

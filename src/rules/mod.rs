@@ -20,6 +20,7 @@ mod resource;
 mod schema;
 mod shape;
 mod syntax;
+mod tenant;
 #[cfg(test)]
 mod tests;
 mod toleration;
@@ -36,3 +37,4 @@ pub use key_set::KeySet;
 pub use load::MAX_FILE_BYTES;
 pub use report::{Diagnostic, RulesErrors};
 pub use resource::{Patch, PatchAction, ReferenceField, ResourceRule, Scope, SelectorField, SelectorForm};
+pub use tenant::{Revision, Tenant};

@@ -38,7 +38,7 @@ use crate::{
     error::{Error, Reason, Result},
     finding::Finding,
     object::{Object, Trail, View},
-    tenant::Tenant,
+    rules::Tenant,
 };
 
 /// The most pods, nodes or keys that one message or rejection names.

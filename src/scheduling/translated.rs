@@ -6,7 +6,7 @@ use crate::{
     error::Result,
     finding::Finding,
     object::{Edit, Node, Object, ObjectRef, Trail, node},
-    tenant::Tenant,
+    rules::Tenant,
     translate,
 };
 

@@ -9,8 +9,9 @@ use super::{
 use crate::{
     error::{Error, Result},
     object::{Edit, Map, Node, Object, Trail, View, node},
+    rules::Tenant,
     selector::{Requirement, Selector},
-    tenant::{Tenant, keys},
+    tenant::{Naming, keys},
 };
 
 /// Stands for a hash or uid that a controller has yet to choose. Those have no vowels, or only hex digits.
@@ -104,7 +105,7 @@ impl<'w> Workload<'w> {
                 && !pod.is_terminating
         });
         if self.kind == Kind::Pod {
-            let name = tenant.id.host_name(&object.name, &object.namespace);
+            let name = tenant.id.names(Naming::Namespaced).to_host(&object.name, &object.namespace);
             return Ok(neighbours.filter(|pod| *pod.name == name).collect());
         }
         let Some(selector) = self.selector()?.filter(|selector| !selector.is_empty()) else { return Ok(Vec::new()) };

@@ -1,8 +1,9 @@
 //! Label keys on the host.
 
 use super::{
-    Tenant, TenantId, keys,
-    names::{fit, hex10},
+    TenantId,
+    hashes::{fit, hex10},
+    keys,
 };
 
 impl TenantId {
@@ -31,24 +32,6 @@ impl TenantId {
     /// Lists the tenant's cluster-scoped host objects.
     pub fn cluster_label_selector(&self) -> String {
         format!("{}={}", keys::MANAGED_BY, self.cluster_marker())
-    }
-}
-
-impl Tenant {
-    /// The host's key for a tenant's label key, or `None` if it keeps its name.
-    pub fn host_key(&self, key: &str) -> Option<String> {
-        self.isolates(key).then(|| self.id.renamed_key(key))
-    }
-
-    /// Whether `key` is renamed.
-    pub fn isolates(&self, key: &str) -> bool {
-        let rules = &self.rules.labels;
-        is_always_isolated(key) || (rules.isolate.contains(key) && !rules.from_host.contains(key))
-    }
-
-    /// Whether a label belongs to the host, and is mirrored onto the virtual object.
-    pub fn takes_label_from_host(&self, key: &str) -> bool {
-        self.rules.labels.from_host.contains(key) && !is_always_isolated(key) && key != keys::SERVICE_NAME
     }
 }
 

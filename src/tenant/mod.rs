@@ -1,5 +1,6 @@
 //! A tenant, and what its objects, label keys and markers are called on the host.
 
+mod hashes;
 pub mod keys;
 mod labels;
 mod names;
@@ -7,11 +8,9 @@ mod names;
 use std::fmt;
 
 pub use labels::is_always_isolated;
+pub use names::{Names, Naming, Origin};
 
-use crate::{
-    error::{Error, Reason, Result},
-    rules::TenantRules,
-};
+use crate::error::{Error, Reason, Result};
 
 /// A virtual cluster's name and its host namespace, both DNS labels.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -63,24 +62,4 @@ pub fn is_dns_label(text: &str) -> bool {
         && text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
         && !text.starts_with('-')
         && !text.ends_with('-')
-}
-
-/// A tenant with the rules that hold for it.
-#[derive(Debug)]
-pub struct Tenant {
-    /// Who it is.
-    pub id: TenantId,
-    /// Its effective rules.
-    pub rules: TenantRules,
-    /// Identifies those rules.
-    pub revision: Revision,
-}
-
-/// Identifies a tenant's effective rules.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Revision {
-    /// Covers the rules and the build's output version.
-    pub digest: String,
-    /// The rules file's `generation`.
-    pub generation: i64,
 }

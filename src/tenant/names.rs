@@ -1,73 +1,195 @@
-//! Host names, by vcluster's formulas.
+//! The one mapping between virtual names and host names, by vcluster's formulas.
 
 use sha2::{Digest, Sha256};
 
-use super::TenantId;
+use super::{
+    TenantId,
+    hashes::{LONGEST, base36, fit, head_of_fitted},
+};
 
-const LONGEST: usize = 63;
-const KEPT_OF_A_LONG_NAME: usize = 52;
+const JOINT: &str = "-x-";
+const CLUSTER_PREFIX: &str = "vcluster-";
+const TOKEN_SUFFIX: &str = "-sa-token";
 
-/// The first ten hex digits of the SHA-256 of `text`.
-pub(super) fn hex10(text: &str) -> impl Iterator<Item = char> + use<> {
-    let nibbles = Sha256::digest(text).into_iter().take(5).flat_map(|byte| [byte >> 4, byte & 0xf]);
-    nibbles.filter_map(|nibble| char::from_digit(nibble.into(), 16))
+/// How a kind's copies are named.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Naming {
+    /// `name-x-namespace-x-tenant`, in the host namespace.
+    Namespaced,
+    /// Likewise, but `default/kubernetes` is the host Service that has the tenant's name.
+    Service,
+    /// Likewise, for the Secret that holds the tokens of the pod of that name.
+    Tokens,
+    /// A hash of 14 characters, in the host namespace, for names to which Kubernetes appends more.
+    Short,
+    /// `vcluster-name-x-hostnamespace-x-tenant`, cluster-scoped.
+    Cluster,
+    /// The host's own object, such as a Node.
+    Unchanged,
 }
 
-/// `name`, or its start and its hash if it is too long for a DNS label.
-pub(super) fn fit(mut name: String) -> String {
-    if name.len() <= LONGEST {
-        return name;
+impl Naming {
+    /// Whether objects of the kind live in namespaces.
+    pub fn is_namespaced(self) -> bool {
+        !matches!(self, Self::Cluster | Self::Unchanged)
     }
-    let hash = hex10(&name);
-    name.truncate(name.floor_char_boundary(KEPT_OF_A_LONG_NAME));
-    name.push('-');
-    name.extend(hash);
-    if name.contains(".-") { name.replace(".-", "-") } else { name }
+
+    /// `namespace`, or nothing for a cluster-scoped kind.
+    pub fn namespace(self, namespace: &str) -> &str {
+        if self.is_namespaced() { namespace } else { "" }
+    }
+
+    /// Whether this is the tenant's API Service, whose counterpart owns all of the tenant's and must never be written.
+    pub fn is_api_service(self, name: &str, namespace: &str) -> bool {
+        self == Self::Service && (namespace, name) == ("default", "kubernetes")
+    }
+}
+
+/// What a host name says of the virtual object behind it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Origin<'h> {
+    /// Only this object can have the name.
+    Certain {
+        /// Its virtual name.
+        name: &'h str,
+        /// Its virtual namespace; empty for a cluster-scoped kind.
+        namespace: &'h str,
+    },
+    /// The name is hashed, or can be read in more than one way.
+    Uncertain {
+        /// What the virtual name starts with.
+        name_prefix: &'h str,
+        /// The name and namespace, if the namespace has no `-x-` in it.
+        likeliest: Option<(&'h str, &'h str)>,
+    },
+    /// No object of this tenant's has the name.
+    Foreign,
+}
+
+/// The names of one tenant's objects of one kind.
+#[derive(Debug, Clone, Copy)]
+pub struct Names<'t> {
+    tenant: &'t TenantId,
+    naming: Naming,
 }
 
 impl TenantId {
-    /// The host name of a namespaced object. An empty name stays empty.
-    pub fn host_name(&self, name: &str, namespace: &str) -> String {
-        if name.is_empty() { String::new() } else { fit([name, "-x-", namespace, "-x-", &self.name].concat()) }
-    }
-
-    /// The host name of a cluster-scoped object. An empty name stays empty.
-    pub fn cluster_name(&self, name: &str) -> String {
-        if name.is_empty() {
-            return String::new();
-        }
-        fit(["vcluster-", name, "-x-", &self.namespace, "-x-", &self.name].concat())
-    }
-
-    /// The 14-character host name of a ResourceClaim or its template, to which Kubernetes appends more.
-    pub fn short_name(&self, name: &str, namespace: &str) -> String {
-        if name.is_empty() {
-            return String::new();
-        }
-        let digest = Sha256::digest([name, "-x-", namespace, "-x-", &self.name].concat());
-        std::iter::once('v').chain(base36(&digest).take(13)).collect()
+    /// How this tenant's objects are named under `naming`.
+    pub fn names(&self, naming: Naming) -> Names<'_> {
+        Names { tenant: self, naming }
     }
 
     /// The value of the `managed-by` marker on a cluster-scoped object.
     pub fn cluster_marker(&self) -> String {
-        fit([&self.namespace, "-x-", &self.name].concat())
+        fit([&self.namespace, JOINT, &self.name].concat())
     }
 }
 
-/// A big-endian number in base 36, with one `0` for each leading zero byte.
-fn base36(bytes: &[u8]) -> impl Iterator<Item = char> + use<> {
-    let mut digits: Vec<u32> = Vec::new();
-    for &byte in bytes {
-        let mut carry = u32::from(byte);
-        for digit in &mut digits {
-            carry += *digit << 8;
-            (*digit, carry) = (carry % 36, carry / 36);
-        }
-        while carry > 0 {
-            digits.push(carry % 36);
-            carry /= 36;
+impl<'t> Names<'t> {
+    /// The copies' namespace; empty for a cluster-scoped kind.
+    pub fn host_namespace(self) -> &'t str {
+        self.naming.namespace(&self.tenant.namespace)
+    }
+
+    /// The copy's name. An empty name stays empty.
+    pub fn to_host(self, name: &str, namespace: &str) -> String {
+        let TenantId { name: tenant, namespace: host_namespace } = self.tenant;
+        match self.naming {
+            _ if name.is_empty() => String::new(),
+            naming if naming.is_api_service(name, namespace) => tenant.clone(),
+            Naming::Namespaced | Naming::Service => fit([name, JOINT, namespace, JOINT, tenant].concat()),
+            Naming::Tokens => fit([name, TOKEN_SUFFIX, JOINT, namespace, JOINT, tenant].concat()),
+            Naming::Short => {
+                let digest = Sha256::digest([name, JOINT, namespace, JOINT, tenant].concat());
+                std::iter::once('v').chain(base36(&digest).take(13)).collect()
+            }
+            Naming::Cluster => fit([CLUSTER_PREFIX, name, JOINT, host_namespace, JOINT, tenant].concat()),
+            Naming::Unchanged => name.to_owned(),
         }
     }
-    digits.extend(bytes.iter().take_while(|&&byte| byte == 0).map(|_| 0));
-    digits.into_iter().rev().filter_map(|digit| char::from_digit(digit, 36))
+
+    /// Reads a host name backwards. That proves nothing of whose an object is.
+    pub fn to_virtual(self, host_name: &str) -> Origin<'_> {
+        match self.naming {
+            Naming::Unchanged => Origin::Certain { name: host_name, namespace: "" },
+            Naming::Service if host_name == self.tenant.name => {
+                Origin::Certain { name: "kubernetes", namespace: "default" }
+            }
+            _ if host_name.len() > LONGEST => Origin::Foreign,
+            Naming::Short | Naming::Tokens => Origin::Uncertain { name_prefix: "", likeliest: None },
+            Naming::Namespaced | Naming::Service => self.read(host_name, host_name),
+            Naming::Cluster => {
+                host_name.strip_prefix(CLUSTER_PREFIX).map_or(Origin::Foreign, |rest| self.read(host_name, rest))
+            }
+        }
+    }
+
+    /// Whether `text` is spelt as the host name of an object in `namespace`.
+    pub fn is_spelt_for(self, text: &str, namespace: &str) -> bool {
+        text.ends_with(&[JOINT, namespace, JOINT, &self.tenant.name].concat())
+    }
+
+    /// `body` starts with the virtual name. Each way to cut it is tried by mapping it forwards again.
+    fn read<'h>(self, host_name: &str, body: &'h str) -> Origin<'h> {
+        let ends = cuts(body).filter(|(_, rest)| self.tenant.name.starts_with(head_of_fitted(rest).unwrap_or(rest)));
+        let mut readings = ends
+            .flat_map(|(start, _)| cuts(start))
+            .filter(|(name, namespace)| self.to_host(name, namespace) == host_name)
+            .filter(|(_, namespace)| self.naming.is_namespaced() || *namespace == self.tenant.namespace);
+        let head = head_of_fitted(body).filter(|_| host_name.len() >= LONGEST - 1);
+        match (readings.next(), readings.last(), head) {
+            (Some((name, namespace)), None, _) => Origin::Certain { name, namespace: self.naming.namespace(namespace) },
+            (Some((name_prefix, _)), likeliest, _) => Origin::Uncertain { name_prefix, likeliest },
+            (None, _, Some(head)) => {
+                let before_joint = cuts(head).next().map(|(name, _)| name).or_else(|| head.strip_suffix("-x"));
+                Origin::Uncertain {
+                    name_prefix: before_joint.or(head.strip_suffix('-')).unwrap_or(head),
+                    likeliest: None,
+                }
+            }
+            (None, _, None) => Origin::Foreign,
+        }
+    }
+}
+
+/// What stands before and after each `-x-`, also where two overlap.
+fn cuts(text: &str) -> impl Iterator<Item = (&str, &str)> {
+    text.match_indices('-').filter_map(|(at, _)| Some((text.get(..at)?, text.get(at..)?.strip_prefix(JOINT)?)))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    #[test]
+    fn a_plain_name_is_certain_and_another_tenants_is_foreign() {
+        let tenant = TenantId::new("dev", "team-a").unwrap();
+        let read = |naming, host_name| tenant.names(naming).to_virtual(host_name);
+        assert_eq!(read(Naming::Namespaced, "web-x-shop-x-dev"), Origin::Certain { name: "web", namespace: "shop" });
+        assert_eq!(
+            read(Naming::Cluster, "vcluster-a-x-b-x-team-a-x-dev"),
+            Origin::Certain { name: "a-x-b", namespace: "" }
+        );
+        let likeliest = Some(("a-x-b", "c"));
+        assert_eq!(read(Naming::Namespaced, "a-x-b-x-c-x-dev"), Origin::Uncertain { name_prefix: "a", likeliest });
+        for foreign in ["web-x-shop-x-prod", "web-x-dev", "dev", &"a".repeat(63)] {
+            assert_eq!(read(Naming::Namespaced, foreign), Origin::Foreign, "{foreign}");
+        }
+    }
+
+    #[test]
+    fn reading_a_host_name_backwards_never_rules_out_its_object() {
+        let config = ProptestConfig { cases: 4000, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() };
+        let (name, label) = ("[ax]([-.]?[ax]){0,45}", "[ax](-?[ax]){0,20}");
+        proptest!(config, |(name in name, namespace in label, tenant in label, is_cluster: bool)| {
+            let (tenant, naming) = (TenantId::new(&tenant, &namespace).unwrap(), if is_cluster { Naming::Cluster } else { Naming::Namespaced });
+            match tenant.names(naming).to_virtual(&tenant.names(naming).to_host(&name, &namespace)) {
+                Origin::Certain { name: read, namespace: within } => prop_assert_eq!((read, within), (&*name, naming.namespace(&namespace))),
+                Origin::Uncertain { name_prefix, .. } => prop_assert!(name.starts_with(name_prefix) && !name_prefix.is_empty()),
+                Origin::Foreign => prop_assert!(false, "foreign"),
+            }
+        });
+    }
 }

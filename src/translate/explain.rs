@@ -15,13 +15,14 @@ pub fn changes(
     before: &Node<'_>,
     place: &Edit<'_, '_>,
     rule: &str,
-    is_secret: bool,
+    is_shown: fn(&[&str]) -> bool,
     allowance: &Allowance,
 ) -> Result<Vec<Change>> {
     let mut changes = Vec::new();
     compare(before, place.node(), place.view().trail(), &mut |path, before, after| {
         let path = path.within_object();
-        let masked = is_secret && !is_public(rule, &path);
+        let keys = Step::all(&path).filter_map(|step| if let Step::Key(key) = step { Some(key) } else { None });
+        let masked = !is_shown(&keys.collect::<Vec<_>>());
         let show = |node: &Node<'_>| match node {
             Node::Null => String::new(),
             _ if masked => MASK.to_owned(),
@@ -33,11 +34,6 @@ pub fn changes(
         Ok(())
     })?;
     Ok(changes)
-}
-
-/// A Secret's values also turn up in kubectl's last-applied annotation, and wherever a patch copies them.
-fn is_public(rule: &str, path: &str) -> bool {
-    matches!(rule, "identity" | "labels.isolate") || path == "type"
 }
 
 type Report<'r> = dyn FnMut(&Trail<'_>, &Node<'_>, &Node<'_>) -> Result<()> + 'r;

@@ -1,10 +1,12 @@
 //! Labels, annotations and identity: the same for every kind.
 
-use super::{Kind, Pass, limits, selectors};
+use super::{Pass, limits, selectors};
 use crate::{
     error::Result,
+    kinds::Kind,
     object::{Edit, Map, Node, Object, Text, node},
-    tenant::{Tenant, is_dns_label, keys},
+    rules::Tenant,
+    tenant::{is_dns_label, keys},
 };
 
 /// The object without its status, and without the metadata that belongs to the virtual cluster.
@@ -103,13 +105,14 @@ pub fn stamp_labels<'a>(pass: &Pass<'a>, holder: &mut Edit<'_, 'a>, namespace: O
 /// Says what the copy is called, whose it is, and of what.
 pub fn stamp_identity<'a>(pass: &mut Pass<'a>, root: &mut Edit<'_, 'a>) -> Result<()> {
     let (source, tenant, naming) = (pass.source, &pass.tenant.id, pass.coverage.naming);
-    let host_name = naming.host_name(tenant, &source.name, &source.namespace);
+    let names = tenant.names(naming);
+    let host_name = names.to_host(&source.name, &source.namespace);
     let present = |text: &'a str| Some(text).filter(|text| !text.is_empty());
     let group_version = if source.group().is_empty() { ["/", &source.api_version] } else { ["", &source.api_version] };
     let identity = [
         (keys::MANAGED_ANNOTATIONS, Node::from(copied_annotation_keys(pass))),
         (keys::OBJECT_HOST_NAME, host_name.clone().into()),
-        (keys::OBJECT_HOST_NAMESPACE, present(naming.host_namespace(tenant)).into()),
+        (keys::OBJECT_HOST_NAMESPACE, present(names.host_namespace()).into()),
         (keys::OBJECT_KIND, [group_version[0], group_version[1], ", Kind=", &source.kind].concat().into()),
         (keys::OBJECT_NAME, source.name.clone().into()),
         (keys::OBJECT_NAMESPACE, present(naming.namespace(&source.namespace)).into()),
@@ -127,7 +130,7 @@ pub fn stamp_identity<'a>(pass: &mut Pass<'a>, root: &mut Edit<'_, 'a>) -> Resul
     root.set("apiVersion", source.api_version.clone())?;
     root.set("kind", source.kind.clone())?;
     root.set("metadata.name", host_name)?;
-    root.set("metadata.namespace", present(naming.host_namespace(tenant)))?;
+    root.set("metadata.namespace", present(names.host_namespace()))?;
     if naming.is_namespaced() {
         root.set("metadata.ownerReferences", owner_references(pass, controller_of(source)?.is_some()))?;
     }

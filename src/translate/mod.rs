@@ -1,34 +1,28 @@
 //! What an object's copy on the host should be.
 //!
-//! One engine serves every kind: it reads the kind's table ([`Kind`]) and the operator's `resources` entry, which
+//! One engine serves every kind: it reads the kind's table ([`crate::kinds::Kind`]) and the operator's `resources` entry, which
 //! have the same form. Only real logic, such as a pod's DNS or tokens, is code.
 
 mod explain;
-mod kind;
-mod kinds;
-mod limits;
-mod metadata;
+pub mod limits;
+pub mod metadata;
 mod notes;
 mod pass;
 mod patches;
-mod pod;
-mod references;
-mod selectors;
+pub mod pod;
+pub mod references;
+pub mod selectors;
 
-pub use kind::{Coverage, Kind, Lifecycle, Naming, Presence, Status};
-pub use kinds::service::{chosen_node_ports, is_api_service, port_protocol};
-pub use metadata::{crosses_to_host, is_enforced_label, is_identity_annotation};
 pub use notes::{Change, Notes, PodToken, Reference, TokenDestination};
 pub use pass::{Pass, Purpose};
-pub use pod::tokens::{TOKENS_OF, token_secret_name};
 
 use crate::{
     context::{Cluster, Related},
-    error::{Error, Reason, Result},
+    error::{Error, Result},
     finding::Finding,
+    kinds::{Coverage, naming_of, unknown_kind},
     object::{Edit, Node, Object, ObjectRef, group_of},
-    rules::{ReferenceField, SelectorField},
-    tenant::Tenant,
+    rules::{ReferenceField, SelectorField, Tenant},
 };
 
 /// A copy as the host should get it, and what was learnt on the way.
@@ -103,19 +97,9 @@ pub fn host_ref(tenant: &Tenant, virtual_object: &ObjectRef, field: &str) -> Res
     if name.is_empty() {
         return Err(Error::invalid(format!("{field}.name"), "is required; set it"));
     }
-    let group = group_of(api_version);
-    let naming = match Coverage::find(tenant, group, kind) {
-        Some(coverage) => coverage.naming,
-        None if (group, kind.as_str()) == ("", "Node") => Naming::Unchanged,
-        None => return Err(unknown_kind(format!("{field}.kind"), api_version, kind)),
-    };
-    let namespace = if namespace.is_empty() { "default" } else { namespace };
-    let is_api_service = group.is_empty() && is_api_service(kind, namespace, name);
-    let name = if is_api_service { tenant.id.name().to_owned() } else { naming.host_name(&tenant.id, name, namespace) };
-    Ok(ObjectRef { name, ..ObjectRef::new(api_version, kind, naming.host_namespace(&tenant.id), "") })
-}
-
-fn unknown_kind(field: String, api_version: &str, kind: &str) -> Error {
-    let message = format!("no rule covers {kind:.100} of {api_version:.300}; add it to `resources` in the rules file");
-    Error::new(Reason::UnknownKind, field, message)
+    let naming = naming_of(tenant, group_of(api_version), kind)
+        .ok_or_else(|| unknown_kind(format!("{field}.kind"), api_version, kind))?;
+    let names = tenant.id.names(naming);
+    let name = names.to_host(name, if namespace.is_empty() { "default" } else { namespace });
+    Ok(ObjectRef { name, ..ObjectRef::new(api_version, kind, names.host_namespace(), "") })
 }

@@ -1,9 +1,12 @@
 //! What a translation reports besides the copy.
 
+use std::collections::BTreeMap;
+
 use crate::{
     context::Need,
     finding::Finding,
     object::{Node, Object, ObjectRef, Text},
+    tenant::Names,
 };
 
 /// What a translation learnt on the way.
@@ -14,7 +17,7 @@ pub struct Notes<'a> {
     /// Fields of the request's `cluster` that the copy lacks.
     pub missing_from_cluster: Vec<&'static str>,
     /// Objects that the copy names.
-    pub references: Vec<Reference>,
+    pub references: References,
     /// Tokens that a new pod reads.
     pub tokens: Vec<PodToken>,
     /// The Secret that holds them, under `pods.tokensInSecrets`.
@@ -45,7 +48,6 @@ impl Notes<'_> {
         }
         sort_and_dedup(&mut self.needs);
         sort_and_dedup(&mut self.missing_from_cluster);
-        sort_and_dedup(&mut self.references);
         if !self.is_incomplete() {
             return;
         }
@@ -59,8 +61,30 @@ impl Notes<'_> {
 
 const NEEDS_NAMED: usize = 10;
 
+/// The objects that the translated one names, each once and in order.
+#[derive(Debug, Default)]
+pub struct References(BTreeMap<String, Reference>);
+
+impl References {
+    /// Notes the virtual object with this API version, kind, namespace and name, and gives its host name.
+    pub fn add(&mut self, names: Names<'_>, object @ [api_version, kind, namespace, name]: [&str; 4]) -> &str {
+        let reference = self.0.entry(object.join("\0")).or_insert_with(|| Reference {
+            virtual_object: ObjectRef::new(api_version, kind, namespace, name),
+            host_object: ObjectRef {
+                name: names.to_host(name, namespace),
+                ..ObjectRef::new(api_version, kind, names.host_namespace(), "")
+            },
+        });
+        &reference.host_object.name
+    }
+
+    pub fn into_vec(self) -> Vec<Reference> {
+        self.0.into_values().collect()
+    }
+}
+
 /// An object that the translated one names, and so should be synced first.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Reference {
     /// Its name in the virtual cluster.
     pub virtual_object: ObjectRef,

@@ -2,13 +2,14 @@
 
 use std::fmt;
 
-use super::{Coverage, Notes, explain};
+use super::{Notes, explain};
 use crate::{
     context::{Address, Cluster, Lookup, Need, Related},
     error::Result,
     finding::Finding,
+    kinds::Coverage,
     object::{Edit, Object, ObjectRef, Text, Trail},
-    tenant::Tenant,
+    rules::Tenant,
 };
 
 /// What a copy is for, which decides how much context it needs.
@@ -30,14 +31,14 @@ pub enum Purpose<'a> {
 /// What every rewrite reads, and where it leaves its notes.
 #[derive(Debug)]
 pub struct Pass<'a> {
-    pub(super) tenant: &'a Tenant,
-    pub(super) coverage: Coverage<'a>,
+    pub tenant: &'a Tenant,
+    pub coverage: Coverage<'a>,
     /// The virtual object, as the tenant wrote it.
-    pub(super) source: &'a Object<'a>,
-    pub(super) purpose: Purpose<'a>,
-    pub(super) related: Related<'a>,
-    pub(super) cluster: Option<&'a Cluster>,
-    pub(super) notes: Notes<'a>,
+    pub source: &'a Object<'a>,
+    pub purpose: Purpose<'a>,
+    pub related: Related<'a>,
+    pub cluster: Option<&'a Cluster>,
+    pub notes: Notes<'a>,
     explain: bool,
 }
 
@@ -59,13 +60,13 @@ impl<'a> Pass<'a> {
         Self { explain, ..self }
     }
 
-    pub(super) fn finish(mut self) -> Notes<'a> {
+    pub fn finish(mut self) -> Notes<'a> {
         self.notes.settle();
         self.notes
     }
 
     /// Runs one named rewrite. Explaining compares before and after, so a rewrite needs no code for it. Rules do not nest.
-    pub(super) fn rule(
+    pub fn rule(
         &mut self,
         name: &str,
         place: &mut Edit<'_, 'a>,
@@ -77,28 +78,28 @@ impl<'a> Pass<'a> {
         self.spend(place.node().weight(), "explain")?;
         let before = place.node().clone();
         rewrite(self, place)?;
-        let is_secret = self.source.is("", "Secret");
-        self.notes.changes.extend(explain::changes(&before, place, name, is_secret, self.related.allowance)?);
+        let is_shown = self.coverage.kind.is_shown;
+        self.notes.changes.extend(explain::changes(&before, place, name, is_shown, self.related.allowance)?);
         Ok(())
     }
 
     /// Pays for work that can be far more than the size of `field`.
-    pub(super) fn spend(&self, units: usize, field: impl fmt::Display) -> Result<()> {
+    pub fn spend(&self, units: usize, field: impl fmt::Display) -> Result<()> {
         self.related.allowance.spend(units, field)
     }
 
     /// The virtual namespace.
-    pub(super) fn namespace(&self) -> &'a str {
+    pub fn namespace(&self) -> &'a str {
         &self.source.namespace
     }
 
     /// The host's copy, in an update.
-    pub(super) fn current(&self) -> Option<&'a Object<'a>> {
+    pub fn current(&self) -> Option<&'a Object<'a>> {
         if let Purpose::Update(current) = self.purpose { Some(current) } else { None }
     }
 
     /// One virtual object. Asks for it if the caller has not looked.
-    pub(super) fn look_up(&mut self, wanted: ObjectRef) -> Result<Lookup<&'a Object<'a>>> {
+    pub fn look_up(&mut self, wanted: ObjectRef) -> Result<Lookup<&'a Object<'a>>> {
         let wanted = Need::from(wanted);
         let lookup = self.related.get(&wanted)?;
         if matches!(lookup, Lookup::Unknown) {
@@ -108,7 +109,7 @@ impl<'a> Pass<'a> {
     }
 
     /// All virtual objects that match. Asks for them, and gives `None`, if the caller has not looked.
-    pub(super) fn look_up_all(&mut self, wanted: ObjectRef) -> Result<Option<Vec<&'a Object<'a>>>> {
+    pub fn look_up_all(&mut self, wanted: ObjectRef) -> Result<Option<Vec<&'a Object<'a>>>> {
         let wanted = Need::from(wanted);
         if self.related.covers(&wanted)? {
             return self.related.matching(&wanted.objects).map(Some);
@@ -118,17 +119,17 @@ impl<'a> Pass<'a> {
     }
 
     /// The object's virtual Namespace.
-    pub(super) fn look_up_namespace(&mut self) -> Result<Lookup<&'a Object<'a>>> {
+    pub fn look_up_namespace(&mut self) -> Result<Lookup<&'a Object<'a>>> {
         self.look_up(ObjectRef::new("v1", "Namespace", "", self.namespace()))
     }
 
     /// The address of the tenant's DNS Service, without which the copy is only a preview.
-    pub(super) fn dns_ip(&mut self) -> Option<&'a Address> {
+    pub fn dns_ip(&mut self) -> Option<&'a Address> {
         self.cluster.and_then(|cluster| cluster.dns_ip.as_ref()).or_else(|| self.lacks("dns_ip"))
     }
 
     /// Likewise, of its API Service.
-    pub(super) fn kubernetes_ip(&mut self) -> Option<&'a Address> {
+    pub fn kubernetes_ip(&mut self) -> Option<&'a Address> {
         self.cluster.and_then(|cluster| cluster.kubernetes_ip.as_ref()).or_else(|| self.lacks("kubernetes_ip"))
     }
 
@@ -138,13 +139,13 @@ impl<'a> Pass<'a> {
     }
 
     /// The host's key for a label key of the tenant's.
-    pub(super) fn host_key(&mut self, key: Text<'a>) -> Text<'a> {
+    pub fn host_key(&mut self, key: Text<'a>) -> Text<'a> {
         self.notes.label_keys.push(key.clone());
         self.tenant.host_key(&key).map_or(key, Text::Owned)
     }
 
     /// Tells the tenant that it gets something other than it asked for at `place`.
-    pub(super) fn warn(&mut self, code: &'static str, place: &Trail<'_>, message: impl Into<String>) {
+    pub fn warn(&mut self, code: &'static str, place: &Trail<'_>, message: impl Into<String>) {
         self.notes.findings.push(Finding::warning(code, place.within_object(), message));
     }
 }

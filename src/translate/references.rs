@@ -2,16 +2,14 @@
 
 use std::borrow::Cow;
 
-use super::{Coverage, Naming, Pass, Reference};
+use super::Pass;
 use crate::{
     error::Result,
-    object::{Edit, ObjectRef, Path},
+    kinds::{built_in, naming_of},
+    object::{Edit, Path},
     rules::ReferenceField,
+    tenant::Naming,
 };
-
-/// A container often reads many keys of one Secret, so this many are searched before one more is made.
-/// It is only a shortcut: the notes drop all duplicates in the end.
-const RECENT_REFERENCES: usize = 16;
 
 /// A table entry for a string that names an object of a core kind in the same namespace.
 pub const fn named(path: &'static str, kind: &'static str) -> ReferenceField {
@@ -102,31 +100,17 @@ pub fn rename_typed<'a>(pass: &mut Pass<'a>, place: &mut Edit<'_, 'a>, group_pat
 /// A kind that no rule covers is taken to be namespaced: left as written, its name would reach the host's own objects.
 pub fn host_name(pass: &mut Pass<'_>, Target { group, kind }: Target<'_>, name: &str, namespace: &str) -> String {
     let tenant = &pass.tenant.id;
-    let coverage = Coverage::find(pass.tenant, group, kind);
-    let naming = match (coverage, group, kind) {
-        (Some(coverage), ..) => coverage.naming,
+    let naming = match (naming_of(pass.tenant, group, kind), group, kind) {
+        (Some(naming), ..) => naming,
         (None, "", "Namespace") => return tenant.namespace().to_owned(),
-        (None, "", "Node") => Naming::Unchanged,
         (None, "snapshot.storage.k8s.io", "VolumeSnapshotContent") => Naming::Cluster,
         (None, ..) => Naming::Namespaced,
     };
     // Only the caller knows in which version it serves a custom kind.
-    let api_version = match (coverage.map_or("", |coverage| coverage.kind.api_version), group) {
-        ("", "") => Cow::Borrowed("v1"),
-        ("", group) => Cow::Owned(format!("{group}/")),
-        (known, _) => Cow::Borrowed(known),
+    let api_version = match (built_in(group, kind), group) {
+        (Some(kind), _) => Cow::Borrowed(kind.api_version),
+        (None, "") => Cow::Borrowed("v1"),
+        (None, group) => Cow::Owned(format!("{group}/")),
     };
-    let namespace = naming.namespace(namespace);
-    let is_same = |Reference { virtual_object: seen, .. }: &&Reference| {
-        seen.name == name && seen.kind == kind && seen.namespace == namespace && seen.api_version == api_version
-    };
-    if let Some(repeated) = pass.notes.references.iter().rev().take(RECENT_REFERENCES).find(is_same) {
-        return repeated.host_object.name.clone();
-    }
-    let host_name = naming.host_name(tenant, name, namespace);
-    pass.notes.references.push(Reference {
-        virtual_object: ObjectRef::new(&api_version, kind, namespace, name),
-        host_object: ObjectRef::new(&api_version, kind, naming.host_namespace(tenant), &host_name),
-    });
-    host_name
+    pass.notes.references.add(tenant.names(naming), [&api_version, kind, naming.namespace(namespace), name]).to_owned()
 }

@@ -15,6 +15,53 @@
   hostEdit: {metadata: {namespace: team-b}}
   expect: {action: Skip}
 
+- name: and one that a host's operator made from our copy of another kind, with that copy's annotations
+  gone: true
+  object: *secret
+  hostEdit: {metadata: {annotations: {vcluster.loft.sh/object-kind: "example.com/v1, Kind=Secret"}}}
+  expect: {action: Skip}
+
+- name: or with only some of them
+  gone: true
+  object: *secret
+  hostEdit: &made_by_an_operator
+    metadata:
+      annotations: {vcluster.loft.sh/object-kind: null}
+      ownerReferences: [{apiVersion: example.com/v1, kind: Vault, name: tls-x-shop-x-a, uid: other}]
+  expect: {action: Skip}
+
+- {name: which is not updated either, object: *secret, hostEdit: *made_by_an_operator, expect: {error: NOT_OURS}}
+
+- name: and one that was replicated from another host namespace
+  gone: true
+  object: *secret
+  hostEdit: {metadata: {annotations: {vcluster.loft.sh/object-host-namespace: team-b}}}
+  expect: {action: Skip}
+
+- name: and a copy that a host's controller has taken over
+  gone: true
+  object: *secret
+  hostEdit: &taken_over {metadata: {ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: web, uid: other, controller: true}]}}
+  expect: {action: Skip}
+
+- {name: which still follows its object, object: *secret, hostEdit: *taken_over, edit: {data: {key: dHdv}}, expect: {action: Update}}
+- {name: but no later one, object: *secret, hostEdit: *taken_over, edit: {metadata: {uid: second}}, expect: {error: NOT_OURS}}
+
+- name: a pod goes even so
+  gone: true
+  object: {apiVersion: v1, kind: Pod, metadata: {name: web}}
+  hostEdit: *taken_over
+  expect: {writes: [Host Delete Pod]}
+
+- name: so does a copy in another version of its kind, or one whose controller is the tenant's Service
+  gone: true
+  object: *secret
+  hostEdit:
+    metadata:
+      annotations: {vcluster.loft.sh/object-kind: "/v2, Kind=Secret"}
+      ownerReferences: [{apiVersion: v1, kind: Service, name: a, uid: other, controller: true}]
+  expect: {writes: [Host Delete Secret]}
+
 - name: a token Secret lives as long as its pod
   gone: true
   object: &tokens {apiVersion: v1, kind: Secret, metadata: {name: web-sa-token}}

@@ -9,3 +9,4 @@ mod kinds;
 mod scheduling;
 #[cfg(feature = "unstable-internals")]
 mod tokens;
+mod upgrade;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::server::{Server, request};
+use crate::support::server::{Refused, Server, request};
 
 fn pod(spec: &Value) -> Value {
     json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "web"}, "spec": spec})
@@ -53,4 +53,54 @@ fn a_service_that_would_multiply_is_refused_before_its_variables_are_made() {
     assert_eq!(translate(253, 25_000), Ok(()));
     assert_eq!(translate(254, 1), Err(("INVALID_FIELD".into(), "related[0].metadata.name".into())));
     assert_eq!(translate(1, 25_001), Err(("TOO_LARGE".into(), "related[0].spec.ports".into())));
+}
+
+/// Whether a call was refused for the work that it would cause, and not for its size.
+fn is_past_its_allowance(refused: &Refused) -> bool {
+    refused.reason == "TOO_LARGE" && refused.message.contains("multiplies")
+}
+
+fn object(api_version: &str, kind: &str, namespace: &str, name: &str, spec: &Value) -> Value {
+    json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name, "namespace": namespace}, "spec": spec})
+}
+
+#[test]
+fn a_product_of_two_lists_is_answered_while_small_and_refused_once_large() {
+    const GATEWAY_API: &str = "gateway.networking.k8s.io/v1";
+    let parents_by_listeners = |count: usize| {
+        let spec = json!({"parentRefs": vec![json!({"name": "edge"}); 32]});
+        let listeners = json!({"listeners": vec![json!({"name": "l"}); 8 * count]});
+        request(&object(GATEWAY_API, "HTTPRoute", "shop", "web", &spec)).related(&[object(
+            GATEWAY_API,
+            "Gateway",
+            "shop",
+            "edge",
+            &listeners,
+        )])
+    };
+    let backends_by_grants = |count: usize| {
+        let spec = json!({"rules": [{"backendRefs": vec![json!({"name": "db", "namespace": "bank"}); count]}]});
+        let from = json!({"group": "gateway.networking.k8s.io", "kind": "HTTPRoute", "namespace": "shop"});
+        let grant = json!({"from": [from], "to": vec![json!({"kind": "Service"}); count]});
+        request(&object(GATEWAY_API, "HTTPRoute", "shop", "web", &spec)).related(&[object(
+            GATEWAY_API,
+            "ReferenceGrant",
+            "bank",
+            "all",
+            &grant,
+        )])
+    };
+    let terms_by_namespaces = |count: usize| {
+        let term = json!({"labelSelector": {}, "namespaces": ["a"], "namespaceSelector": {"matchLabels": {"a": "b"}}});
+        let terms = json!({"requiredDuringSchedulingIgnoredDuringExecution": vec![term; count]});
+        let namespaces: Vec<_> =
+            (0..count).map(|n| object("v1", "Namespace", "", &format!("n{n}"), &Value::Null)).collect();
+        request(&pod(&json!({"affinity": {"podAffinity": terms}}))).related(&namespaces)
+    };
+    let server = Server::start();
+    for product in [&parents_by_listeners as &dyn Fn(_) -> _, &backends_by_grants, &terms_by_namespaces] {
+        server.client().translate(product(64).explained()).unwrap();
+        let refused = server.client().translate(product(1000).explained()).unwrap_err();
+        assert!(is_past_its_allowance(&refused), "{refused:?}");
+    }
 }

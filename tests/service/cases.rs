@@ -14,15 +14,18 @@ use crate::support::{
 };
 
 macro_rules! case_files {
-    ($($file:ident),*) => {$(
-        #[test]
-        fn $file() {
-            run(stringify!($file));
-        }
-    )*};
+    ($($file:ident),*) => {
+        pub const FILES: &[&str] = &[$(stringify!($file)),*];
+        $(
+            #[test]
+            fn $file() {
+                run(stringify!($file));
+            }
+        )*
+    };
 }
 
-case_files!(kinds, pods, pod_updates, metadata, services, references, deletion, to_virtual, resources);
+case_files!(kinds, pods, pod_updates, metadata, secrets, services, references, deletion, to_virtual, resources);
 
 /// One server for each rules file.
 #[derive(Default)]

@@ -8,6 +8,7 @@ mod amplification;
 mod cases;
 mod cli;
 mod docs;
+mod needs;
 mod promises;
 mod reload;
 mod routes;

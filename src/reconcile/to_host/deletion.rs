@@ -1,52 +1,83 @@
 //! When one side is deleted or replaced.
 
 use crate::{
-    context::{Cluster, Lookup, Need, Related},
     error::{Error, Reason, Result},
-    object::{Map, Node, Object, ObjectRef},
+    kinds::{Coverage, Flow, Kind},
+    object::{Node, Object},
     reconcile::{
-        Action, Answer, Request, Side, Write,
+        Action, Answer, Request, Side,
         ownership::{self, is_of_earlier_object},
-        plan::{Plan, delete, grace_seconds},
+        plan::delete,
     },
-    tenant::{Tenant, keys},
-    translate::{Coverage, Kind, Lifecycle, TOKENS_OF, token_secret_name},
+    rules::Tenant,
 };
 
-/// The answer for a host object whose virtual object is gone.
-pub fn source_is_gone<'a>(tenant: &Tenant, related: Related<'_>, current: &'a Object<'a>) -> Result<Answer<'a>> {
-    let coverage = Coverage::of(tenant, current)?;
-    if let Some(pod) = pod_of_token_secret(tenant, current).map(Need::from) {
-        return match related.get(&pod)? {
-            Lookup::Found(_) => Ok(Answer::only(Action::Skip)),
-            Lookup::Absent => delete(Side::Host, current, None),
-            Lookup::Unknown => Ok(Answer::needing(pod)),
-        };
-    }
-    let is_ours = coverage.kind.lifecycle != Lifecycle::Workload
-        && ownership::original_of(&tenant.id, coverage.naming, current).is_some();
-    if is_ours { delete(Side::Host, current, None) } else { Ok(Answer::only(Action::Skip)) }
+/// An answer that stands in for the usual one, if the kind has one for this object.
+pub type Instead<'a> = Result<Option<Answer<'a>>>;
+
+/// How a kind's objects end.
+#[derive(Debug, Clone, Copy)]
+pub struct Deletion {
+    /// For a virtual object that has no copy, instead of making one.
+    pub without_copy: for<'a> fn(&Tenant, &Request<'_>, &'a Object<'a>) -> Instead<'a>,
+    /// For a virtual object and its copy, instead of an update. Without it, a terminating copy is waited for.
+    pub with_copy: for<'a> fn(&'a Object<'a>, &'a Object<'a>) -> Instead<'a>,
+    /// For a host object that has no virtual one, instead of deleting it if it is a copy.
+    pub without_source: for<'a> fn(&Tenant, &Request<'_>, &'a Object<'a>) -> Instead<'a>,
+    /// Whether a copy goes with its object even if a controller of the host has taken it over.
+    pub overrules_host_controller: bool,
 }
 
-/// A token Secret has no virtual object of its own, and lives as long as its pod.
-fn pod_of_token_secret(tenant: &Tenant, secret: &Object<'_>) -> Option<ObjectRef> {
-    let (pod, namespace) = (secret.annotation(TOKENS_OF)?, secret.label(keys::NAMESPACE)?);
-    let is_ours = secret.is("", "Secret")
-        && !pod.is_empty()
-        && secret.label(keys::MANAGED_BY) == Some(tenant.id.name())
-        && secret.namespace == tenant.id.namespace()
-        && secret.name == token_secret_name(&tenant.id, pod, namespace);
-    is_ours.then(|| ObjectRef::new("v1", "Pod", namespace, pod))
+impl Deletion {
+    /// The copy goes when its object is gone.
+    pub const PLAIN: Self = Self {
+        without_copy: |_, _, _| Ok(None),
+        with_copy: |_, _| Ok(None),
+        without_source: |_, _, _| Ok(None),
+        overrules_host_controller: false,
+    };
+
+    /// No copy is made for a terminating object: the host would provision storage that nobody wants.
+    pub const OF_STORAGE: Self = Self {
+        without_copy: |_, _, source| Ok(source.is_terminating().then(|| Answer::only(Action::Skip))),
+        ..Self::PLAIN
+    };
+}
+
+/// When a kind's copy is deleted, to be made again.
+#[derive(Debug, Clone, Copy)]
+pub enum Replacement {
+    /// When its object has a new uid.
+    OnNewUid,
+    /// Also when a field changes that the host keeps fixed. For what is cheap to make again.
+    OnAnyConflict,
+    /// Never: a later object of the same name takes it over.
+    Never,
+    /// Never, as it holds data. A later object takes it over only if the wanted copy asks for the data of the held one.
+    HoldsData(fn(wanted: &Node<'_>, held: &Node<'_>) -> bool),
+}
+
+/// The answer for a host object whose virtual object is gone.
+pub fn source_is_gone<'a>(tenant: &Tenant, request: &Request<'_>, current: &'a Object<'a>) -> Result<Answer<'a>> {
+    let coverage = Coverage::of(tenant, current)?;
+    if let Some(answer) = (coverage.kind.deletion.without_source)(tenant, request, current)? {
+        return Ok(answer);
+    }
+    if matches!(coverage.kind.flow, Flow::ToHost) && ownership::is_orphan(&tenant.id, coverage, request, current) {
+        return delete(Side::Host, current, None);
+    }
+    Ok(Answer::only(Action::Skip))
 }
 
 /// The answer for an object that the host makes for itself: a copy from when it did not must go.
 pub fn stale_copy<'a>(
     tenant: &Tenant,
     coverage: Coverage<'_>,
+    request: &'a Request<'a>,
     source: &Object<'_>,
-    current: Option<&'a Object<'a>>,
 ) -> Result<Answer<'a>> {
-    match current.filter(|current| ownership::check(&tenant.id, coverage.naming, source, current).is_ok()) {
+    match request.current.as_ref().filter(|copy| ownership::check(&tenant.id, coverage, request, source, copy).is_ok())
+    {
         Some(copy) => delete(Side::Host, copy, None),
         None => Ok(Answer::only(Action::Skip)),
     }
@@ -56,70 +87,24 @@ pub fn stale_copy<'a>(
 pub fn instead_of_writing<'a>(
     tenant: &Tenant,
     request: &Request<'_>,
-    lifecycle: Lifecycle,
+    kind: &Kind,
     source: &'a Object<'a>,
     current: Option<&'a Object<'a>>,
-) -> Result<Option<Answer<'a>>> {
-    let Some(current) = current else {
-        // Without `cluster` the caller is no syncer, and only wants to see the pod.
-        let is_syncer = request.cluster.is_some_and(|cluster| *cluster != Cluster::default());
-        return match lifecycle {
-            Lifecycle::Pod if is_syncer => pod_without_copy(tenant, source),
-            // The host would provision storage that nobody wants.
-            Lifecycle::Claim | Lifecycle::Volume if source.is_terminating() => Ok(Some(Answer::only(Action::Skip))),
-            _ => Ok(None),
-        };
-    };
-    let outlives_its_object = matches!(lifecycle, Lifecycle::Service | Lifecycle::Claim | Lifecycle::Volume);
-    let answer = if is_of_earlier_object(source, current) && !outlives_its_object {
-        delete(Side::Host, current, None)
-    } else if lifecycle == Lifecycle::Pod && source.is_terminating() {
-        delete(Side::Host, current, grace_seconds(source)?)
-    } else if lifecycle == Lifecycle::Pod && current.is_terminating() {
-        delete(Side::Virtual, source, grace_seconds(current)?)
-    } else if current.is_terminating() {
-        Ok(Answer::only(Action::Wait))
-    } else {
-        return Ok(None);
-    };
-    answer.map(Some)
+) -> Instead<'a> {
+    let Some(current) = current else { return (kind.deletion.without_copy)(tenant, request, source) };
+    if matches!(kind.replacement, Replacement::OnNewUid | Replacement::OnAnyConflict)
+        && is_of_earlier_object(source, current)
+    {
+        return delete(Side::Host, current, None).map(Some);
+    }
+    let answer = (kind.deletion.with_copy)(source, current)?;
+    Ok(answer.or_else(|| current.is_terminating().then(|| Answer::only(Action::Wait))))
 }
 
-/// A pod runs once: when its copy is gone, it ends too, and its controller makes another.
-fn pod_without_copy<'a>(tenant: &Tenant, pod: &'a Object<'a>) -> Result<Option<Answer<'a>>> {
-    let view = pod.view();
-    let phase = view.text("status.phase")?;
-    if matches!(phase, "Succeeded" | "Failed") {
-        return if pod.is_terminating() { delete(Side::Virtual, pod, Some(0)) } else { Ok(Answer::only(Action::Skip)) }
-            .map(Some);
-    }
-    if pod.is_terminating() || phase == "Running" || view.get("status.startTime")?.is_some() {
-        // A Job's finalizer holds the pod until it has finished.
-        let mut plan = Plan::new(Side::Virtual, pod);
-        plan.step("status", |pod| pod.set("status.phase", "Failed"))?;
-        let mut writes = plan.into_writes();
-        writes.push(Write::delete(Side::Virtual, pod, Some(0))?);
-        return Ok(Some(Answer { writes, ..Answer::only(Action::Delete) }));
-    }
-    let is_unbound = tenant.rules.pods.virtual_scheduler && view.text("spec.nodeName")?.is_empty();
-    Ok(is_unbound.then(|| Answer::only(Action::Wait)))
-}
-
-/// Refuses to hand the data of an earlier claim or volume to a new one, unless that asks for it, as a restored one does.
-pub fn check_same_volume(kind: &Kind, source: &Object<'_>, wanted: &Node<'_>, current: &Object<'_>) -> Result<()> {
-    let is_same = match kind.lifecycle {
-        _ if !is_of_earlier_object(source, current) => true,
-        Lifecycle::Claim => wanted
-            .find("spec.volumeName")
-            .is_some_and(|name| name.as_text() != Some("") && Some(name) == current.tree.find("spec.volumeName")),
-        Lifecycle::Volume => {
-            let fields = wanted.get("spec").and_then(Node::as_map).into_iter().flat_map(Map::iter);
-            let mut fixed = fields.map(|(key, value)| (format!("spec.{key}"), value));
-            fixed.all(|(path, value)| kind.mutable.contains(&path.as_str()) || current.tree.find(&path) == Some(value))
-        }
-        _ => true,
-    };
-    if is_same {
+/// Refuses to hand the data of an earlier object to a new one, unless that asks for it, as a restored one does.
+pub fn check_same_data(kind: &Kind, source: &Object<'_>, wanted: &Node<'_>, current: &Object<'_>) -> Result<()> {
+    let Replacement::HoldsData(is_same) = kind.replacement else { return Ok(()) };
+    if !is_of_earlier_object(source, current) || is_same(wanted, &current.tree) {
         return Ok(());
     }
     let message = format!(

@@ -1,26 +1,35 @@
-//! Everything but metadata and status, for every kind but Pod: a three-way merge by the kind's table.
+//! Everything but metadata and status: a three-way merge by the kind's table.
 
 use super::Update;
 use crate::{
-    object::{Map, Node, patch},
+    error::Result,
+    kinds::Kind,
+    object::{Edit, Map, Node, patch},
     reconcile::ledger::Place,
-    translate::Lifecycle,
 };
 
 /// A custom object with more fields than this is merged as a built-in one is, which bounds its ledger.
 const MOST_FIELDS_TRACKED: usize = 2048;
 
-/// Records the fields of `wanted` and, given the copy's top level, writes those that are news.
-pub fn merge<'a>(update: &mut Update<'a>, wanted: &Node<'a>, copy: Option<&mut Map<'a>>) {
+/// Records the fields of `wanted` and, given the copy, writes those that are news.
+pub fn merge<'a>(
+    update: &mut Update<'a>,
+    wanted: &Node<'a>,
+    copy: Option<&mut Edit<'_, 'a>>,
+    is_deep: bool,
+) -> Result<()> {
     let no_fields = Map::default();
     let fields = wanted.as_map().unwrap_or(&no_fields);
-    let is_deep = update.kind.lifecycle == Lifecycle::Custom && count_fields(wanted) <= MOST_FIELDS_TRACKED;
-    let Some(copy) = copy else {
-        return Merge { update, is_deep, immutable: &[] }.record(fields, Place::FIELDS, "");
+    let is_deep = is_deep && count_fields(wanted) <= MOST_FIELDS_TRACKED;
+    let Some(copy) = copy.map(Edit::map).transpose()? else {
+        Fields { update, is_deep, immutable: &[] }.record(fields, Place::FIELDS, "");
+        return Ok(());
     };
     let held = Node::Map(std::mem::take(copy));
     let immutable = (update.kind.immutable)(&held, wanted);
-    *copy = Merge { update, is_deep, immutable }.fields(fields, held.as_map().unwrap_or(&no_fields), Place::FIELDS, "");
+    *copy =
+        Fields { update, is_deep, immutable }.fields(fields, held.as_map().unwrap_or(&no_fields), Place::FIELDS, "");
+    Ok(())
 }
 
 fn join(parent: &str, key: &str) -> String {
@@ -31,11 +40,12 @@ fn count_fields(node: &Node<'_>) -> usize {
     node.as_map().map_or(0, |fields| fields.iter().map(|(_, value)| 1 + count_fields(value)).sum())
 }
 
-fn is_envelope(parent: &str, key: &str) -> bool {
-    parent.is_empty() && matches!(key, "apiVersion" | "kind" | "metadata" | "status")
+fn is_left_out(kind: &Kind, parent: &str, key: &str) -> bool {
+    parent.is_empty()
+        && (matches!(key, "apiVersion" | "kind" | "metadata" | "status") || kind.merged_apart.contains(&key))
 }
 
-struct Merge<'m, 'a> {
+struct Fields<'m, 'a> {
     update: &'m mut Update<'a>,
     /// Whether objects are merged field by field at every depth.
     is_deep: bool,
@@ -43,7 +53,7 @@ struct Merge<'m, 'a> {
     immutable: &'static [&'static str],
 }
 
-impl<'a> Merge<'_, 'a> {
+impl<'a> Fields<'_, 'a> {
     /// The fields of `value`, if each has a ledger entry of its own.
     fn split<'n>(&self, value: &'n Node<'a>, path: &str) -> Option<&'n Map<'a>> {
         let leads_to_listed = |listed: &&str| listed.strip_prefix(path).is_some_and(|rest| rest.starts_with('.'));
@@ -53,7 +63,8 @@ impl<'a> Merge<'_, 'a> {
     }
 
     fn record(&mut self, fields: &Map<'a>, place: Place, path: &str) {
-        for (key, value) in fields.iter().filter(|(key, value)| !is_envelope(path, key) && !value.is_null()) {
+        let kind = self.update.kind;
+        for (key, value) in fields.iter().filter(|(key, value)| !is_left_out(kind, path, key) && !value.is_null()) {
             let (place, path) = (place.child(key), join(path, key));
             if let Some(fields) = self.split(value, &path) {
                 self.update.ledger.record_split(place);
@@ -67,7 +78,7 @@ impl<'a> Merge<'_, 'a> {
     fn fields(&mut self, wanted: &Map<'a>, held: &Map<'a>, place: Place, path: &str) -> Map<'a> {
         let only_held = held.iter().filter(|(key, _)| wanted.get(key).is_none());
         let merged = wanted.iter().chain(only_held).filter_map(|(key, _)| {
-            let value = if is_envelope(path, key) {
+            let value = if is_left_out(self.update.kind, path, key) {
                 held.get(key).cloned()
             } else {
                 let [wanted, held] = [wanted, held].map(|side| side.get(key).filter(|value| !value.is_null()));

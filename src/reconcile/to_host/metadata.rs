@@ -8,7 +8,7 @@ use crate::{
     object::{Edit, Map, Node, Object, Text},
     reconcile::ledger::Place,
     tenant::{is_always_isolated, keys},
-    translate::{crosses_to_host, is_enforced_label, is_identity_annotation},
+    translate::metadata::{crosses_to_host, is_enforced_label, is_identity_annotation},
 };
 
 const LABELS: &str = "metadata.labels";

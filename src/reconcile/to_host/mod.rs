@@ -4,46 +4,44 @@ mod deletion;
 mod fields;
 mod isolation;
 mod metadata;
-mod pod;
-mod service;
 mod update;
 
-pub use deletion::source_is_gone;
+pub use deletion::{Deletion, Instead, Replacement, source_is_gone};
+pub use update::{Merge, Update};
 
-use super::{Action, Answer, Request, interim, ownership};
+use super::{Action, Answer, Request, ownership};
 use crate::{
     error::Result,
+    kinds::{Coverage, Flow, Presence},
     object::Object,
-    tenant::{Tenant, keys},
-    translate::{self, Coverage, Lifecycle, Pass, Presence, Purpose, Translation},
+    rules::Tenant,
+    tenant::keys,
+    translate::{self, Pass, Purpose, Translation},
 };
-use update::Update;
 
 pub fn sync<'a>(tenant: &'a Tenant, request: &'a Request<'a>, source: &'a Object<'a>) -> Result<Answer<'a>> {
     let coverage = Coverage::of(tenant, source)?;
-    let lifecycle = coverage.kind.lifecycle;
+    let kind = coverage.kind;
     source.view().required_text("metadata.name")?;
-    let current = request.current.as_ref().filter(|_| lifecycle != Lifecycle::Workload);
+    let current = request.current.as_ref().filter(|_| matches!(kind.flow, Flow::ToHost));
 
     if source.label(keys::CONTROLLED_BY).is_some_and(|controller| !controller.is_empty()) {
         return Ok(Answer::only(Action::Skip));
     }
-    match (coverage.kind.presence)(source, request.related)? {
+    match (kind.presence)(source, request.related)? {
         Presence::Copied => {}
         Presence::Skipped => return Ok(Answer::only(Action::Skip)),
         Presence::Needs(need) => return Ok(Answer::needing(need)),
-        Presence::MadeByHost => return deletion::stale_copy(tenant, coverage, source, current),
+        Presence::MadeByHost => return deletion::stale_copy(tenant, coverage, request, source),
     }
     if let Some(current) = current {
-        ownership::check(&tenant.id, coverage.naming, source, current)?;
+        ownership::check(&tenant.id, coverage, request, source, current)?;
     }
-    if let Some(answer) = deletion::instead_of_writing(tenant, request, lifecycle, source, current)? {
+    if let Some(answer) = deletion::instead_of_writing(tenant, request, kind, source, current)? {
         return Ok(answer);
     }
-    if lifecycle == Lifecycle::Service
-        && let Some(whole) = interim::without_interim_state(source)?
-    {
-        // The restored Service lives only in this frame, so the answer must own what it takes from it.
+    if let Some(whole) = (kind.as_written)(source)? {
+        // The restored object lives only in this frame, so the answer must own what it takes from it.
         return write(tenant, request, coverage, &whole, current).map(Answer::into_owned);
     }
     write(tenant, request, coverage, source, current)
@@ -60,11 +58,11 @@ fn write<'a>(
     let pass =
         Pass::new(tenant, coverage, source, purpose, request.related, request.cluster).explaining(request.explain);
     let Translation { copy, notes } = translate::translate(pass)?;
-    if notes.is_incomplete() || coverage.kind.lifecycle == Lifecycle::Workload {
+    if notes.is_incomplete() || matches!(coverage.kind.flow, Flow::Preview) {
         return Ok(Answer { object: Some(copy), ..Answer::only(Action::Preview) }.with(notes));
     }
     let update = Update::new(tenant, coverage.kind, request, source, notes);
     let Some(current) = current else { return update.create(copy) };
-    deletion::check_same_volume(coverage.kind, source, &copy, current)?;
+    deletion::check_same_data(coverage.kind, source, &copy, current)?;
     update.merge_into(&copy, current)
 }

@@ -1,22 +1,52 @@
 //! Merging what the tenant asks for into the host's copy.
 
-use super::{fields, isolation, metadata, pod, service};
+use super::{Replacement, fields, isolation, metadata};
 use crate::{
+    context::Cluster,
     error::{Error, Reason, Result},
     finding::Finding,
+    kinds::Kind,
     object::{Edit, Map, Node, Object},
     reconcile::{
         Answer, Request, Side, Verb, Write,
         ledger::{self, Ledger, Place},
         plan::{Plan, delete},
     },
-    tenant::Tenant,
-    translate::{Kind, Lifecycle, Notes},
+    rules::Tenant,
+    translate::Notes,
 };
 
 /// What an API server allows for the keys and values of all annotations together.
 const MAX_ANNOTATION_BYTES: usize = 256 << 10;
-const RESIZE_IS_STABLE_FROM: u32 = 35;
+
+/// How a kind's fields are merged. Labels and annotations are the same for every kind.
+#[derive(Debug, Clone, Copy)]
+pub struct Merge {
+    /// Draws up the ledger for a new copy.
+    pub record: for<'a> fn(&mut Update<'a>, &Node<'a>) -> Result<()>,
+    /// The writes that create it.
+    pub create: for<'a> fn(&mut Update<'a>, &Node<'a>) -> Result<Vec<Write<'a>>>,
+    /// Adds the patches that bring an existing copy in line, the first of them with [`Update::patch`].
+    pub update: for<'a> fn(&mut Update<'a>, &Node<'a>, &mut Plan<'a>) -> Result<()>,
+}
+
+impl Merge {
+    /// Each top-level field of the object or its `spec` is one value.
+    pub const BY_FIELD: Self = Self {
+        record: |update, wanted| fields::merge(update, wanted, None, false),
+        create: |_, copy| Ok(vec![Write::to(Side::Host, Verb::Create, copy, None)]),
+        update: |update, wanted, plan| update.patch(wanted, plan, |update, copy| update.merge_fields(wanted, copy)),
+    };
+
+    /// Objects merge field by field, and lists are replaced whole.
+    pub const AT_EVERY_DEPTH: Self = Self {
+        record: |update, wanted| fields::merge(update, wanted, None, true),
+        update: |update, wanted, plan| {
+            update.patch(wanted, plan, |update, copy| fields::merge(update, wanted, Some(copy), true))
+        },
+        ..Self::BY_FIELD
+    };
+}
 
 /// The state of one merge.
 ///
@@ -26,76 +56,65 @@ pub struct Update<'a> {
     pub tenant: &'a Tenant,
     pub kind: &'static Kind,
     pub source: &'a Object<'a>,
+    pub cluster: Option<&'a Cluster>,
     pub notes: Notes<'a>,
     pub ledger: Ledger,
-    /// Whether the host changes a running container's resources.
-    pub can_resize: bool,
     /// Whether the tenant changed a field that the host keeps fixed.
     has_conflict: bool,
 }
 
 impl<'a> Update<'a> {
-    pub fn new(
+    pub(super) fn new(
         tenant: &'a Tenant,
         kind: &'static Kind,
-        request: &Request<'_>,
+        request: &Request<'a>,
         source: &'a Object<'a>,
         notes: Notes<'a>,
     ) -> Self {
-        let ledger = request.current.as_ref().map(Ledger::on).unwrap_or_default();
-        let can_resize = request.cluster.is_none_or(|cluster| cluster.host_is_at_least(RESIZE_IS_STABLE_FROM));
-        Self { tenant, kind, source, notes, ledger, can_resize, has_conflict: false }
+        let ledger = request.current.as_ref().map(|copy| Ledger::on(copy, source)).unwrap_or_default();
+        Self { tenant, kind, source, cluster: request.cluster, notes, ledger, has_conflict: false }
     }
 
     /// The answer for an object that has no copy yet.
-    pub fn create(mut self, mut copy: Node<'a>) -> Result<Answer<'a>> {
-        let (source, is_pod) = (self.source, self.kind.lifecycle == Lifecycle::Pod);
+    pub(super) fn create(mut self, mut copy: Node<'a>) -> Result<Answer<'a>> {
         isolation::record(&mut self)?;
         metadata::record(&mut self, &copy);
-        if is_pod {
-            pod::record(&mut self, &copy)?;
-        } else {
-            fields::merge(&mut self, &copy, None);
-        }
-        self.store_ledger(&mut source.edit(&mut copy))?;
-
-        let secret = self.notes.token_secret.take();
-        let mut writes: Vec<_> =
-            secret.iter().map(|it| Write::to(Side::Host, Verb::Create, it, secret.clone())).collect();
-        if is_pod {
-            writes.extend(pod::creation(source, &copy)?);
-        } else {
-            writes.push(Write::to(Side::Host, Verb::Create, &copy, None));
-        }
+        (self.kind.merge.record)(&mut self, &copy)?;
+        self.store_ledger(&mut self.source.edit(&mut copy))?;
+        let writes = (self.kind.merge.create)(&mut self, &copy)?;
         Ok(Answer::create(copy, writes).with(self.notes))
     }
 
     /// The patches that bring `current` in line with `wanted`, or its deletion if it must be replaced instead.
-    pub fn merge_into(mut self, wanted: &Node<'a>, current: &'a Object<'a>) -> Result<Answer<'a>> {
+    pub(super) fn merge_into(mut self, wanted: &Node<'a>, current: &'a Object<'a>) -> Result<Answer<'a>> {
         isolation::record(&mut self)?;
-        let stale_labels = isolation::check_adopted(&self, current)?;
         let mut plan = Plan::new(Side::Host, current);
-        let lifecycle = self.kind.lifecycle;
-        let mut resizes = Vec::new();
-        plan.step("", |copy| {
-            metadata::merge(&mut self, wanted, current, &stale_labels, copy)?;
-            if lifecycle == Lifecycle::Pod {
-                resizes = pod::merge(&mut self, wanted, current, copy)?;
-            } else {
-                fields::merge(&mut self, wanted, Some(copy.map()?));
-            }
-            if lifecycle == Lifecycle::Service {
-                service::keep_allocations(current, copy)?;
-            }
-            self.store_ledger(copy)
-        })?;
-        if self.has_conflict && lifecycle == Lifecycle::Data {
+        (self.kind.merge.update)(&mut self, wanted, &mut plan)?;
+        if self.has_conflict && matches!(self.kind.replacement, Replacement::OnAnyConflict) {
             return delete(Side::Host, current, None);
         }
-        if lifecycle == Lifecycle::Pod {
-            pod::subresources(&mut self, wanted, &resizes, &mut plan)?;
-        }
         Ok(plan.into_answer().with(self.notes))
+    }
+
+    /// Adds the patch of the main resource: the labels and annotations, what `merge` does, and the ledger.
+    pub fn patch(
+        &mut self,
+        wanted: &Node<'a>,
+        plan: &mut Plan<'a>,
+        merge: impl FnOnce(&mut Self, &mut Edit<'_, 'a>) -> Result<()>,
+    ) -> Result<()> {
+        let current = plan.object();
+        let stale_labels = isolation::check_adopted(self, current)?;
+        plan.step("", |copy| {
+            metadata::merge(self, wanted, current, &stale_labels, copy)?;
+            merge(self, copy)?;
+            self.store_ledger(copy)
+        })
+    }
+
+    /// What [`Merge::BY_FIELD`] does to a copy, for a kind that does more besides.
+    pub fn merge_fields(&mut self, wanted: &Node<'a>, copy: &mut Edit<'_, 'a>) -> Result<()> {
+        fields::merge(self, wanted, Some(copy), false)
     }
 
     /// Leaves a wish of the tenant's undone, and says so until it is withdrawn or the copy is replaced.
@@ -108,8 +127,17 @@ impl<'a> Update<'a> {
     }
 
     pub fn store_ledger(&self, copy: &mut Edit<'_, 'a>) -> Result<()> {
-        copy.insert("metadata.annotations", ledger::ANNOTATION, self.ledger.encode())?;
-        let bytes = copy.view().map("metadata.annotations")?.map_or(0, Map::text_bytes);
+        let mut bytes = 0;
+        copy.ensure("metadata.annotations", |annotations| {
+            let annotations = annotations.map()?;
+            self.ledger.store(annotations);
+            // The first format can stand alone, so a copy that has only just room for that goes on working.
+            if annotations.text_bytes() > MAX_ANNOTATION_BYTES {
+                annotations.remove(ledger::SECOND_ANNOTATION);
+            }
+            bytes = Map::text_bytes(annotations);
+            Ok(())
+        })?;
         if bytes <= MAX_ANNOTATION_BYTES {
             return Ok(());
         }

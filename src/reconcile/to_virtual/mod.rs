@@ -1,72 +1,81 @@
 //! From the host to the virtual cluster: only what the host owns flows this way.
 
-mod claim;
-mod event;
-mod node;
-mod pod;
-mod service;
 mod status;
 
-use super::{Action, Answer, Request, Side, ownership, plan::Plan};
+use super::{Action, Answer, Replacement, Request, Side, ownership, plan::Plan};
 use crate::{
     error::Result,
+    kinds::{Coverage, Flow, FromHost, Kind, built_in},
     object::{Edit, Map, Object},
-    tenant::{Tenant, keys},
-    translate::{Coverage, Kind, Lifecycle, Notes, is_api_service},
+    rules::Tenant,
+    tenant::keys,
+    translate::Notes,
 };
 
+/// The state of one pass from a copy to its virtual object. The kind's `way_back` adds the patches.
+pub struct WayBack<'a> {
+    pub tenant: &'a Tenant,
+    pub request: &'a Request<'a>,
+    pub coverage: Coverage<'a>,
+    /// The copy.
+    pub host: &'a Object<'a>,
+    /// The virtual object.
+    pub current: &'a Object<'a>,
+    pub plan: Plan<'a>,
+    pub notes: Notes<'a>,
+}
+
+impl<'a> WayBack<'a> {
+    /// Takes the host's keys, and then its status as `adapt` leaves it.
+    pub fn mirror(&mut self, adapt: impl Fn(&Self, &mut Edit<'_, 'a>) -> Result<()>) -> Result<()> {
+        self.take_keys(|_| Ok(()))?;
+        self.take_status(adapt)
+    }
+
+    /// Adds the patch with the labels and annotations that belong to the host, and with what `more` does.
+    pub fn take_keys(&mut self, more: impl FnOnce(&mut Edit<'_, 'a>) -> Result<()>) -> Result<()> {
+        let mirror_keys = self.keys_mirror();
+        self.plan.step("", |object| mirror_keys(object).and_then(|()| more(object)))
+    }
+
+    /// Sets those keys, for a kind that makes its own patches.
+    pub fn keys_mirror(&self) -> impl Fn(&mut Edit<'_, 'a>) -> Result<()> + use<'a> {
+        let (tenant, kind, host) = (self.tenant, self.coverage.kind, self.host);
+        move |object| mirror_metadata(tenant, kind, host, object)
+    }
+}
+
+fn from_host(object: &Object<'_>) -> Option<FromHost> {
+    if let Flow::FromHost(flow) = built_in(object.group(), &object.kind)?.flow { Some(flow) } else { None }
+}
+
 pub fn sync<'a>(tenant: &'a Tenant, request: &'a Request<'a>, host: &'a Object<'a>) -> Result<Answer<'a>> {
-    let current = request.current.as_ref();
-    if host.is("", "Node") {
-        return node::sync(tenant, host, current);
+    if let Some(flow) = from_host(host) {
+        return (flow.sync)(tenant, request, host);
     }
-    if let Some(fields) = event::Fields::of(host) {
-        return event::sync(tenant, request.related, fields, host, current);
-    }
-    let coverage @ Coverage { kind, .. } = Coverage::of(tenant, host)?;
-    let Some(current) = current.filter(|current| has_copy(kind, current)) else {
-        return Ok(Answer::only(Action::Skip));
-    };
-    ownership::check(&tenant.id, coverage.naming, current, host)?;
-    if kind.lifecycle != Lifecycle::Service && ownership::is_of_earlier_object(current, host) {
+    let coverage @ Coverage { kind, naming, .. } = Coverage::of(tenant, host)?;
+    let has_copy =
+        |it: &&Object<'_>| matches!(kind.flow, Flow::ToHost) && !naming.is_api_service(&it.name, &it.namespace);
+    let Some(current) = request.current.as_ref().filter(has_copy) else { return Ok(Answer::only(Action::Skip)) };
+    ownership::check(&tenant.id, coverage, request, current, host)?;
+    if !matches!(kind.replacement, Replacement::Never) && ownership::is_of_earlier_object(current, host) {
         return Ok(Answer::only(Action::Skip));
     }
 
-    let (mut plan, mut notes) = (Plan::new(Side::Virtual, current), Notes::default());
-    let mirror = |object: &mut Edit<'_, 'a>| mirror_metadata(tenant, kind, host, object);
-    match kind.lifecycle {
-        Lifecycle::Service => service::take_allocations(tenant, request.related, host, current, &mut plan, mirror)?,
-        Lifecycle::Claim => {
-            let volume = claim::volume_name(tenant, request.related, host, current, &mut notes)?;
-            plan.step("", |claim| {
-                mirror(claim).and_then(|()| volume.map_or(Ok(()), |it| claim.set("spec.volumeName", it)))
-            })?;
-        }
-        _ => plan.step("", mirror)?,
-    }
-    if let Some(status) = status::for_virtual_object(tenant, request, coverage, host, current)? {
-        plan.step("status", |object| object.set("status", status))?;
-    }
-    if kind.lifecycle == Lifecycle::Pod {
-        pod::bind(host, current, &mut plan, &mut notes)?;
-    }
+    let (plan, notes) = (Plan::new(Side::Virtual, current), Notes::default());
+    let mut back = WayBack { tenant, request, coverage, host, current, plan, notes };
+    (kind.way_back)(&mut back)?;
+    let WayBack { plan, mut notes, .. } = back;
     notes.settle();
     Ok(if notes.is_incomplete() { Answer::only(Action::Preview) } else { plan.into_answer() }.with(notes))
 }
 
-fn has_copy(kind: &Kind, object: &Object<'_>) -> bool {
-    kind.lifecycle != Lifecycle::Workload && !is_api_service(&object.kind, &object.namespace, &object.name)
-}
-
 /// Deletion is decided in the other direction, for all that has a virtual original.
 pub fn source_is_gone<'a>(tenant: &Tenant, current: &'a Object<'a>) -> Result<Answer<'a>> {
-    if current.is("", "Node") {
-        return node::source_is_gone(current);
+    match from_host(current) {
+        Some(flow) => (flow.source_is_gone)(current),
+        None => Coverage::of(tenant, current).map(|_| Answer::only(Action::Skip)),
     }
-    if event::Fields::of(current).is_none() {
-        Coverage::of(tenant, current)?;
-    }
-    Ok(Answer::only(Action::Skip))
 }
 
 /// Makes the labels and annotations that belong to the host equal to the host's.

@@ -1,65 +1,56 @@
 //! The host's status, in the virtual cluster's terms.
 
-use super::pod;
+use foldhash::HashMap;
+
+use super::WayBack;
 use crate::{
     error::Result,
-    object::{Edit, Node, Object, node},
-    reconcile::Request,
-    tenant::Tenant,
-    translate::{self, Coverage, Lifecycle, Pass, Purpose, Reference, Status},
+    object::{Edit, node},
+    tenant::{Naming, Origin},
+    translate::{self, Pass, Purpose},
 };
 
-/// `None` if the virtual object keeps its status.
-pub fn for_virtual_object<'a>(
-    tenant: &'a Tenant,
-    request: &'a Request<'a>,
-    coverage: Coverage<'a>,
-    host: &'a Object<'a>,
-    current: &'a Object<'a>,
-) -> Result<Option<Node<'a>>> {
-    let (Status::Mirrored { except, references }, Some(status)) = (coverage.kind.status, host.tree.get("status"))
-    else {
-        return Ok(None);
-    };
-    // Go writes an empty status even for a kind that has none, and so no subresource for it.
-    if status.is_empty() && current.tree.get("status").is_none() {
-        return Ok(None);
+impl<'a> WayBack<'a> {
+    /// Adds the patch with the host's status, as `adapt` leaves it.
+    pub fn take_status(&mut self, adapt: impl Fn(&Self, &mut Edit<'_, 'a>) -> Result<()>) -> Result<()> {
+        // Go writes an empty status even for a kind that has none, and so no subresource for it.
+        let has_status = self.current.tree.get("status").is_some();
+        let Some(status) = self.host.tree.get("status").filter(|status| has_status || !status.is_empty()) else {
+            return Ok(());
+        };
+        let mut whole = node!({"status": status.clone()});
+        self.host.edit(&mut whole).each("status", |status| adapt(self, status))?;
+        let status = self.host.edit(&mut whole).remove("status")?;
+        self.plan.step("status", |object| object.set("status", status))
     }
-    let mut whole = node!({"status": status.clone()});
-    host.edit(&mut whole).each("status", |status| {
-        for field in except {
-            status.set(field, current.tree.get("status").and_then(|own| own.get(field)).cloned())?;
-        }
-        if coverage.kind.lifecycle == Lifecycle::Pod {
-            pod::adapt_status(current, status)?;
-        }
-        if !references.is_empty() {
-            let pass = Pass::new(tenant, coverage, current, Purpose::Update(host), request.related, request.cluster);
-            let known = translate::translate(pass)?.notes.references;
-            for path in references {
-                status.each(path, |reference| restore_name(tenant, &known, current, reference))?;
-            }
-        }
-        Ok(())
-    })?;
-    host.edit(&mut whole).remove("status")
-}
 
-/// Gives a reference its virtual name back: that of an object which `current` names, or else read from the host name.
-fn restore_name(
-    tenant: &Tenant,
-    known: &[Reference],
-    current: &Object<'_>,
-    reference: &mut Edit<'_, '_>,
-) -> Result<()> {
-    let on_host = reference.text("name")?;
-    let named = known.iter().find(|known| known.host_object.name == on_host).map(|known| &known.virtual_object);
-    let spelled = || on_host.strip_suffix(tenant.id.name())?.strip_suffix("-x-")?.rsplit_once("-x-");
-    let Some((name, namespace)) = named.map(|it| (it.name.as_str(), it.namespace.as_str())).or_else(spelled) else {
-        return Ok(());
-    };
-    if namespace != current.namespace || reference.view().get("namespace")?.is_some() {
-        reference.set("namespace", namespace.to_owned())?;
+    /// Leaves these fields of `status` as the virtual object has them.
+    pub fn keep_own(&self, status: &mut Edit<'_, 'a>, fields: &[&str]) -> Result<()> {
+        let own = self.current.tree.get("status");
+        fields.iter().try_for_each(|field| status.set(field, own.and_then(|own| own.get(field)).cloned()))
     }
-    reference.set("name", name.to_owned())
+
+    /// Gives the references at `path` their virtual names back: those of objects that the virtual object names, or else
+    /// as read from the host name.
+    pub fn restore_names(&self, status: &mut Edit<'_, 'a>, path: &str) -> Result<()> {
+        let Self { tenant, request, coverage, host, current, .. } = *self;
+        let pass = Pass::new(tenant, coverage, current, Purpose::Update(host), request.related, request.cluster);
+        let known = translate::translate(pass)?.notes.references.into_vec();
+        let known: HashMap<_, _> = known.iter().rev().map(|it| (&*it.host_object.name, &it.virtual_object)).collect();
+        status.each(path, |reference| {
+            let on_host = reference.text("name")?;
+            let (name, namespace) = match known.get(&*on_host) {
+                Some(named) => (named.name.as_str(), named.namespace.as_str()),
+                None => match tenant.id.names(Naming::Namespaced).to_virtual(&on_host) {
+                    Origin::Certain { name, namespace }
+                    | Origin::Uncertain { likeliest: Some((name, namespace)), .. } => (name, namespace),
+                    Origin::Uncertain { .. } | Origin::Foreign => return Ok(()),
+                },
+            };
+            if namespace != current.namespace || reference.view().get("namespace")?.is_some() {
+                reference.set("namespace", namespace.to_owned())?;
+            }
+            reference.set("name", name.to_owned())
+        })
+    }
 }

@@ -114,7 +114,7 @@ plugins: {hooks: {image: hooks}}
         images["pods"] == json!({"images": {"c": "d"}, "tokensInSecrets": false})
             && starred[0].contains("a * matches no image")
     );
-    assert_eq!(defaults, json!({"labels": {"isolate": []}}));
+    assert_eq!(defaults, json!({"labels": {"isolate": []}, "pods": {"tokensInSecrets": false}}));
     let expected = [
         ":3:17: sync.toHost.namespaces: not carried over",
         "did you mean enforceTolerations?",

@@ -11,7 +11,7 @@ use super::{
     snapshot::Snapshot,
     workload::{Kind, Workload},
 };
-use crate::{context::Related, error::Result, object::View, selector::Selector, tenant::Tenant};
+use crate::{context::Related, error::Result, object::View, rules::Tenant, selector::Selector};
 
 /// Gives nothing for a kind that it is not about.
 type Grader = fn(Subject<'_>) -> Result<Option<Check>>;

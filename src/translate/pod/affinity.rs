@@ -110,6 +110,7 @@ fn resolve_union<'a>(
         return Ok(names);
     }
     let Some(all) = pass.look_up_all(ObjectRef::new("v1", "Namespace", "", ""))? else { return Ok(names) };
+    pass.spend(selector.price().saturating_mul(all.len()), view.trail())?;
     let matched = all.into_iter().filter(|namespace| selector.matches(|key| namespace.label(key)));
     let union: BTreeSet<_> = names.into_iter().chain(matched.map(|namespace| namespace.name.to_string())).collect();
     pass.notes.findings.push(Finding::info(

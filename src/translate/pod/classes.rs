@@ -3,11 +3,11 @@
 use super::{Subject, identity};
 use crate::{
     error::Result,
+    kinds::priority_class::HIGHEST_USER_PRIORITY,
     object::Edit,
     rules::SyncMode,
     translate::{
         Pass,
-        kinds::priority_class::HIGHEST_USER_PRIORITY,
         references::{self, Target},
     },
 };

@@ -12,9 +12,10 @@ mod spread;
 pub mod tokens;
 mod volumes;
 
-use super::{Lifecycle, Pass, Purpose, limits, metadata};
+use super::{Pass, Purpose, limits, metadata};
 use crate::{
     error::Result,
+    kinds::Flow,
     object::{Edit, Map},
 };
 
@@ -101,7 +102,7 @@ fn each_container<'a>(pod: &mut Edit<'_, 'a>, mut visit: impl FnMut(&mut Edit<'_
 impl Pass<'_> {
     /// Whether a controller on the host will make pods from this template.
     fn syncs_template(&self, subject: &Subject<'_>) -> bool {
-        subject.name.is_none() && self.coverage.kind.lifecycle != Lifecycle::Workload
+        subject.name.is_none() && matches!(self.coverage.kind.flow, Flow::ToHost)
     }
 }
 

@@ -6,8 +6,9 @@ use super::{Subject, each_container};
 use crate::{
     context::Address,
     error::{Error, Reason, Result},
+    kinds::service::port_protocol,
     object::{Edit, MAX_OBJECT_BYTES, Map, Node, Object, ObjectRef, Text, node},
-    translate::{Pass, limits, port_protocol},
+    translate::{Pass, limits},
 };
 
 /// Names and values. Of two with one name, the later stands.

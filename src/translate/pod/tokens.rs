@@ -7,7 +7,7 @@ use super::{Subject, containers::annotation_path, identity};
 use crate::{
     error::{Error, Reason, Result},
     object::{Edit, Map, Node, ObjectRef, Text, View, node},
-    tenant::{TenantId, keys},
+    tenant::{Naming, keys},
     translate::{Pass, PodToken, TokenDestination, limits, metadata::owner_references, selectors::add_scope},
 };
 
@@ -17,11 +17,6 @@ pub const TOKENS_OF: &str = "vtranslate/tokens-of";
 const LIFETIME_SECONDS: i64 = 315_360_000;
 const FILE_MODE: i64 = 0o644;
 
-/// The host name of the Secret that holds a pod's tokens.
-pub fn token_secret_name(tenant: &TenantId, pod: &str, namespace: &str) -> String {
-    tenant.host_name(&format!("{pod}-sa-token"), namespace)
-}
-
 pub fn rewrite<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>, subject: &Subject<'a>) -> Result<()> {
     if pass.syncs_template(subject) {
         return refuse_host_credentials(pod, &["serviceAccountToken", "podCertificate"]);
@@ -29,8 +24,12 @@ pub fn rewrite<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>, subject: &Subjec
     let (Some(name), true) = (subject.name, subject.starts) else { return Ok(()) };
     refuse_host_credentials(pod, &["podCertificate"])?;
 
-    let secret =
-        pass.tenant.rules.pods.tokens_in_secrets.then(|| token_secret_name(&pass.tenant.id, name, pass.namespace()));
+    let secret = pass
+        .tenant
+        .rules
+        .pods
+        .tokens_in_secrets
+        .then(|| pass.tenant.id.names(Naming::Tokens).to_host(name, pass.namespace()));
     let mut places = Vec::new();
     pod.each("spec.volumes[*]", |volume| {
         let (volume_name, mut count) = (volume.text("name")?, 0);

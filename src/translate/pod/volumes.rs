@@ -3,11 +3,11 @@
 use super::Subject;
 use crate::{
     error::Result,
+    kinds::persistent_volume_claim,
     object::{Edit, node},
     rules::ReferenceField,
     translate::{
         Pass,
-        kinds::persistent_volume_claim,
         references::{self, named},
     },
 };

@@ -1,0 +1,18 @@
+//! ConfigMap.
+
+use crate::{kinds::Kind, object::Node, reconcile::Replacement};
+
+pub static CONFIG_MAP: Kind = Kind {
+    api_version: "v1",
+    name: "ConfigMap",
+    rewrite: |_, config| config.view().flag("immutable").map(drop),
+    mutable: &["data", "binaryData", "immutable"],
+    immutable: |current, _| if is_sealed(current) { &["data", "binaryData", "immutable"] } else { &[] },
+    replacement: Replacement::OnAnyConflict,
+    ..Kind::PLAIN
+};
+
+/// Whether a ConfigMap or Secret is marked `immutable`.
+pub fn is_sealed(object: &Node<'_>) -> bool {
+    object.get("immutable") == Some(&Node::Bool(true))
+}

@@ -1,0 +1,88 @@
+//! Endpoints and EndpointSlice. Only those that the tenant writes itself are synced.
+
+use crate::{
+    context::{Lookup, Related},
+    error::Result,
+    kinds::{Kind, Presence},
+    object::{Edit, Map, Object, ObjectRef},
+    tenant::{Naming, keys::SERVICE_NAME},
+    translate::{
+        Pass,
+        references::{self, Target},
+    },
+};
+
+pub static ENDPOINTS: Kind = Kind {
+    api_version: "v1",
+    name: "Endpoints",
+    naming: Naming::Service,
+    presence: |endpoints, related| presence(&endpoints.name, endpoints, related),
+    rewrite: rewrite_endpoints,
+    withheld_annotations: &["control-plane.alpha.kubernetes.io/leader"],
+    mutable: &["subsets"],
+    ..Kind::PLAIN
+};
+
+pub static ENDPOINT_SLICE: Kind = Kind {
+    api_version: "discovery.k8s.io/v1",
+    name: "EndpointSlice",
+    presence: |slice, related| match (slice.label(SERVICE_NAME), slice.label("endpointslice.kubernetes.io/managed-by"))
+    {
+        // The host mirrors the synced Endpoints itself, and would delete a second slice under its controller's name.
+        (_, Some("endpointslicemirroring-controller.k8s.io")) => Ok(Presence::MadeByHost),
+        (None | Some(""), _) => Ok(Presence::Skipped),
+        (Some(service), _) => presence(service, slice, related),
+    },
+    rewrite: rewrite_slice,
+    withheld_annotations: &["control-plane.alpha.kubernetes.io/leader"],
+    mutable: &["endpoints", "ports"],
+    immutable: |_, _| &["addressType"],
+    ..Kind::PLAIN
+};
+
+fn presence(service: &str, object: &Object<'_>, related: Related<'_>) -> Result<Presence> {
+    if Naming::Service.is_api_service(service, &object.namespace) {
+        return Ok(Presence::Skipped);
+    }
+    let wanted = ObjectRef::new("v1", "Service", &object.namespace, service).into();
+    Ok(match related.get(&wanted)? {
+        Lookup::Found(service) if service.view().map("spec.selector")?.is_none_or(Map::is_empty) => Presence::Copied,
+        Lookup::Found(_) => Presence::MadeByHost,
+        Lookup::Absent => Presence::Skipped,
+        Lookup::Unknown => Presence::Needs(wanted),
+    })
+}
+
+fn rewrite_endpoints<'a>(pass: &mut Pass<'a>, endpoints: &mut Edit<'_, 'a>) -> Result<()> {
+    pass.rule("references", endpoints, |pass, endpoints| {
+        for path in ["subsets[*].addresses[*].targetRef", "subsets[*].notReadyAddresses[*].targetRef"] {
+            endpoints.each(path, |target| {
+                if rename_pod(pass, target)? {
+                    target.remove("uid")?;
+                    target.remove("resourceVersion")?;
+                }
+                Ok(())
+            })?;
+        }
+        Ok(())
+    })
+}
+
+fn rewrite_slice<'a>(pass: &mut Pass<'a>, slice: &mut Edit<'_, 'a>) -> Result<()> {
+    pass.rule("references", slice, |pass, slice| {
+        slice.each("endpoints[*].targetRef", |target| rename_pod(pass, target).map(drop))?;
+        let Some(service) = pass.source.label(SERVICE_NAME) else { return Ok(()) };
+        let on_host = references::host_name(pass, Target::core("Service"), service, pass.namespace());
+        slice.insert("metadata.labels", SERVICE_NAME, on_host)
+    })
+}
+
+/// Whether the target is a pod. Any other is only a note for people.
+fn rename_pod<'a>(pass: &mut Pass<'a>, target: &mut Edit<'_, 'a>) -> Result<bool> {
+    let is_pod = target.view().text("kind")? == "Pod";
+    if is_pod {
+        references::rename(pass, target, Target::core("Pod"), "name", Some("namespace"))?;
+        target.set("namespace", pass.tenant.id.namespace())?;
+    }
+    Ok(is_pod)
+}

@@ -1,0 +1,22 @@
+//! Pod. Its rewrites are in `translate/pod/`, because templates share them.
+
+mod containers;
+mod deletion;
+mod gates;
+mod merge;
+mod readiness;
+mod tolerations;
+mod way_back;
+
+use super::Kind;
+use crate::translate::pod::rewrite_pod;
+
+pub static POD: Kind = Kind {
+    api_version: "v1",
+    name: "Pod",
+    rewrite: rewrite_pod,
+    merge: merge::MERGE,
+    deletion: deletion::DELETION,
+    way_back: way_back::take_status_and_node,
+    ..Kind::PLAIN
+};

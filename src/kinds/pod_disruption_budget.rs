@@ -1,0 +1,36 @@
+//! PodDisruptionBudget. No controller with a scale owns the host's pods, so the host gets a plain number.
+
+use crate::{
+    budget,
+    error::Result,
+    kinds::Kind,
+    object::Edit,
+    rules::SelectorForm,
+    translate::{Pass, Purpose, selectors::selector},
+};
+
+pub static POD_DISRUPTION_BUDGET: Kind = Kind {
+    api_version: "policy/v1",
+    name: "PodDisruptionBudget",
+    selectors: &[selector("spec.selector", SelectorForm::Selector)],
+    rewrite,
+    mutable: &["spec.minAvailable", "spec.maxUnavailable", "spec.selector", "spec.unhealthyPodEvictionPolicy"],
+    // Each side computes its own status.
+    way_back: |back| back.take_keys(|_| Ok(())),
+    ..Kind::PLAIN
+};
+
+fn rewrite<'a>(pass: &mut Pass<'a>, pdb: &mut Edit<'_, 'a>) -> Result<()> {
+    let min_available = if let Purpose::Budget { host_min_available } = pass.purpose {
+        host_min_available
+    } else {
+        let budget = budget::host_min_available(pass.source, pass.related)?;
+        pass.notes.needs.extend(budget.needs);
+        pass.notes.findings.extend(budget.findings);
+        budget.host_min_available
+    };
+    pass.rule("budgets", pdb, |_, pdb| {
+        pdb.remove("spec.maxUnavailable")?;
+        pdb.set("spec.minAvailable", i64::from(min_available))
+    })
+}

@@ -1,0 +1,85 @@
+//! Service. The host allocates its addresses and ports.
+
+mod interim;
+mod merge;
+mod ports;
+mod way_back;
+
+pub use ports::port_protocol;
+
+use self::ports::chosen_node_ports;
+use crate::{
+    error::Result,
+    kinds::{Kind, Presence},
+    object::{Edit, Node},
+    reconcile::Replacement,
+    rules::SelectorForm,
+    tenant::Naming,
+    translate::{Pass, selectors::selector},
+};
+
+pub static SERVICE: Kind = Kind {
+    api_version: "v1",
+    name: "Service",
+    naming: Naming::Service,
+    presence: |service, _| {
+        let is_api = Naming::Service.is_api_service(&service.name, &service.namespace);
+        Ok(if is_api { Presence::Skipped } else { Presence::Copied })
+    },
+    selectors: &[selector("spec.selector", SelectorForm::Labels)],
+    rewrite,
+    withheld_annotations: &["field.cattle.io/publicEndpoints"],
+    as_written: interim::without_interim_state,
+    merge: merge::MERGE,
+    mutable: &[
+        "spec.type",
+        "spec.ports",
+        "spec.selector",
+        "spec.externalIPs",
+        "spec.externalName",
+        "spec.loadBalancerIP",
+        "spec.loadBalancerSourceRanges",
+        "spec.publishNotReadyAddresses",
+        "spec.externalTrafficPolicy",
+        "spec.internalTrafficPolicy",
+        "spec.trafficDistribution",
+        "spec.sessionAffinity",
+        "spec.sessionAffinityConfig",
+    ],
+    immutable,
+    host_owned: &["spec.healthCheckNodePort"],
+    replacement: Replacement::Never,
+    way_back: way_back::take_allocations_and_status,
+    ..Kind::PLAIN
+};
+
+fn immutable(current: &Node<'_>, wanted: &Node<'_>) -> &'static [&'static str] {
+    match [current, wanted].map(|service| service.find("spec.type").and_then(Node::as_text)) {
+        [Some("ExternalName"), _] | [_, Some("ExternalName")] => &[],
+        [Some("LoadBalancer"), Some("LoadBalancer")] => &["spec.clusterIP", "spec.loadBalancerClass"],
+        _ => &["spec.clusterIP"],
+    }
+}
+
+fn rewrite<'a>(pass: &mut Pass<'a>, service: &mut Edit<'_, 'a>) -> Result<()> {
+    let chosen = chosen_node_ports(pass.source)?;
+    pass.rule("services.allocations", service, |_, service| {
+        service.each("spec", |spec| {
+            // No selector means that the tenant manages the endpoints; markers alone would select every pod.
+            spec.view().map("selector")?;
+            spec.prune("selector")?;
+            if spec.view().text("clusterIP")? != "None" {
+                spec.remove("clusterIP")?;
+            }
+            for field in ["clusterIPs", "ipFamilies", "ipFamilyPolicy"] {
+                spec.remove(field)?;
+            }
+            let keep_if_chosen = |holder: &mut Edit<'_, '_>, field| match holder.view().integer(field)? {
+                Some(port) if chosen.contains(&port) => Ok(()),
+                _ => holder.remove(field).map(drop),
+            };
+            keep_if_chosen(spec, "healthCheckNodePort")?;
+            spec.each("ports[*]", |port| keep_if_chosen(port, "nodePort"))
+        })
+    })
+}
