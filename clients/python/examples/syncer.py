@@ -107,6 +107,7 @@ class Syncer:
         for finding in findings:
             if (finding.code, finding.path) in told:
                 continue
+            told.add((finding.code, finding.path))
             log.warning("%s: %s: %s", ref, finding.code, finding.message)
             try:
                 if obj := self.virtual.get(ref):
