@@ -48,7 +48,7 @@ func (w *world) annotations(t *testing.T) {
 		settled := w.awaitQuiet(t, tn)
 		host.patch(t, `{"metadata": {"annotations": {"lb.example/state": "active"}}}`)
 		time.Sleep(quietSpell)
-		harness.Expect(t, "writes, with the host's one more", serviceWrites(t, w.host, tn.virtual), settled+1)
+		harness.Expect(t, "writes, with the host's one more", requestCount(t, serviceWriteCounter, w.host, tn.virtual), settled+1)
 		with("%s: the edits arrive, %s stays, and the syncer then writes nothing", tn.Name, hostsKey)
 	}
 }
@@ -73,22 +73,24 @@ func (w *world) copyingLosesAnnotations(t *testing.T) {
 func (w *world) awaitQuiet(t *testing.T, tn *tenant) (writes int) {
 	t.Helper()
 	harness.Eventually(t, "writes have stopped", func() error {
-		writes = serviceWrites(t, w.host, tn.virtual)
+		writes = requestCount(t, serviceWriteCounter, w.host, tn.virtual)
 		time.Sleep(quietSpell)
-		return harness.Equal(serviceWrites(t, w.host, tn.virtual), writes)
+		return harness.Equal(requestCount(t, serviceWriteCounter, w.host, tn.virtual), writes)
 	})
 	return writes
 }
 
 var serviceWriteCounter = regexp.MustCompile(`(?m)^apiserver_request_total\{.*resource="services".*verb="(?:POST|PUT|PATCH|APPLY|DELETE)".*\} (\d+)$`)
 
-// serviceWrites asks the API servers, which also count writes that change nothing.
-func serviceWrites(t *testing.T, clusters ...*harness.Cluster) (total int) {
+var budgetReads = regexp.MustCompile(`(?m)^apiserver_request_total\{.*resource="poddisruptionbudgets".*verb="GET".*\} (\d+)$`)
+
+// requestCount asks the API servers, which also count writes that change nothing.
+func requestCount(t *testing.T, counter *regexp.Regexp, clusters ...*harness.Cluster) (total int) {
 	t.Helper()
 	for _, cluster := range clusters {
 		metrics, err := cluster.Discovery().RESTClient().Get().AbsPath("/metrics").DoRaw(t.Context())
 		harness.Check(t, err)
-		for _, match := range serviceWriteCounter.FindAllSubmatch(metrics, -1) {
+		for _, match := range counter.FindAllSubmatch(metrics, -1) {
 			count, err := strconv.Atoi(string(match[1]))
 			harness.Check(t, err)
 			total += count

@@ -33,6 +33,7 @@ func TestEndToEnd(t *testing.T) {
 		t.Run("dedicated-nodes", w.dedicatedNodes)
 		t.Run("crashes", w.crashes)
 	})
+	t.Run("both-syncers", w.bothSyncers)
 	t.Run("go-syncer", w.referenceSyncer)
 	t.Run("go-client", w.goClient)
 }

@@ -41,6 +41,7 @@ func (w *world) goClient(t *testing.T) {
 		{"interrupted-create", byHand.anInterruptedCreateIsFinished},
 		{"secret-in-the-way", byHand.aTenantsSecretIsNotTakenForTokens},
 		{"interrupted-service", byHand.anInterruptedAddressChangeIsFinished},
+		{"upgrade", byHand.twoReleasesAnswerInTurn},
 		{"one-page", byHand.theOnePageSyncerWorks},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -150,8 +151,6 @@ func (c crashing) Patch(ctx context.Context, name string, patchType types.PatchT
 }
 
 func (h byHand) anInterruptedCreateIsFinished(t *testing.T) {
-	h.service.SetRules(t, "defaults: {pods: {tokensInSecrets: true}}")
-	defer h.service.SetRules(t, "")
 	_, tokenSecret := h.sides(secrets, "web-sa-token")
 	h.apply(t, pod("web"))
 	h.Clusters.Host = crashingAt(h.host.API, pods, 1)
@@ -170,8 +169,6 @@ func (h byHand) anInterruptedCreateIsFinished(t *testing.T) {
 }
 
 func (h byHand) aTenantsSecretIsNotTakenForTokens(t *testing.T) {
-	h.service.SetRules(t, "defaults: {pods: {tokensInSecrets: true}}")
-	defer h.service.SetRules(t, "")
 	h.apply(t, secret("web-sa-token", "the tenant's"), pod("web"))
 	harness.Check(t, h.sync(t, "Secret", "web-sa-token"))
 	_, host := h.sides(secrets, "web-sa-token")

@@ -138,25 +138,24 @@ func (s scene) bringsBackAClaimsBinding(t *testing.T) {
 }
 
 func (s scene) mintsTokensIntoAnnotations(t *testing.T) {
+	s.service.SetRules(t, "defaults: {pods: {tokensInSecrets: false}}")
 	s.apply(t, pod("web"))
 	virtual, host := s.sides(pods, "web")
-	host.await(t)
+	before := host.await(t)
+	// The pod keeps its token when Secrets take over.
+	s.service.SetRules(t, "")
+	defer func() {
+		harness.Expect(t, "the volumes", field(host.await(t), "spec", "volumes"), field(before, "spec", "volumes"))
+	}()
 	virtual.patch(t, `{"metadata": {"annotations": {"edited": "yes"}}}`)
 	host.awaitField(t, "yes", "metadata", "annotations", "edited")
 
-	var tokens []string
-	for key, value := range host.await(t).GetAnnotations() {
-		if strings.HasPrefix(key, "vcluster.loft.sh/token-") {
-			tokens = append(tokens, value)
-		}
-	}
+	tokens := tokenAnnotations(host.await(t))
 	harness.Expect(t, "tokens", len(tokens), 1)
 	harness.Check(t, s.checkToken(t, tokens[0], virtual))
 }
 
 func (s scene) mintsTokensIntoSecrets(t *testing.T) {
-	s.service.SetRules(t, "defaults: {pods: {tokensInSecrets: true}}")
-	defer s.service.SetRules(t, "")
 	virtual, host := s.sides(pods, "web")
 	_, tokenSecret := s.sides(secrets, "web-sa-token")
 	// The second pod has the first one's name, and must not get its token.

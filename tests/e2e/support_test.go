@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -23,14 +24,15 @@ import (
 const containers = `containers: [{name: main, image: "registry.example/app:1"}]`
 
 var (
-	pods       = corev1.SchemeGroupVersion.WithResource("pods")
-	services   = corev1.SchemeGroupVersion.WithResource("services")
-	secrets    = corev1.SchemeGroupVersion.WithResource("secrets")
-	configMaps = corev1.SchemeGroupVersion.WithResource("configmaps")
-	claims     = corev1.SchemeGroupVersion.WithResource("persistentvolumeclaims")
-	namespaces = corev1.SchemeGroupVersion.WithResource("namespaces")
-	nodes      = corev1.SchemeGroupVersion.WithResource("nodes")
-	budgets    = policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets")
+	pods        = corev1.SchemeGroupVersion.WithResource("pods")
+	services    = corev1.SchemeGroupVersion.WithResource("services")
+	secrets     = corev1.SchemeGroupVersion.WithResource("secrets")
+	configMaps  = corev1.SchemeGroupVersion.WithResource("configmaps")
+	claims      = corev1.SchemeGroupVersion.WithResource("persistentvolumeclaims")
+	namespaces  = corev1.SchemeGroupVersion.WithResource("namespaces")
+	nodes       = corev1.SchemeGroupVersion.WithResource("nodes")
+	deployments = appsv1.SchemeGroupVersion.WithResource("deployments")
+	budgets     = policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets")
 )
 
 // pod is the manifest of a Pod with more of a spec, given as flow-style fields.

@@ -2,6 +2,7 @@ package vcluster
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"testing"
 
@@ -108,6 +109,26 @@ defaults:
 			t.Fatalf("vcluster's own spec has reached the host: %v", spec)
 		}
 	}
+}
+
+func (w *world) uncomputable(t *testing.T) {
+	const namespace = "uncomputable"
+	w.service.SetRules(t, manualsRules(t))
+	w.service.SetFlags(t, "--max-request-size", "64Ki")
+	defer w.service.SetFlags(t)
+	w.start(t, nil)
+	w.virtual.CreateNamespace(t, namespace)
+	w.virtual.Apply(t, namespace, budget("maxUnavailable: 1"))
+	scale := func(replicas int, minAvailable int32) {
+		w.virtual.Apply(t, namespace, harness.WithBulkyLabels(deployment(replicas, "")))
+		w.awaitRunning(t, namespace, replicas)
+		harness.Eventually(t, "the host's budget follows", func() error {
+			return harness.Equal(w.hostBudget(t, namespace).Spec.MinAvailable, new(intstr.FromInt32(minAvailable)))
+		})
+	}
+	scale(10, math.MaxInt32)
+	w.awaitEvent(t, namespace, "BudgetUncomputable", "TOO_LARGE")
+	scale(3, 2)
 }
 
 // drainOne expects the host to allow one eviction and no second, and the tenant to replace the pod.

@@ -28,6 +28,7 @@ func TestPlugin(t *testing.T) {
 	w := newWorld(t)
 	t.Run("before-and-after", w.beforeAndAfter)
 	t.Run("budgets", w.budgets)
+	t.Run("uncomputable", w.uncomputable)
 	t.Run("placement", w.placement)
 	t.Run("outage", w.outage)
 	t.Run("fail-open", w.failOpen)
@@ -124,8 +125,13 @@ func awaitLog(t *testing.T, vcluster *harness.Process, text string) {
 // awaitSyncError waits for the Event in which vcluster tells a tenant why a write failed.
 func (w *world) awaitSyncError(t *testing.T, namespace, text string) {
 	t.Helper()
+	w.awaitEvent(t, namespace, "SyncError", text)
+}
+
+func (w *world) awaitEvent(t *testing.T, namespace, reason, text string) {
+	t.Helper()
 	harness.Eventually(t, "an Event says "+text, func() error {
-		events, err := w.virtual.CoreV1().Events(namespace).List(t.Context(), metav1.ListOptions{FieldSelector: "reason=SyncError"})
+		events, err := w.virtual.CoreV1().Events(namespace).List(t.Context(), metav1.ListOptions{FieldSelector: "reason=" + reason})
 		harness.Check(t, err)
 		var messages []string
 		for _, event := range events.Items {

@@ -3,6 +3,7 @@ package harness
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	policyv1 "k8s.io/api/policy/v1"
@@ -36,6 +37,15 @@ func ExpectBudgetRefusal(t testing.TB, err error) {
 	if !apierrors.HasStatusCause(err, policyv1.DisruptionBudgetCause) {
 		t.Fatalf("the budget did not refuse the eviction: %v", err)
 	}
+}
+
+// WithBulkyLabels gives a manifest's pod template so many labels that one pod fits into a call of 64 KiB, and ten do not.
+func WithBulkyLabels(manifest string) string {
+	labels := "{labels: {"
+	for i := range 60 {
+		labels += fmt.Sprintf("k%060d: v%060d, ", i, i)
+	}
+	return strings.Replace(manifest, "{labels: {", labels, 1)
 }
 
 // MostUnprotected replays the host's pods and the one budget of a virtual namespace, and returns the widest gap

@@ -41,8 +41,9 @@ type Cluster struct {
 	Config     *rest.Config
 	Dynamic    dynamic.Interface
 	// API is the cluster as the Go client takes it.
-	API    vtranslate.API
-	mapper *restmapper.DeferredDiscoveryRESTMapper
+	API      vtranslate.API
+	mapper   *restmapper.DeferredDiscoveryRESTMapper
+	etcdPort string
 }
 
 // StartClusters starts one control plane for each list of scripts/control-plane's parts, all at once.
@@ -80,7 +81,9 @@ func launchCluster(t testing.TB, arguments []string) (wait func() *Cluster) {
 			stop()
 			t.Fatalf("no control plane; `make test-e2e` installs its programs\n%s", &complaints)
 		}
-		return connect(t, dir)
+		cluster := connect(t, dir)
+		cluster.etcdPort = arguments[1]
+		return cluster
 	}
 }
 
@@ -91,6 +94,7 @@ func connect(t testing.TB, dir string) *Cluster {
 	c.Config, err = clientcmd.BuildConfigFromFlags("", c.Kubeconfig)
 	Check(t, err)
 	c.Config.QPS, c.Config.WarningHandler = -1, rest.NoWarnings{}
+	c.Config.Wrap(vtranslate.CompactJSON)
 	c.Interface, c.Dynamic = kubernetes.NewForConfigOrDie(c.Config), dynamic.NewForConfigOrDie(c.Config)
 	c.mapper = restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(c.Discovery()))
 	c.API = vtranslate.API{Mapper: c.mapper, Resource: func(resource schema.GroupVersionResource, namespace string) vtranslate.Resource {

@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"k8s.io/client-go/kubernetes/scheme"
@@ -19,20 +22,52 @@ type Service struct {
 	Address    string
 	rulesFile  string
 	generation int64
+	command    []string
 }
 
 // StartService runs the binary that VTRANSLATE_BIN names, or else the debug build, and waits until it answers.
 // The rules are a rules file without its version and generation.
 func StartService(t testing.TB, rules string, flags ...string) *Service {
 	t.Helper()
+	return startService(t, cmp.Or(os.Getenv("VTRANSLATE_BIN"), Path("target/debug/vtranslate")), rules, flags)
+}
+
+// StartReleasedService is [StartService] for the last release.
+func StartReleasedService(t testing.TB, rules string) *Service {
+	t.Helper()
+	script := exec.Command(Path("scripts/released-binary"))
+	script.Stderr = os.Stderr
+	binary, err := script.Output()
+	Check(t, err)
+	return startService(t, strings.TrimSpace(string(binary)), rules, nil)
+}
+
+func startService(t testing.TB, binary, rules string, flags []string) *Service {
+	t.Helper()
 	service := &Service{Address: "127.0.0.1:" + FreePorts(t, 1)[0], rulesFile: filepath.Join(t.TempDir(), "rules.yaml")}
 	service.writeRules(t, rules)
-	service.Process = Start(t, append([]string{
-		cmp.Or(os.Getenv("VTRANSLATE_BIN"), Path("target/debug/vtranslate")), "serve",
-		"--listen", service.Address, "--metrics-listen", "127.0.0.1:0", "--rules", service.rulesFile,
-	}, flags...)...)
+	service.command = []string{binary, "serve", "--listen", service.Address, "--metrics-listen", "127.0.0.1:0", "--rules", service.rulesFile}
+	service.Process = Start(t, slices.Concat(service.command, flags)...)
 	service.awaitRules(t)
 	return service
+}
+
+// SetFlags restarts the service with these flags in the place of the last.
+func (s *Service) SetFlags(t testing.TB, flags ...string) {
+	t.Helper()
+	s.arguments = slices.Concat(s.command, flags)
+	s.Restart(t)
+	s.awaitRules(t)
+}
+
+// RollBack restarts the service with the generation before, as `helm rollback` does.
+func (s *Service) RollBack(t testing.TB, rules string) {
+	t.Helper()
+	s.Kill()
+	s.generation -= 2
+	s.writeRules(t, rules)
+	s.Restart(t)
+	s.awaitRules(t)
 }
 
 // SetRules replaces the rules file, with a higher generation, and waits until the service has reloaded it.
