@@ -9,6 +9,7 @@ mod budget;
 mod cli;
 mod context;
 mod error;
+mod exchange;
 mod finding;
 mod kinds;
 mod object;

@@ -84,6 +84,11 @@ impl<'n> Selector<'n> {
         self.requirements.iter().filter_map(Requirement::to_query).collect::<Vec<_>>().join(",")
     }
 
+    /// Whether that form selects exactly the same.
+    pub fn has_exact_query(&self) -> bool {
+        self.requirements.iter().all(|requirement| requirement.to_query().is_some())
+    }
+
     /// The keys that a selected object must have.
     pub fn required_keys(&self) -> impl Iterator<Item = &str> {
         let requiring =

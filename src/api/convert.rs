@@ -2,13 +2,15 @@
 
 use std::mem::take;
 
+use super::input::Form;
 use crate::{
+    allowance::Allowance,
     api::proto::{self, pod_token::Destination},
     context::{Cluster, Need},
     error::Result,
     finding::{Finding, Severity},
     object::ObjectRef,
-    reconcile::{Action, Side, Verb},
+    reconcile::{Action, Side, Verb, Write},
     rules::Revision,
     translate::{Change, PodToken, Reference, TokenDestination},
 };
@@ -24,6 +26,18 @@ pub fn cluster(cluster: Option<proto::Cluster>) -> Result<Option<Cluster>> {
         Cluster::parse(&dns_ip, &kubernetes_ip, owner.map(Into::into), &host_version)
     };
     cluster.map(parse).transpose()
+}
+
+/// Encodes a write, with its body in `form`.
+pub fn write(write: Write<'_>, form: Form, allowance: &Allowance) -> Result<proto::Write> {
+    const USUAL_BODY_BYTES: usize = 512;
+    Ok(proto::Write {
+        side: proto::Side::from(write.side).into(),
+        verb: proto::Verb::from(write.verb).into(),
+        target: Some(write.target.into()),
+        subresource: write.subresource.to_owned(),
+        body: write.body.map(|body| form.encode(&body, "writes.body", USUAL_BODY_BYTES, allowance)).transpose()?,
+    })
 }
 
 impl From<proto::ObjectRef> for ObjectRef {
@@ -78,12 +92,14 @@ impl From<Reference> for proto::Reference {
 }
 
 impl From<PodToken> for proto::PodToken {
-    fn from(PodToken { service_account, audiences, expiration_seconds, bound_object, destination }: PodToken) -> Self {
-        let destination = Some(match destination {
+    fn from(token: PodToken) -> Self {
+        let PodToken { service_account, audiences, expiration_seconds, write, expiry_annotation, .. } = token;
+        let destination = Some(match token.destination {
             TokenDestination::Annotation(key) => Destination::Annotation(key),
             TokenDestination::SecretKey(key) => Destination::SecretKey(key),
         });
-        Self { service_account, audiences, expiration_seconds, bound_object: Some(bound_object.into()), destination }
+        let bound_object = Some(token.bound_object.into());
+        Self { service_account, audiences, expiration_seconds, bound_object, write, expiry_annotation, destination }
     }
 }
 

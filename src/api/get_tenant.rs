@@ -2,10 +2,12 @@
 
 use super::{Call, Rpc, structs};
 use crate::{
-    api::proto::{GetTenantRequest, GetTenantResponse},
+    api::proto::{GetTenantRequest, GetTenantResponse, ObjectRef},
     error::{Error, Reason, Result},
+    kinds,
     object::Node,
     rules::Tenant,
+    scheduling::HOST_KINDS,
 };
 
 impl Rpc for GetTenantRequest {
@@ -23,5 +25,17 @@ fn get_tenant(tenant: &Tenant) -> Result<GetTenantResponse> {
         revision: Some((&tenant.revision).into()),
         label_selector: tenant.id.label_selector(),
         cluster_label_selector: tenant.id.cluster_label_selector(),
+        unread: (kinds::ALL.iter().filter(|kind| !kind.unread.is_empty()))
+            .map(|kind| with_fields(kind.api_version, kind.name, kind.unread))
+            .collect(),
+        snapshot: (HOST_KINDS.iter())
+            .map(|kind| with_fields(kind.api_version, kind.kind, &[&["apiVersion", "kind"], kind.fields].concat()))
+            .collect(),
     })
+}
+
+/// In the API's paths a list stands for its items without a mark.
+fn with_fields(api_version: &str, kind: &str, paths: &[&str]) -> ObjectRef {
+    let fields = paths.iter().map(|path| path.replace("[*]", "")).collect();
+    ObjectRef { api_version: api_version.into(), kind: kind.into(), fields, ..ObjectRef::default() }
 }

@@ -2,21 +2,16 @@
 
 use prost::Message;
 
-use super::{
-    Call, Rpc, convert,
-    input::{Form, Input},
-};
+use super::{Call, Rpc, convert, input::Input};
 use crate::{
     allowance::Allowance,
     api::proto::{self, Direction, TranslateObjectRequest, TranslateObjectResponse},
     context::{Catalog, Cluster},
     error::{Error, Reason, Result},
     object::Text,
-    reconcile::{self, Side, Write, reconcile},
+    reconcile::{self, Side, reconcile},
     rules::Tenant,
 };
-
-const WRITE_BODY_CAPACITY: usize = 512;
 
 impl Rpc for TranslateObjectRequest {
     const NAME: &str = "TranslateObject";
@@ -97,9 +92,10 @@ pub fn translate_within(
             .map(|tree| form.encode(&tree, "object", main.output_capacity(), allowance))
             .transpose()?,
         action: proto::Action::from(answer.action).into(),
-        writes: answer.writes.into_iter().map(|write| encode_write(write, form, allowance)).collect::<Result<_>>()?,
+        writes: answer.writes.into_iter().map(|write| convert::write(write, form, allowance)).collect::<Result<_>>()?,
         needs: convert::each(answer.needs),
         references: convert::each(answer.references),
+        inputs: convert::each(answer.inputs),
         tokens: convert::each(answer.tokens),
         findings: convert::each(answer.findings),
         changes: convert::each(answer.changes),
@@ -113,14 +109,4 @@ fn destination(direction: i32) -> Result<Side> {
         Ok(Direction::ToVirtual) => Ok(Side::Virtual),
         Err(_) => Err(Error::invalid("direction", "must be DIRECTION_TO_HOST or DIRECTION_TO_VIRTUAL")),
     }
-}
-
-fn encode_write(write: Write<'_>, form: Form, allowance: &Allowance) -> Result<proto::Write> {
-    Ok(proto::Write {
-        side: proto::Side::from(write.side).into(),
-        verb: proto::Verb::from(write.verb).into(),
-        target: Some(write.target.into()),
-        subresource: write.subresource.to_owned(),
-        body: write.body.map(|body| form.encode(&body, "writes.body", WRITE_BODY_CAPACITY, allowance)).transpose()?,
-    })
 }

@@ -2,6 +2,7 @@
 //!
 //! The host cannot do these sums, because the controllers whose scale they need exist only in the virtual cluster.
 
+mod order;
 mod overlap;
 mod policy;
 mod scale;
@@ -10,9 +11,10 @@ mod tests;
 
 use foldhash::HashSet;
 
+pub use self::order::{lower_last, raise_first};
 use self::{policy::Policy, scale::Scale};
 use crate::{
-    context::{Need, Related},
+    context::{LookUp, Need, Related, Topic},
     error::{Error, Reason, Result},
     finding::Finding,
     object::{Object, ObjectRef},
@@ -54,15 +56,10 @@ pub fn compute(pdb: &Object<'_>, related: Related<'_>, expected_pods: Option<i32
     let selector = Selector::read(&pdb.view(), "spec.selector")?;
     let mut budget = Budget { host_min_available: BLOCKING, ..Budget::default() };
 
-    let mut pods = Vec::new();
-    if let Some(selector) = selector {
-        let objects = ObjectRef::new("v1", "Pod", &pdb.namespace, "");
-        pods = distinct(related.filtered(&objects, selector.price(), |pod| selector.matches(|key| pod.label(key)))?);
-        let selected = Need { label_selector: selector.to_query(), ..objects.into() };
-        if !related.covers(&selected)? {
-            budget.needs.push(selected);
-        }
-    }
+    let pods = match selector {
+        Some(selector) => selected(pdb, &selector, policy, related, &mut budget.needs)?,
+        None => Vec::new(),
+    };
     budget.findings.extend(overlap::find(pdb, &pods, related)?);
 
     budget.expected_pods = match (policy, expected_pods) {
@@ -93,6 +90,28 @@ pub fn compute(pdb: &Object<'_>, related: Related<'_>, expected_pods: Option<i32
         budget.findings.push(Finding::warning("no-budget-set", "spec", message));
     }
     Ok(budget)
+}
+
+/// The budget's pods. A caller that takes surveys wants only the host's number, for which their owners will do.
+fn selected<'r>(
+    pdb: &Object<'_>,
+    selector: &Selector<'_>,
+    policy: Policy,
+    related: Related<'r>,
+    needs: &mut Vec<Need>,
+) -> Result<Vec<&'r Object<'r>>> {
+    let need = Need { label_selector: selector.to_query(), ..ObjectRef::new("v1", "Pod", &pdb.namespace, "").into() };
+    if related.takes_surveys() && matches!(policy, Policy::MinCount(_) | Policy::Unset) {
+        return Ok(Vec::new());
+    }
+    if related.takes_surveys() && selector.has_exact_query() {
+        let rows = related.survey(LookUp { need: need.clone(), topic: Topic::Owners });
+        needs.extend(rows.is_none().then_some(need));
+        return Ok(rows.unwrap_or_default().iter().map(|row| &row.object).collect());
+    }
+    let pods = related.filtered(&need.objects, selector.price(), |pod| selector.matches(|key| pod.label(key)))?;
+    needs.extend((!related.covers(&need)?).then_some(need));
+    Ok(distinct(pods))
 }
 
 /// Like [`compute`], for a caller that wants only `host_min_available`: it asks for nothing that cannot change that.

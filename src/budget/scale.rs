@@ -48,17 +48,22 @@ pub(super) fn of<'r>(pods: &[&'r Object<'r>], namespace: &str, related: Related<
             (false, false) => "look up what `needs` lists",
             (false, true) => "send that controller (for a custom kind, its Scale), or use an integer minAvailable",
         };
+        let pod = if pod.is_empty() { "some of its pods".to_owned() } else { format!("pod {pod}") };
         let message = format!(
-            "the budget allows no eviction, because the scale of {} {}, which controls pod {pod}, is unknown; {remedy}",
+            "the budget allows no eviction, because the scale of {} {}, which controls {pod}, is unknown; {remedy}",
             owner.kind, owner.name
         );
         findings.push(Finding::warning("scale-unknown", "spec.selector", message));
     }
     if let Some(first) = unmanaged.first() {
+        // A survey has neither names nor numbers.
+        let which = if first.is_empty() {
+            "some of the selected pods".to_owned()
+        } else {
+            format!("{} of the selected pods, such as {first},", unmanaged.len())
+        };
         let message = format!(
-            "{} of the selected pods, such as {first}, have no controller and add nothing to the expected number; \
-             use an integer minAvailable to count them",
-            unmanaged.len()
+            "{which} have no controller and add nothing to the expected number; use an integer minAvailable to count them"
         );
         findings.push(Finding::warning("unmanaged-pods", "spec.selector", message));
     }
@@ -168,6 +173,9 @@ impl<'r> Controllers<'_, 'r> {
         api_version: &str,
         owner: Owner<'r>,
     ) -> Result<Lookup<&'r Object<'r>>> {
+        let named = ObjectRef::new(api_version, owner.kind, self.namespace, owner.name);
+        let wanted = Need::from(ObjectRef { uid: owner.uid.to_owned(), ..named });
+        self.related.depend_on(&wanted);
         for &(api_version, kind) in kinds {
             let by_uid = match self.by_kind.entry(kind) {
                 Entry::Occupied(known) => known.into_mut(),
@@ -181,8 +189,6 @@ impl<'r> Controllers<'_, 'r> {
                 return Ok(Lookup::Found(object));
             }
         }
-        let named = ObjectRef::new(api_version, owner.kind, self.namespace, owner.name);
-        let wanted = Need::from(ObjectRef { uid: owner.uid.to_owned(), ..named });
         if self.related.covers(&wanted)? {
             return Ok(Lookup::Absent);
         }

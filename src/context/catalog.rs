@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::{Need, Related};
+use super::{Inquiry, Need, Related};
 use crate::{
     allowance::Allowance,
     object::{Object, ObjectRef},
@@ -19,6 +19,7 @@ pub struct Catalog<'r> {
     looked_up: Vec<Need>,
     shared: Option<&'r Catalog<'r>>,
     pub(super) failure: Option<&'r str>,
+    pub(super) inquiry: Option<&'r Inquiry<'r>>,
 }
 
 impl<'r> Catalog<'r> {
@@ -29,7 +30,7 @@ impl<'r> Catalog<'r> {
         by_name.sort_by(|a, b| (&a.kind, &a.name, &a.namespace).cmp(&(&b.kind, &b.name, &b.namespace)));
         by_namespace.sort_by(|a, b| (&a.kind, &a.namespace).cmp(&(&b.kind, &b.namespace)));
         looked_up.sort_unstable_by(|a, b| a.objects.name.cmp(&b.objects.name));
-        Self { by_name, by_namespace, looked_up, shared: None, failure: None }
+        Self { by_name, by_namespace, looked_up, shared: None, failure: None, inquiry: None }
     }
 
     /// There are no objects but these.
@@ -45,6 +46,11 @@ impl<'r> Catalog<'r> {
     /// Notes why the caller cannot send more, unless that is empty.
     pub fn failing(self, reason: &'r str) -> Self {
         Self { failure: Some(reason).filter(|reason| !reason.is_empty()), ..self }
+    }
+
+    /// Notes each look-up in `inquiry`, which also has the summaries.
+    pub fn within(self, inquiry: &'r Inquiry<'r>) -> Self {
+        Self { inquiry: Some(inquiry), ..self }
     }
 
     /// For reading at the expense of `allowance`.

@@ -2,7 +2,7 @@
 //!
 //! A look-up pays for every object that it returns, by size. So a rule may read all that it finds, once.
 
-use super::{Catalog, Need};
+use super::{Catalog, LookUp, Need, Row, Topic};
 use crate::{
     allowance::Allowance,
     error::Result,
@@ -62,6 +62,7 @@ impl<'r> Related<'r> {
 
     /// Whether the caller has sent all of `wanted`.
     pub fn covers(&self, wanted: &Need) -> Result<bool> {
+        self.depend_on(wanted);
         for promises in self.catalog.promises(&wanted.objects.name) {
             self.allowance.spend(promises.len() * Allowance::STEP, "looked_up")?;
             if promises.iter().any(|done| done.includes(wanted)) {
@@ -74,10 +75,30 @@ impl<'r> Related<'r> {
     /// The one object that `wanted` names.
     pub fn get(&self, wanted: &Need) -> Result<Lookup<&'r Object<'r>>> {
         Ok(match self.matching(&wanted.objects)?.first() {
-            Some(object) => Lookup::Found(object),
+            Some(object) => {
+                self.depend_on(wanted);
+                Lookup::Found(object)
+            }
             None if self.covers(wanted)? => Lookup::Absent,
             None => Lookup::Unknown,
         })
+    }
+
+    /// Notes that a change among `wanted` can change the answer. [`Self::covers`] and [`Self::get`] do so themselves.
+    pub fn depend_on(&self, wanted: &Need) {
+        if let Some(inquiry) = self.catalog.inquiry {
+            inquiry.make(LookUp { need: wanted.clone(), topic: Topic::Objects });
+        }
+    }
+
+    /// Whether the caller can be asked for a [`Self::survey`].
+    pub fn takes_surveys(&self) -> bool {
+        self.catalog.inquiry.is_some()
+    }
+
+    /// The rows for a topic other than plain objects. Asks for them, and gives `None`, if the caller has not looked.
+    pub fn survey(&self, look_up: LookUp) -> Option<&'r [Row<'r>]> {
+        self.catalog.inquiry?.make(look_up)
     }
 
     /// Why the caller cannot send what is needed, if it has said so.

@@ -9,6 +9,7 @@ pub static CONFIG_MAP: Kind = Kind {
     mutable: &["data", "binaryData", "immutable"],
     immutable: |current, _| if is_sealed(current) { &["data", "binaryData", "immutable"] } else { &[] },
     replacement: Replacement::OnAnyConflict,
+    unread: &["metadata.managedFields"],
     ..Kind::PLAIN
 };
 

@@ -3,6 +3,7 @@
 use crate::{
     context::{Need, Related},
     error::Result,
+    exchange::Exchange,
     object::{Edit, Node, Object, Path},
     reconcile::{Answer, Deletion, Merge, Replacement, Request, WayBack},
     rules::{ReferenceField, SelectorField, Tenant},
@@ -62,6 +63,11 @@ pub struct Kind {
     pub mirrored_annotations: &'static [&'static str],
     /// Brings what the host owns of a copy to the virtual object.
     pub way_back: for<'a> fn(&mut WayBack<'a>) -> Result<()>,
+
+    /// Fits an exchange's writes in with those of other objects.
+    pub order: fn(&mut Exchange<'_>) -> Result<()>,
+    /// Bulky fields that no rule reads, on either side.
+    pub unread: &'static [&'static str],
 }
 
 impl Kind {
@@ -90,6 +96,8 @@ impl Kind {
         deletion: Deletion::PLAIN,
         mirrored_annotations: &[],
         way_back: |back| back.mirror(|_, _| Ok(())),
+        order: |_| Ok(()),
+        unread: &[],
     };
 }
 

@@ -19,6 +19,7 @@ pub static NODE: Kind = Kind {
     name: "Node",
     naming: Naming::Unchanged,
     flow: Flow::FromHost(FromHost { sync, source_is_gone }),
+    unread: &["metadata.managedFields"],
     ..Kind::PLAIN
 };
 

@@ -17,6 +17,8 @@ pub static POD_DISRUPTION_BUDGET: Kind = Kind {
     mutable: &["spec.minAvailable", "spec.maxUnavailable", "spec.selector", "spec.unhealthyPodEvictionPolicy"],
     // Each side computes its own status.
     way_back: |back| back.take_keys(|_| Ok(())),
+    order: budget::lower_last,
+    unread: &["metadata.managedFields"],
     ..Kind::PLAIN
 };
 

@@ -14,8 +14,8 @@ use crate::{
         plan::{Plan, delete},
     },
     rules::Tenant,
-    tenant::{Naming, keys},
-    translate::{Pass, metadata::is_identity_annotation, pod::tokens::TOKENS_OF},
+    tenant::keys,
+    translate::{Pass, metadata::is_identity_annotation, pod::tokens},
 };
 
 /// Field managers that write for the tenant: ours, and vcluster's.
@@ -143,16 +143,7 @@ fn remove_copies_of_the_object(update: &Update<'_>, current: &Object<'_>, copy: 
 
 /// A Secret that holds a pod's tokens has no virtual object of its own, and lives as long as that pod.
 fn token_secret<'a>(tenant: &Tenant, request: &Request<'_>, secret: &'a Object<'a>) -> Instead<'a> {
-    let (Some(pod), Some(namespace)) = (secret.annotation(TOKENS_OF), secret.label(keys::NAMESPACE)) else {
-        return Ok(None);
-    };
-    let is_ours = !pod.is_empty()
-        && secret.label(keys::MANAGED_BY) == Some(tenant.id.name())
-        && secret.namespace == tenant.id.namespace()
-        && secret.name == tenant.id.names(Naming::Tokens).to_host(pod, namespace);
-    if !is_ours {
-        return Ok(None);
-    }
+    let Some((namespace, pod)) = tokens::pod_of(&tenant.id, secret) else { return Ok(None) };
     let pod = Need::from(ObjectRef::new("v1", "Pod", namespace, pod));
     Ok(Some(match request.related.get(&pod)? {
         Lookup::Found(_) => Answer::only(Action::Skip),

@@ -94,6 +94,14 @@ impl<'a> Object<'a> {
         Ok(Self { api_version, kind, name, namespace: namespace.unwrap_or("default".into()), uid, tree, origin })
     }
 
+    /// The same object, at no cost: see [`Node::lend`].
+    pub fn lend(&'a self) -> Self {
+        let [api_version, kind, name, namespace, uid, origin] =
+            [&self.api_version, &self.kind, &self.name, &self.namespace, &self.uid, &self.origin]
+                .map(|text| Text::Borrowed(text));
+        Self { api_version, kind, name, namespace, uid, tree: self.tree.lend(), origin }
+    }
+
     /// The API group; empty for the core group.
     pub fn group(&self) -> &str {
         group_of(&self.api_version)

@@ -20,6 +20,8 @@ pub struct Answer<'a> {
     pub needs: Vec<Need>,
     /// Objects to sync first.
     pub references: Vec<Reference>,
+    /// Objects whose sync can change this answer.
+    pub inputs: Vec<ObjectRef>,
     /// Tokens to mint before a create.
     pub tokens: Vec<PodToken>,
     /// Remarks.
@@ -49,7 +51,7 @@ impl<'a> Answer<'a> {
     /// A copy that borrows nothing.
     pub(crate) fn into_owned(self) -> Answer<'static> {
         let own = |node: Option<Node<'_>>| node.as_ref().map(Node::to_static);
-        let Self { object, action, writes, needs, references, tokens, findings, changes } = self;
+        let Self { object, action, writes, needs, references, inputs, tokens, findings, changes } = self;
         let writes = writes.into_iter().map(|Write { side, verb, target, subresource, body }| Write {
             side,
             verb,
@@ -57,14 +59,24 @@ impl<'a> Answer<'a> {
             subresource,
             body: own(body),
         });
-        Answer { object: own(object), action, writes: writes.collect(), needs, references, tokens, findings, changes }
+        Answer {
+            object: own(object),
+            action,
+            writes: writes.collect(),
+            needs,
+            references,
+            inputs,
+            tokens,
+            findings,
+            changes,
+        }
     }
 
     /// Adds what a translation learnt. Tokens are only minted for a pod that is about to be created.
     pub(crate) fn with(self, notes: Notes<'a>) -> Self {
-        let Notes { needs, references, tokens, findings, changes, .. } = notes;
+        let Notes { needs, references, inputs, tokens, findings, changes, .. } = notes;
         let tokens = if self.action == Action::Create { tokens } else { Vec::new() };
-        Self { needs, references: references.into_vec(), tokens, findings, changes, ..self }
+        Self { needs, references: references.into_vec(), inputs, tokens, findings, changes, ..self }
     }
 }
 

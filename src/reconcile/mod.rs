@@ -3,7 +3,7 @@
 mod answer;
 pub(crate) mod ledger;
 pub(crate) mod originals;
-mod ownership;
+pub(crate) mod ownership;
 pub(crate) mod plan;
 mod to_host;
 mod to_virtual;

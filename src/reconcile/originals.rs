@@ -33,6 +33,7 @@ pub fn original_of<'a>(
         }
         Origin::Foreign => return Ok(Original::Absent),
     };
+    related.depend_on(&wanted);
     for object in related.filtered(&wanted.objects, 0, |object| object.name.starts_with(&wanted.name_prefix))? {
         related.allowance.spend(PRICE_OF_A_NAME, &object.origin)?;
         if names.to_host(&object.name, &object.namespace) == host_name {

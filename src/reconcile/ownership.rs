@@ -4,9 +4,10 @@
 
 use super::Request;
 use crate::{
+    context::Cluster,
     error::{Error, Reason, Result},
     kinds::Coverage,
-    object::{Node, Object},
+    object::{Node, Object, ObjectRef, group_of},
     tenant::{TenantId, keys},
 };
 
@@ -46,6 +47,17 @@ pub fn is_of_earlier_object(object: &Object<'_>, copy: &Object<'_>) -> bool {
     stated(copy, keys::OBJECT_UID).is_some_and(|uid| !object.uid.is_empty() && uid != object.uid)
 }
 
+/// Whether `copy` says that it is of this virtual object.
+pub fn names_source(copy: &Object<'_>, object: &ObjectRef) -> bool {
+    stated(copy, keys::OBJECT_NAME) == Some(&object.name)
+        && (object.namespace.is_empty() || stated(copy, keys::OBJECT_NAMESPACE) == Some(&object.namespace))
+}
+
+/// Whether the owner of this name is the one that all of the tenant's copies have.
+pub fn is_tenants_owner(tenant: &TenantId, cluster: Option<&Cluster>, name: &str) -> bool {
+    name == tenant.name() || cluster.and_then(|cluster| cluster.owner.as_ref()).is_some_and(|owner| owner.name == name)
+}
+
 fn stated<'a>(copy: &'a Object<'_>, key: &str) -> Option<&'a str> {
     copy.annotation(key).filter(|value| !value.is_empty())
 }
@@ -68,7 +80,7 @@ fn source_of<'a>(
     // Older copies of vcluster's lack these three.
     let is_same_kind = stated(copy, keys::OBJECT_KIND).is_none_or(|stated| {
         let (api_version, kind) = stated.split_once(", Kind=").unwrap_or_default();
-        copy.is(crate::object::group_of(api_version), kind)
+        copy.is(group_of(api_version), kind)
     });
     let is_same_place = stated(copy, keys::OBJECT_HOST_NAME).is_none_or(|stated| stated == copy.name)
         && stated(copy, keys::OBJECT_HOST_NAMESPACE).is_none_or(|stated| stated == names.host_namespace());
@@ -83,12 +95,11 @@ fn is_hosts(
     object: Option<&Object<'_>>,
     copy: &Object<'_>,
 ) -> bool {
-    let tenants_owner = request.cluster.and_then(|cluster| cluster.owner.as_ref()).map(|owner| owner.name.as_str());
     let states_kind = stated(copy, keys::OBJECT_KIND).is_some();
     let has_maker = copy.tree.items_at("metadata.ownerReferences").iter().any(|owner| {
         let name = owner.text_at("name");
         let controls = owner.get("controller") == Some(&Node::Bool(true));
-        (controls || (!states_kind && name == copy.name)) && name != tenant.name() && Some(name) != tenants_owner
+        (controls || (!states_kind && name == copy.name)) && !is_tenants_owner(tenant, request.cluster, name)
     });
     let is_in_use = object.is_some_and(|object| !is_of_earlier_object(object, copy));
     has_maker && !(states_kind && (is_in_use || coverage.kind.deletion.overrules_host_controller))

@@ -29,7 +29,7 @@ pub use placement::Placement;
 #[cfg(feature = "unstable-internals")]
 pub use quantity::{NotAQuantity, Quantity};
 pub use rejections::Rejection;
-pub use snapshot::{Source, trim};
+pub use snapshot::{HOST_KINDS, Source, trim};
 
 use self::{candidate::Candidate, checks::Subject, filters::Scene, snapshot::Snapshot, workload::Workload};
 use crate::{

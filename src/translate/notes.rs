@@ -18,6 +18,8 @@ pub struct Notes<'a> {
     pub missing_from_cluster: Vec<&'static str>,
     /// Objects that the copy names.
     pub references: References,
+    /// Objects that the copy takes values from which their own sync may change.
+    pub inputs: Vec<ObjectRef>,
     /// Tokens that a new pod reads.
     pub tokens: Vec<PodToken>,
     /// The Secret that holds them, under `pods.tokensInSecrets`.
@@ -101,10 +103,16 @@ pub struct PodToken {
     pub audiences: Vec<String>,
     /// How long it lasts.
     pub expiration_seconds: i64,
+    /// How long the pod asked for it to last.
+    pub asked_seconds: i64,
     /// The virtual pod, whose deletion ends it.
     pub bound_object: ObjectRef,
     /// Where it goes.
     pub destination: TokenDestination,
+    /// In an exchange, the index of the write that takes it.
+    pub write: i32,
+    /// Where that write takes the time at which it expires; empty if it is never renewed.
+    pub expiry_annotation: String,
 }
 
 /// Where a token goes.

@@ -5,11 +5,12 @@ mod deletion;
 mod gates;
 mod merge;
 mod readiness;
+mod token_secret;
 mod tolerations;
 mod way_back;
 
 use super::Kind;
-use crate::translate::pod::rewrite_pod;
+use crate::{budget, translate::pod::rewrite_pod};
 
 pub static POD: Kind = Kind {
     api_version: "v1",
@@ -18,5 +19,7 @@ pub static POD: Kind = Kind {
     merge: merge::MERGE,
     deletion: deletion::DELETION,
     way_back: way_back::take_status_and_node,
+    order: |exchange| budget::raise_first(exchange).and_then(|()| token_secret::keep(exchange)),
+    unread: &["metadata.managedFields"],
     ..Kind::PLAIN
 };

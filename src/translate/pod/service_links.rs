@@ -8,6 +8,7 @@ use crate::{
     error::{Error, Reason, Result},
     kinds::service::port_protocol,
     object::{Edit, MAX_OBJECT_BYTES, Map, Node, Object, ObjectRef, Text, node},
+    tenant::Naming,
     translate::{Pass, limits},
 };
 
@@ -38,6 +39,12 @@ pub fn rewrite<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>, subject: &Subjec
         // Reversed, so that of a Service sent twice the first stands.
         for service in services.unwrap_or_default().into_iter().rev() {
             describe_service(pass, service, &mut variables)?;
+            // Its address is the host's only once it is synced.
+            if service.tree.text_at("spec.clusterIP") != "None"
+                && !Naming::Service.is_api_service(&service.name, &service.namespace)
+            {
+                pass.notes.inputs.push(ObjectRef::new("v1", "Service", &service.namespace, &service.name));
+            }
         }
     }
     if let Some(address) = pass.kubernetes_ip() {

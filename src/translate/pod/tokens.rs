@@ -6,15 +6,17 @@ use sha2::{Digest, Sha256};
 use super::{Subject, containers::annotation_path, identity};
 use crate::{
     error::{Error, Reason, Result},
-    object::{Edit, Map, Node, ObjectRef, Text, View, node},
-    tenant::{Naming, keys},
+    object::{Edit, Map, Node, Object, ObjectRef, Text, View, node},
+    tenant::{Naming, TenantId, keys},
     translate::{Pass, PodToken, TokenDestination, limits, metadata::owner_references, selectors::add_scope},
 };
 
 /// Annotation of a token Secret: the name of its virtual pod.
-pub const TOKENS_OF: &str = "vtranslate/tokens-of";
-/// Nothing renews a token, so it lasts ten years; it ends with the pod that it is bound to.
+const TOKENS_OF: &str = "vtranslate/tokens-of";
+/// A token that nobody renews lasts ten years; it ends with the pod that it is bound to.
 const LIFETIME_SECONDS: i64 = 315_360_000;
+/// For a pod that does not say, as in Kubernetes.
+const DEFAULT_ASKED_SECONDS: i64 = 3600;
 const FILE_MODE: i64 = 0o644;
 
 pub fn rewrite<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>, subject: &Subject<'a>) -> Result<()> {
@@ -30,6 +32,27 @@ pub fn rewrite<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>, subject: &Subjec
         .pods
         .tokens_in_secrets
         .then(|| pass.tenant.id.names(Naming::Tokens).to_host(name, pass.namespace()));
+    redirect_all(pass, pod, name, secret)
+}
+
+/// The Secret called `name` and its tokens, for a pod that is already running; `None` if it has none.
+pub fn afresh<'a>(mut pass: Pass<'a>, name: &str) -> Result<Option<(Node<'a>, Vec<PodToken>)>> {
+    let pod = pass.source;
+    redirect_all(&mut pass, &mut pod.edit(&mut pod.tree.lend()), &pod.name, Some(name.to_owned()))?;
+    Ok(pass.notes.token_secret.map(|secret| (secret, pass.notes.tokens)))
+}
+
+/// The namespace and name of the virtual pod whose tokens `secret` holds, if it is such a Secret of this tenant's.
+pub fn pod_of<'s>(tenant: &TenantId, secret: &'s Object<'_>) -> Option<(&'s str, &'s str)> {
+    let (pod, namespace) = (secret.annotation(TOKENS_OF)?, secret.label(keys::NAMESPACE)?);
+    let is_ours = !pod.is_empty()
+        && secret.label(keys::MANAGED_BY) == Some(tenant.name())
+        && secret.namespace == tenant.namespace()
+        && secret.name == tenant.names(Naming::Tokens).to_host(pod, namespace);
+    is_ours.then_some((namespace, pod))
+}
+
+fn redirect_all<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>, name: &'a str, secret: Option<String>) -> Result<()> {
     let mut places = Vec::new();
     pod.each("spec.volumes[*]", |volume| {
         let (volume_name, mut count) = (volume.text("name")?, 0);
@@ -65,6 +88,7 @@ fn redirect<'a>(pass: &mut Pass<'a>, source: &mut Edit<'_, 'a>, key: String, sec
         (annotation.clone(), TokenDestination::Annotation(annotation))
     };
     let token = describe(pass, &source.view(), destination)?;
+    pass.spend(token.service_account.len() + token.bound_object.uid.len(), source.view().trail())?;
     pass.notes.tokens.push(token);
     source.remove("serviceAccountToken")?;
     if let Some(secret) = secret {
@@ -91,8 +115,11 @@ fn describe(pass: &Pass<'_>, source: &View<'_, '_>, destination: TokenDestinatio
         service_account: identity::service_account(&pod.view())?.to_owned(),
         audiences,
         expiration_seconds: LIFETIME_SECONDS,
+        asked_seconds: source.integer("serviceAccountToken.expirationSeconds")?.unwrap_or(DEFAULT_ASKED_SECONDS),
         bound_object: ObjectRef { uid: pod.uid.to_string(), ..ObjectRef::new("v1", "Pod", &pod.namespace, &pod.name) },
         destination,
+        write: 0,
+        expiry_annotation: String::new(),
     })
 }
 

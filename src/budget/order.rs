@@ -1,0 +1,87 @@
+//! The order of budgets and pods.
+//!
+//! The host's budget is a number, which must never be too low for the pods that run there, or a drain could take every
+//! replica. So it rises before pods are created, and falls only once the surplus ones are terminating.
+
+use super::{host_min_available, is_healthy, policy::Policy};
+use crate::{
+    context::{LookUp, Need, Row, Topic},
+    error::Result,
+    exchange::{Exchange, Prerequisite, Role},
+    object::{Node, Object, ObjectRef, Trail, View},
+    reconcile::{Action, Side, ownership::is_tenants_owner},
+    selector::Selector,
+};
+
+/// Puts the budgets over a new pod before it.
+pub fn raise_first(exchange: &mut Exchange<'_>) -> Result<()> {
+    let (request, is_new) = (exchange.request, matches!(exchange.to_host.action, Action::Create | Action::Preview));
+    let Some(pod) = request.virtual_object().filter(|_| is_new && request.host_object().is_none()) else {
+        return Ok(());
+    };
+    let budgets = Need::from(ObjectRef::new("policy/v1", "PodDisruptionBudget", &pod.namespace, ""));
+    if !request.related().covers(&budgets)? {
+        exchange.to_host.action = Action::Preview;
+    }
+    for budget in request.related().matching(&budgets.objects)? {
+        // As in an eviction, an invalid selector selects nothing.
+        if let Ok(Some(selector)) = Selector::read(&budget.view(), "spec.selector")
+            && selector.matches(|key| pod.label(key))
+        {
+            let object = ObjectRef { name: budget.name.to_string(), ..budgets.objects.clone() };
+            exchange.first.push(Prerequisite { object, side: Side::Host, role: Role::Guard });
+        }
+    }
+    Ok(())
+}
+
+/// Holds back an update that lowers a budget while the host still runs the pods that a scale-down removes.
+pub fn lower_last(exchange: &mut Exchange<'_>) -> Result<()> {
+    let minimum = |budget: &Node<'_>| View::new(budget, Trail::root("")).integer("spec.minAvailable").ok().flatten();
+    let (request, answer) = (exchange.request, &exchange.to_host);
+    let (Some(pdb), Some(copy), Some(wanted)) = (request.virtual_object(), request.host_object(), &answer.object)
+    else {
+        return Ok(());
+    };
+    if answer.action != Action::Update
+        || minimum(wanted) >= minimum(&copy.tree)
+        || request.related().failure().is_some()
+    {
+        return Ok(());
+    }
+    let count = |budget: &Node<'_>, namespace: &str, topic| -> Result<Option<&[Row<'_>]>> {
+        let Some(selector) = Selector::read(&View::new(budget, Trail::root(&pdb.origin)), "spec.selector")? else {
+            return Ok(Some(&[]));
+        };
+        let need = Need { label_selector: selector.to_query(), ..ObjectRef::new("v1", "Pod", namespace, "").into() };
+        Ok(request.related().survey(LookUp { need, topic }))
+    };
+    match (count(&pdb.tree, &pdb.namespace, Topic::Count)?, count(wanted, &copy.namespace, Topic::HostCount)?) {
+        (Some(own), Some(on_host)) if !has_surplus(exchange, pdb, own, on_host)? => {}
+        (Some(_), Some(_)) => {
+            exchange.to_host.writes.clear();
+            (exchange.to_host.action, exchange.to_host.object) = (Action::Wait, None);
+        }
+        _ => exchange.to_host.action = Action::Preview,
+    }
+    Ok(())
+}
+
+fn has_surplus(exchange: &Exchange<'_>, pdb: &Object<'_>, own: &[Row<'_>], on_host: &[Row<'_>]) -> Result<bool> {
+    let request = exchange.request;
+    let staying: usize = own.iter().filter(|row| !row.object.is_terminating()).map(|row| row.count).sum();
+    let (mut copies, mut ready) = (0, 0);
+    for Row { object: pod, count } in on_host {
+        // A host's controller makes pods with the tenant's markers too, from a template in a custom kind.
+        let mut owners = pod.tree.names_at("metadata.ownerReferences");
+        if !pod.is_terminating() && owners.all(|name| is_tenants_owner(&exchange.tenant.id, request.cluster(), name)) {
+            copies += count;
+            ready += if is_healthy(pod)? { *count } else { 0 };
+        }
+    }
+    // The scale falls before the controller deletes a pod. Only ready pods count against it, or the extra pod of a stuck
+    // rollout would hold the budget for ever.
+    let follows_scale = !matches!(Policy::read(&pdb.view())?, Policy::MinCount(_));
+    Ok(copies > staying
+        || (follows_scale && super::count(ready) > host_min_available(pdb, request.related())?.expected_pods))
+}
