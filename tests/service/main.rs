@@ -8,6 +8,7 @@ mod amplification;
 mod cases;
 mod cli;
 mod docs;
+mod exchange;
 mod needs;
 mod promises;
 mod reload;

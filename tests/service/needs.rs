@@ -14,10 +14,17 @@ use crate::{
     },
 };
 
-fn trimmed(value: &Value, paths: &[Vec<&str>]) -> Value {
+/// Only the need's `fields`.
+pub fn trimmed(object: &Value, need: &ObjectRef) -> Value {
+    let paths: Vec<Vec<_>> = need.fields.iter().map(|path| path.split('.').collect()).collect();
+    if paths.is_empty() { object.clone() } else { kept(object, &paths) }
+}
+
+fn kept(value: &Value, paths: &[Vec<&str>]) -> Value {
     match value {
         _ if paths.iter().any(Vec::is_empty) => value.clone(),
-        Value::Array(items) => items.iter().map(|item| trimmed(item, paths)).collect(),
+        _ if paths.contains(&vec!["@exists"]) => json!("yes"),
+        Value::Array(items) => items.iter().map(|item| kept(item, paths)).collect(),
         Value::Object(entries) if paths.contains(&vec!["@keys"]) => {
             entries.keys().map(|key| (key.clone(), json!(""))).collect::<Map<_, _>>().into()
         }
@@ -25,14 +32,14 @@ fn trimmed(value: &Value, paths: &[Vec<&str>]) -> Value {
             let below = |key: &str| {
                 paths.iter().filter(|path| path[0] == key).map(|path| path[1..].to_vec()).collect::<Vec<_>>()
             };
-            let kept = entries.iter().filter(|(key, _)| !below(key).is_empty());
-            kept.map(|(key, value)| (key.clone(), trimmed(value, &below(key)))).collect::<Map<_, _>>().into()
+            let wanted = entries.iter().filter(|(key, _)| !below(key).is_empty());
+            wanted.map(|(key, value)| (key.clone(), kept(value, &below(key)))).collect::<Map<_, _>>().into()
         }
         other => other.clone(),
     }
 }
 
-fn is_wanted(object: &Value, need: &ObjectRef) -> bool {
+pub fn is_wanted(object: &Value, need: &ObjectRef) -> bool {
     let text = |key: &str| object["metadata"][key].as_str().unwrap_or_default();
     object["kind"] == need.kind.as_str()
         && (need.namespace.is_empty() || text("namespace") == need.namespace)
@@ -50,10 +57,8 @@ fn settle(client: &Client, mut call: TranslateObjectRequest, world: &[Value]) ->
         }
         for need in answer.needs {
             assert!(!call.looked_up.contains(&need), "{need:?} is asked for again");
-            let paths: Vec<Vec<_>> = need.fields.iter().map(|path| path.split('.').collect()).collect();
-            let found = world.iter().filter(|object| is_wanted(object, &need));
             call.related
-                .extend(found.map(|it| to_object(&if paths.is_empty() { it.clone() } else { trimmed(it, &paths) })));
+                .extend(world.iter().filter(|it| is_wanted(it, &need)).map(|it| to_object(&trimmed(it, &need))));
             call.looked_up.push(need);
         }
     }
