@@ -1,11 +1,14 @@
 //! Answers the service's `needs` from the input, as a syncer does from its caches.
 
 use super::{
-    manifests::{Manifest, Manifests},
+    manifests::{Manifest, Manifests, to_proto},
     service::{Answer, CallError},
     stand_ins,
 };
-use crate::api::proto::{Object, ObjectRef};
+use crate::{
+    api::proto::{Object, ObjectRef},
+    object::{Map, Node, node},
+};
 
 /// Each round follows owners one level up, so this is far more than any answer takes.
 const MAX_ROUNDS: usize = 8;
@@ -44,10 +47,44 @@ impl Related {
                 let scales =
                     if need.name.is_empty() { vec![] } else { input.find("Scale", &need.namespace, &need.name) };
                 let found = input.find(&need.kind, &need.namespace, &need.name).into_iter().chain(scales);
-                self.objects.extend(found.map(Manifest::to_proto));
+                self.objects.extend(found.map(as_context));
                 self.looked_up.push(need.clone());
             }
         }
         Err(CallError::Fatal(format!("the service still needs more objects after {MAX_ROUNDS} calls")))
+    }
+}
+
+/// Of a Secret only the name and the keys are ever read, and its annotations may repeat its values.
+fn as_context(manifest: &Manifest) -> Object {
+    let Some(secret) = (manifest.id.kind == "Secret").then(|| manifest.object()).flatten() else {
+        return manifest.to_proto();
+    };
+    let keys = ["data", "stringData"].into_iter().filter_map(|map| secret.tree.get(map)?.as_map()).flat_map(Map::keys);
+    let data: Map<'_> = keys.map(|key| (key.into(), Node::from(""))).collect();
+    let id = &manifest.id;
+    let metadata = node!({"name": id.name.as_str(), "namespace": id.namespace.as_str(), "uid": id.uid.as_str()});
+    let blank = node!({"apiVersion": id.api_version.as_str(), "data": data, "kind": "Secret", "metadata": metadata});
+    to_proto(blank.to_json().into())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::{Manifest, as_context};
+    use crate::{cli::manifests::from_proto, object::Object};
+
+    #[test]
+    fn a_secret_is_sent_as_context_without_its_values() {
+        let metadata = json!({"name": "login", "annotations": {"applied": "hunter2"}});
+        let secret = json!({
+            "apiVersion": "v1", "kind": "Secret", "metadata": metadata, "data": {"A": "aHVudGVyMg=="}, "stringData": {"B": "hunter2"},
+        })
+        .to_string();
+        let sent = as_context(&Manifest::new("-", &Object::parse(secret.as_bytes(), "").unwrap(), Some("shop")));
+        let metadata = json!({"name": "login", "namespace": "shop", "uid": ""});
+        let blank = json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "data": {"A": "", "B": ""}});
+        assert_eq!(from_proto(Some(&sent)), blank);
     }
 }

@@ -34,6 +34,8 @@ impl Need {
     /// All that any rule reads of a related object of this kind, since the items of a batch share what was looked up.
     pub fn fields(&self) -> impl Iterator<Item = &'static str> + use<> {
         let particular: &[&str] = match (group_of(&self.objects.api_version), self.objects.kind.as_str()) {
+            ("", "ConfigMap") => &["data.@keys"],
+            ("", "Secret") => &["data.@keys", "stringData.@keys"],
             ("", "Namespace") => &["metadata.labels"],
             ("", "Pod") => &[
                 "metadata.deletionTimestamp",

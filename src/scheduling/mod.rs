@@ -27,7 +27,8 @@ use std::fmt::Display;
 pub use checks::{Check, Grade};
 pub use placement::Placement;
 #[cfg(feature = "unstable-internals")]
-pub use quantity::{NotAQuantity, Quantity};
+pub use quantity::NotAQuantity;
+pub use quantity::Quantity;
 pub use rejections::Rejection;
 pub use snapshot::{HOST_KINDS, Source, trim};
 

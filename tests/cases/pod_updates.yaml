@@ -34,10 +34,50 @@
       - {spec: null}
 
 - name: an old host is not asked to resize
-  hostVersion: "1.34"
+  hostVersion: "1.32"
   object: *pod
   edit: *bigger
-  expect: {action: None, findings: [immutable-field]}
+  expect: &keeps_its_size {action: None, findings: [immutable-field]}
+
+- name: one that has the subresource is
+  hostVersion: "1.33"
+  object: *pod
+  edit: *bigger
+  expect: &resized {writes: [Host Patch Pod resize, Host Patch Pod], findings: []}
+
+- name: but it cannot lower a memory limit, and then the request stays too
+  hostVersion: "1.33"
+  object: &limited {<<: *pod, spec: {containers: [{name: app, resources: {requests: {memory: 600Mi}, limits: {memory: 1Gi}}}]}}
+  edit: &smaller {spec: {containers: [{name: app, resources: {requests: {memory: 500Mi}, limits: {memory: 512Mi}}}]}}
+  expect: *keeps_its_size
+
+- {name: the next can, hostVersion: "1.34", object: *limited, edit: *smaller, expect: *resized}
+
+- name: a resize policy goes the same way
+  object: *pod
+  edit: {spec: {containers: [{<<: *app, resizePolicy: &restart [{resourceName: memory, restartPolicy: RestartContainer}]}]}}
+  expect: {<<: *resized, object: {spec: {containers: [{resizePolicy: *restart}]}}}
+
+- name: and so do pod-level resources
+  object: &shared {<<: *pod, spec: {containers: [*app], resources: {limits: {cpu: "1", memory: 1Gi}}}}
+  hostEdit: {spec: {resources: {limits: {memory: 2Gi}}}}
+  edit: &more {spec: {resources: {limits: {cpu: "2"}}}}
+  expect: {<<: *resized, object: {spec: {resources: {limits: {cpu: "2", memory: 2Gi}}}}}
+
+- {name: but not before 1.36, hostVersion: "1.35", object: *shared, edit: *more, expect: *keeps_its_size}
+- {name: when such a pod's containers are fixed too, hostVersion: "1.35", object: *shared, edit: *bigger, expect: *keeps_its_size}
+
+- name: as are init containers
+  hostVersion: "1.35"
+  object: {<<: *pod, spec: {containers: [*app], initContainers: [{name: first, resources: {requests: {cpu: 1m}}}]}}
+  edit: {spec: {initContainers: [{name: first, resources: {requests: {cpu: 2m}}}]}}
+  expect: *keeps_its_size
+
+- name: other than sidecars
+  hostVersion: "1.35"
+  object: {<<: *pod, spec: {containers: [*app], initContainers: [{name: first, restartPolicy: Always, resources: {requests: {cpu: 1m}}}]}}
+  edit: {spec: {initContainers: [{name: first, restartPolicy: Always, resources: {requests: {cpu: 2m}}}]}}
+  expect: *resized
 
 - name: the host's own resize stands
   object: *pod
@@ -117,3 +157,51 @@
   object: *pod
   edit: {spec: {containers: [{<<: *app, command: [sleep]}]}}
   expect: {action: None, findings: [immutable-field]}
+
+- name: only a new container's sources are asked for
+  object: {<<: *pod, spec: {containers: [{name: app, envFrom: [{secretRef: {name: old}}]}]}}
+  related: [{apiVersion: v1, kind: Service, metadata: {name: cache, namespace: shop}, spec: {clusterIP: 10.96.0.9}}]
+  edit: {spec: {ephemeralContainers: [{name: debug}]}}
+  expect: {writes: [Host Patch Pod ephemeralcontainers], findings: []}
+
+- name: the virtual side's conditions stay, and those that the host dropped go
+  toVirtual: true
+  object:
+    <<: *pod
+    status:
+      conditions:
+        - &evicted {type: DisruptionTarget, status: "True", reason: EvictionByEvictionAPI, lastTransitionTime: "2030-01-01T00:05:00Z"}
+        - {type: PodResizePending, status: "True"}
+        - {type: balancer, status: "True"}
+        - &saved {type: example.com/saved, status: "True"}
+        - {type: example.com/probed, status: "False"}
+        - {type: Ready, status: "False", lastTransitionTime: "2030-01-01T00:05:00Z"}
+  hostEdit:
+    spec: {readinessGates: [{conditionType: balancer}]}
+    status: {conditions: [&ready {type: Ready, status: "True"}, &probed {type: example.com/probed, status: "True"}]}
+  expect: {object: {status: {conditions: [*ready, *probed, *evicted, *saved]}}}
+
+- name: the host's disruption arrives
+  toVirtual: true
+  object: &disrupted {<<: *pod, status: {conditions: [*evicted]}}
+  hostEdit: &preempted {status: {conditions: [{type: DisruptionTarget, status: "True", reason: PreemptionByScheduler}]}}
+  expect: {object: *preempted}
+
+- name: and so does its end
+  toVirtual: true
+  object: *disrupted
+  hostEdit: &called_off {status: {conditions: [{type: DisruptionTarget, status: "False", lastTransitionTime: "2030-01-01T00:07:00Z"}]}}
+  expect: {object: *called_off}
+
+- name: which does not undo an eviction that is under way
+  toVirtual: true
+  object: *disrupted
+  edit: {metadata: {deletionTimestamp: "2030-01-01T00:09:00Z"}}
+  hostEdit: *called_off
+  expect: {action: None}
+
+- name: nor one that came later
+  toVirtual: true
+  object: *disrupted
+  hostEdit: {status: {conditions: [{type: DisruptionTarget, status: "False", lastTransitionTime: "2030-01-01T00:02:00Z"}]}}
+  expect: {action: None}

@@ -165,7 +165,7 @@
 - name: an old host gets no pod-level resources
   hostVersion: v1.33.2-eks-1
   object: {<<: *pod, spec: {containers: *app, resources: {limits: {cpu: "1"}}}}
-  expect: {action: Create, object: {spec: {resources: null}}}
+  expect: {action: Create, findings: [unsupported-field], object: {spec: {resources: null}}}
 
 - name: dedicated nodes cannot be reached by toleration or by name
   rules: &dedicated {reservedTaints: [dedicated], defaults: {pods: {tolerations: ["dedicated=a:NoSchedule"], nodeSelector: {pool: a}}}}
@@ -266,3 +266,94 @@
                 dnsPolicy: None
                 topologySpreadConstraints: [{matchLabelKeys: [job-name], labelSelector: {matchLabels: {vcluster.loft.sh/namespace: shop}}}]
                 volumes: [{projected: {sources: [{serviceAccountToken: {path: token}}]}}]
+
+- name: each container's envFrom wins over service variables, with its prefix
+  related:
+    - {apiVersion: v1, kind: ConfigMap, metadata: {name: proxy, namespace: shop}, data: {KUBERNETES_PORT: "1", OTHER: x}, binaryData: {KUBERNETES_SERVICE_PORT: eA==}}
+    - {apiVersion: v1, kind: ConfigMap, metadata: {name: proxy, namespace: blog}, data: {KUBERNETES_SERVICE_HOST: theirs}}
+    - {apiVersion: v1, kind: Secret, metadata: {name: proxy, namespace: shop}, data: {TCP: eA==, TCP_ADDR: eA==, TCP_PORT: eA==}, stringData: {TCP_PROTO: x}}
+  object:
+    <<: *pod
+    spec:
+      initContainers: [{name: first, envFrom: [&plain {configMapRef: {name: proxy}}, {secretRef: {name: proxy}}]}]
+      containers: [{name: app, envFrom: [&prefixed {prefix: KUBERNETES_PORT_443_, secretRef: {name: proxy}}]}]
+      ephemeralContainers: [{name: debug, envFrom: [*plain, *prefixed]}]
+  expect:
+    findings: []
+    object:
+      spec:
+        initContainers: [{env: [{name: KUBERNETES_PORT_443_TCP}, {name: KUBERNETES_PORT_443_TCP_ADDR}, {name: KUBERNETES_PORT_443_TCP_PORT}, {name: KUBERNETES_PORT_443_TCP_PROTO}, &host {name: KUBERNETES_SERVICE_HOST}, &port {name: KUBERNETES_SERVICE_PORT}, &https {name: KUBERNETES_SERVICE_PORT_HTTPS}]}]
+        containers: [{env: [{name: KUBERNETES_PORT}, *host, *port, *https]}]
+        ephemeralContainers: [{env: [*host, *port, *https]}]
+
+- name: a source that comes later cannot win, and the tenant is told
+  related: &cache [{apiVersion: v1, kind: Service, metadata: {name: cache, namespace: shop}, spec: {clusterIP: 10.96.0.9}}]
+  object: {<<: *pod, spec: {containers: [{name: app, envFrom: [{secretRef: {name: later}}]}]}}
+  expect: {action: Create, findings: [env-source-missing]}
+
+- name: unless it is optional, or its prefix fits no variable
+  related: *cache
+  object: {<<: *pod, spec: {containers: [{name: app, envFrom: [{secretRef: {name: later, optional: true}}, {prefix: APP_, secretRef: {name: other}}]}]}}
+  expect: {action: Create, findings: []}
+
+- name: without a class the host's default class decides the priority
+  rules: {defaults: {sync: {priorityClasses: fromHost}}}
+  object: {<<: *pod, spec: {containers: *app, priority: 0, preemptionPolicy: PreemptLowerPriority}}
+  expect: {action: Create, object: {spec: {priority: null, preemptionPolicy: null}}}
+
+- name: the hosts file's container shares pod-level resources
+  object: {<<: *pod, spec: {containers: *app, subdomain: peers, resources: {requests: {memory: 8Mi}}}}
+  expect: {findings: [], object: {spec: {initContainers: [{name: vcluster-rewrite-hosts, resources: null}]}}}
+
+- name: and takes a name that is free
+  object: {<<: *pod, spec: {containers: *app, subdomain: peers, volumes: [{name: vcluster-rewrite-hosts}]}}
+  expect: {object: {spec: {initContainers: [&free {name: vcluster-rewrite-hosts-1}], volumes: [{name: vcluster-rewrite-hosts}, *free], containers: [{volumeMounts: [*free]}]}}}
+
+- name: a Windows pod does without it
+  object: {<<: *pod, spec: {containers: *app, subdomain: peers, os: {name: windows}}}
+  expect: &windows {findings: [unsupported-field], object: {spec: {initContainers: null, volumes: null, subdomain: null}}}
+
+- name: so does one that only selects Windows nodes
+  object: {<<: *pod, spec: {containers: *app, subdomain: peers, nodeSelector: {kubernetes.io/os: windows}}}
+  expect: *windows
+
+- name: the full name as host name becomes an override
+  object: &full_name {<<: *pod, spec: {containers: *app, subdomain: peers, setHostnameAsFQDN: true}}
+  expect:
+    findings: []
+    object:
+      spec:
+        setHostnameAsFQDN: null
+        hostnameOverride: web.peers.shop.svc.cluster.local
+        initContainers:
+          - args: [-c, 'sed -E ''s/^([^#[:space:]]+[[:space:]]+)web(\.peers\.shop\.svc\.cluster\.local)?$/\1web.peers.shop.svc.cluster.local web/'' /etc/hosts >/hosts/hosts']
+
+- name: which an older host does not have
+  hostVersion: v1.34.3
+  object: *full_name
+  expect: &short_name {findings: [unsupported-field], object: {spec: {hostnameOverride: null}}}
+
+- name: and which a kubelet would cut
+  object: {<<: *pod, spec: {containers: *app, subdomain: a-subdomain-that-leaves-no-room-for-more, setHostnameAsFQDN: true}}
+  expect: *short_name
+
+- name: the tenant's choice of propagation stands, and so does a mount that can have none
+  object:
+    <<: *pod
+    spec:
+      containers:
+        - name: app
+          volumeMounts:
+            - {mountPath: /var/log, mountPropagation: None}
+            - {mountPath: /var/log/pods, recursiveReadOnly: IfPossible}
+            - {mountPath: /var/lib/kubelet/pods, recursiveReadOnly: Disabled}
+  expect: {object: {spec: {containers: [{volumeMounts: [{mountPropagation: None}, {mountPropagation: null}, {mountPropagation: HostToContainer}]}]}}}
+
+- name: a pod's group is renamed
+  object: {<<: *pod, spec: {containers: *app, schedulingGroup: {podGroupName: gang}}}
+  expect: {references: [PodGroup shop gang], object: {spec: {schedulingGroup: {podGroupName: gang-x-shop-x-a}}}}
+
+- name: a comparison gets round no reserved taint
+  rules: {reservedTaints: [tier]}
+  object: {<<: *pod, spec: {containers: *app, tolerations: [{key: tier, operator: Gt, value: "0"}, {key: tier, operator: Lt, value: "9"}, &sla {key: sla, operator: Gt, value: "900"}]}}
+  expect: {findings: [reserved-taint, reserved-taint], object: {spec: {tolerations: [*sla]}}}

@@ -194,3 +194,24 @@ fn whichever_release_answers_a_pod_keeps_what_the_host_did_to_it() {
         assert_eq!(old.update(&pod, &settled).unwrap().action, Action::None, "the two would take turns at writing");
     }
 }
+
+#[test]
+fn what_the_last_release_did_not_record_is_no_reason_to_resize() {
+    let Releases { old, new, _servers } = Releases::start(None);
+    let sized = |cpu: &str, policy: &str| {
+        let container = json!({"name": "app", "resizePolicy": [{"resourceName": "cpu", "restartPolicy": policy}]});
+        json!({"spec": {"containers": [container], "resources": {"limits": {"cpu": cpu}}}})
+    };
+    let identity = json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "web", "uid": "virtual-uid"}});
+    let mut pod = merged(&identity, &sized("1", "NotRequired"));
+    let mut copy = stored(&old.create(&pod).unwrap().object, &sized("2", "RestartContainer"));
+    for turn in 0..2 {
+        pod["metadata"]["labels"] = json!({"turn": turn.to_string()});
+        let answer = new.update(&pod, &sync(&old, &pod, &[], &copy)).unwrap();
+        assert_eq!((&answer.object["spec"], answer.finding_codes()), (&copy["spec"], vec![]));
+        copy = answer.object;
+        assert_eq!(old.update(&pod, &copy).unwrap().action, Action::None, "the two would take turns at writing");
+    }
+    let resized = sync(&new, &merged(&pod, &sized("3", "NotRequired")), &[], &copy);
+    assert_eq!(resized["spec"], merged(&copy, &sized("3", "RestartContainer"))["spec"]);
+}

@@ -5,8 +5,9 @@
 use std::collections::HashSet;
 
 use super::{
-    containers::{self, Resize},
-    gates, readiness, tolerations,
+    containers, gates, readiness,
+    resize::{self, Resize},
+    tolerations,
 };
 use crate::{
     error::Result,
@@ -22,6 +23,7 @@ pub const MERGE: Merge = Merge { record, create, update };
 fn record<'a>(update: &mut Update<'a>, wanted: &Node<'a>) -> Result<()> {
     update.source.view().integer(DEADLINE)?;
     containers::record(update)?;
+    resize::record_pod_level(update)?;
     gates::record(update)?;
     tolerations::record(update, wanted);
     record_deadline(update, wanted);
@@ -51,7 +53,8 @@ fn update<'a>(update: &mut Update<'a>, wanted: &Node<'a>, plan: &mut Plan<'a>) -
         gates::merge(update, wanted, copy)?;
         tolerations::merge(update, wanted, &current.tree, copy)?;
         merge_deadline(update, wanted, copy)?;
-        containers::merge(update, wanted, copy).map(|due| resizes = due)
+        let of_containers = containers::merge(update, wanted, copy)?;
+        resize::plan(update, of_containers, wanted, copy.node()).map(|due| resizes = due)
     })?;
     subresources(update, wanted, &resizes, plan)
 }
@@ -84,7 +87,7 @@ fn subresources<'a>(
     plan: &mut Plan<'a>,
 ) -> Result<()> {
     if !resizes.is_empty() {
-        plan.step("resize", |pod| containers::resize(update, resizes, pod))?;
+        plan.step("resize", |pod| resize::write(update, resizes, pod))?;
     }
     if !wanted.items_at(EPHEMERAL).is_empty() {
         plan.step("ephemeralcontainers", |pod| {

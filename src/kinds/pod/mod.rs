@@ -1,10 +1,12 @@
 //! Pod. Its rewrites are in `translate/pod/`, because templates share them.
 
+mod conditions;
 mod containers;
 mod deletion;
 mod gates;
 mod merge;
 mod readiness;
+mod resize;
 mod token_secret;
 mod tolerations;
 mod way_back;

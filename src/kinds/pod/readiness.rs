@@ -3,33 +3,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::{
-    error::Result,
-    object::{Edit, Object},
-    reconcile::plan::Plan,
-};
-
-/// Makes the host's `status` say of the gates what the virtual `pod` says.
-pub fn keep_own<'a>(pod: &'a Object<'a>, status: &mut Edit<'_, 'a>) -> Result<()> {
-    let gates = gate_types(pod)?;
-    if gates.is_empty() {
-        return Ok(());
-    }
-    let own = pod.view().list("status.conditions")?.iter().map(|condition| (condition.text_at("type"), condition));
-    let mut own: HashMap<_, _> = own.collect();
-    status.ensure("conditions", |conditions| {
-        let conditions = conditions.list()?;
-        let mut merged = Vec::new();
-        for condition in conditions.drain(..) {
-            let kind = condition.text_at("type");
-            merged.extend(if gates.contains(kind) { own.remove(kind).cloned() } else { Some(condition) });
-        }
-        merged.extend(gates.iter().filter_map(|kind| own.remove(kind).cloned()));
-        *conditions = merged;
-        Ok(())
-    })?;
-    status.prune("conditions")
-}
+use crate::{error::Result, object::Object, reconcile::plan::Plan};
 
 /// Adds the patch that gives the host's pod the conditions of `source`.
 pub fn send_to_host<'a>(source: &'a Object<'a>, plan: &mut Plan<'a>) -> Result<()> {
@@ -56,6 +30,6 @@ pub fn send_to_host<'a>(source: &'a Object<'a>, plan: &mut Plan<'a>) -> Result<(
 }
 
 /// The types of the conditions that flow from the virtual pod to the host's.
-fn gate_types<'o>(pod: &'o Object<'_>) -> Result<BTreeSet<&'o str>> {
+pub fn gate_types<'o>(pod: &'o Object<'_>) -> Result<BTreeSet<&'o str>> {
     pod.view().items("spec.readinessGates")?.map(|gate| gate.text("conditionType")).collect()
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::readiness;
+use super::conditions;
 use crate::{
     error::Result,
     object::{Edit, Object, node},
@@ -15,13 +15,14 @@ pub fn take_status_and_node(back: &mut WayBack<'_>) -> Result<()> {
         // The host's LimitRange or a sidecar can change the class there, and the field is immutable.
         // Each cluster makes its own claims from templates, under names that the other does not have.
         back.keep_own(status, &["qosClass", "resourceClaimStatuses"])?;
-        adapt_status(back.current, status)
+        drop_hosts_containers(back.current, status)?;
+        conditions::keep_own(back.current, back.host, status)
     })?;
     bind(back)
 }
 
-/// Drops what the host's status says of containers that the tenant does not have, and keeps the tenant's readiness gates.
-fn adapt_status<'a>(pod: &'a Object<'a>, status: &mut Edit<'_, 'a>) -> Result<()> {
+/// Drops what the host's status says of containers that the tenant does not have.
+fn drop_hosts_containers<'a>(pod: &'a Object<'a>, status: &mut Edit<'_, 'a>) -> Result<()> {
     for (statuses, containers) in [
         ("containerStatuses", "spec.containers"),
         ("initContainerStatuses", "spec.initContainers"),
@@ -31,7 +32,7 @@ fn adapt_status<'a>(pod: &'a Object<'a>, status: &mut Edit<'_, 'a>) -> Result<()
         status.each(statuses, |list| list.list().map(|list| list.retain(|it| own.contains(it.text_at("name")))))?;
         status.prune(statuses)?;
     }
-    readiness::keep_own(pod, status)
+    Ok(())
 }
 
 /// Binds the virtual pod to the host's node, which must exist there first or the pod is garbage-collected.

@@ -86,6 +86,15 @@ impl Ledger {
         self.put(place, first_format::value(place, value), second_format::value(place, value))
     }
 
+    /// Likewise, for a place that the first format must not have: a replica that knows no other would remove it again.
+    ///
+    /// Where such a replica wrote last nothing is known of the place, and nothing is news.
+    pub fn record_in_second(&mut self, place: Place, value: &Node<'_>) -> bool {
+        let second = second_format::value(place, value);
+        self.now.push((place, [None, Some(second)]));
+        self.is_adopting() || (self.second.is_some() && !self.holds(place, || SPLIT, || second))
+    }
+
     /// Notes that the object at `place` has an entry for each field, and tells whether that is news.
     pub fn record_split(&mut self, place: Place) -> bool {
         self.put(place, SPLIT, SPLIT)

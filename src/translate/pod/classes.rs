@@ -31,7 +31,7 @@ pub fn service_account<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>, _: &Subj
 }
 
 pub fn priority<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>, _: &Subject<'a>) -> Result<()> {
-    // Admission refuses a pod whose priority or preemption policy is not its class's.
+    // Admission refuses a pod whose priority or preemption policy is not its class's, or the default class's.
     fn drop_class(spec: &mut Edit<'_, '_>) -> Result<()> {
         ["priorityClassName", "priority", "preemptionPolicy"].iter().try_for_each(|field| spec.remove(field).map(drop))
     }
@@ -39,6 +39,7 @@ pub fn priority<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>, _: &Subject<'a>
     pod.each("spec", |spec| {
         match rules.sync.priority_classes {
             SyncMode::None => drop_class(spec)?,
+            _ if spec.view().text("priorityClassName")?.is_empty() => drop_class(spec)?,
             SyncMode::FromHost => {}
             SyncMode::ToHost => {
                 let target = Target { group: "scheduling.k8s.io", kind: "PriorityClass" };
@@ -48,7 +49,6 @@ pub fn priority<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>, _: &Subject<'a>
             }
         }
         if !rules.pods.priority_class_name.is_empty() && spec.view().text("priorityClassName")?.is_empty() {
-            drop_class(spec)?;
             spec.set("priorityClassName", rules.pods.priority_class_name.as_str())?;
         }
         Ok(())
@@ -78,9 +78,10 @@ pub fn resource_claims<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>, _: &Subj
     Ok(())
 }
 
-pub fn pod_level_resources<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>, _: &Subject<'a>) -> Result<()> {
-    if pass.cluster.is_some_and(|cluster| !cluster.host_is_at_least(34)) {
-        pod.remove("spec.resources")?;
+pub fn pod_level_resources<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>, subject: &Subject<'a>) -> Result<()> {
+    if pass.host_is_before(34) && pod.remove("spec.resources")?.is_some_and(|resources| !resources.is_empty()) {
+        let message = "the host has pod-level resources only from Kubernetes 1.34; set them on the containers";
+        pass.warn_unsupported(pod, subject, "spec.resources", message);
     }
     Ok(())
 }

@@ -1,9 +1,11 @@
 //! Images, references and the downward API.
 
+use std::borrow::Cow;
+
 use super::{Subject, each_container, identity};
 use crate::{
     error::Result,
-    object::Edit,
+    object::{Edit, Path},
     rules::ReferenceField,
     tenant::keys,
     translate::{
@@ -19,7 +21,17 @@ pub static CONTAINER_REFERENCES: &[ReferenceField] = &[
     named("envFrom[*].secretRef.name", "Secret"),
 ];
 
-pub static SPEC_REFERENCES: &[ReferenceField] = &[named("spec.imagePullSecrets[*].name", "Secret")];
+pub static SPEC_REFERENCES: &[ReferenceField] = &[
+    named("spec.imagePullSecrets[*].name", "Secret"),
+    ReferenceField {
+        path: Path::of("spec.schedulingGroup.podGroupName"),
+        group: Cow::Borrowed("scheduling.k8s.io"),
+        kind: Cow::Borrowed("PodGroup"),
+        name_path: None,
+        kind_path: None,
+        namespace_path: None,
+    },
+];
 
 pub fn images<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>, _: &Subject<'a>) -> Result<()> {
     let translate = |image: &str| pass.tenant.rules.pods.images.translate(image);

@@ -4,6 +4,7 @@ mod affinity;
 mod classes;
 mod containers;
 mod dns;
+mod env_from;
 mod hosts_file;
 mod identity;
 mod placement;
@@ -67,9 +68,10 @@ const REWRITES: &[(&str, Rewrite)] = &[
     // Before the containers' rewrites, which hold for the container that it adds.
     ("pods.rewriteHosts", hosts_file::rewrite),
     ("pods.images", containers::images),
+    // Before the references: it looks up ConfigMaps and Secrets by their virtual names.
+    ("pods.serviceLinks", service_links::rewrite),
     ("references", containers::references),
     ("pods.downwardAPI", containers::downward_api),
-    ("pods.serviceLinks", service_links::rewrite),
     ("pods.volumes", volumes::rewrite),
     // After the references and the downward API: what it adds is already in the host's terms.
     ("pods.tokensInSecrets", tokens::rewrite),
@@ -100,6 +102,18 @@ fn each_container<'a>(pod: &mut Edit<'_, 'a>, mut visit: impl FnMut(&mut Edit<'_
 }
 
 impl Pass<'_> {
+    /// Whether the host is known to be older than Kubernetes `1.minor`.
+    fn host_is_before(&self, minor: u32) -> bool {
+        self.cluster.is_some_and(|cluster| !cluster.host_is_at_least(minor))
+    }
+
+    /// Tells a pod that starts that the host will not do what it asks at `path`.
+    fn warn_unsupported(&mut self, pod: &Edit<'_, '_>, subject: &Subject<'_>, path: &str, message: &str) {
+        if subject.starts {
+            self.warn("unsupported-field", &pod.view().trail().along(path), message);
+        }
+    }
+
     /// Whether a controller on the host will make pods from this template.
     fn syncs_template(&self, subject: &Subject<'_>) -> bool {
         subject.name.is_none() && matches!(self.coverage.kind.flow, Flow::ToHost)

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Subject, each_container};
+use super::{Subject, each_container, env_from::Overrides};
 use crate::{
     context::Address,
     error::{Error, Reason, Result},
@@ -47,10 +47,24 @@ pub fn rewrite<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>, subject: &Subjec
             }
         }
     }
+    let has_links = !variables.is_empty();
     if let Some(address) = pass.kubernetes_ip() {
         describe("kubernetes", address, &[Port { name: "https", number: 443, protocol: "TCP" }], &mut variables);
     }
-    if variables.is_empty() { Ok(()) } else { add_to_containers(pass, pod, &Map::from_iter(variables)) }
+    if variables.is_empty() {
+        return Ok(());
+    }
+    let variables = Map::from_iter(variables);
+    let mut overrides = Overrides::of(&variables);
+    add_to_containers(pass, pod, subject, &variables, &mut overrides)?;
+    if let Some(source) = overrides.missing.filter(|_| has_links) {
+        let message = format!(
+            "{source} does not exist yet, so a key of it that is named like a Service's variable will lose to that; \
+             create it before the pod, or set enableServiceLinks: false"
+        );
+        pass.warn("env-source-missing", &pod.view().trail().along("spec"), message);
+    }
+    Ok(())
 }
 
 fn has_new_ephemeral_container(pass: &Pass<'_>, pod: &Edit<'_, '_>) -> bool {
@@ -60,12 +74,25 @@ fn has_new_ephemeral_container(pass: &Pass<'_>, pod: &Edit<'_, '_>) -> bool {
     })
 }
 
-fn add_to_containers(pass: &Pass<'_>, pod: &mut Edit<'_, '_>, variables: &Map<'static>) -> Result<()> {
+fn add_to_containers<'a>(
+    pass: &mut Pass<'a>,
+    pod: &mut Edit<'_, 'a>,
+    subject: &Subject<'a>,
+    variables: &Map<'static>,
+    overrides: &mut Overrides<'_, 'a>,
+) -> Result<()> {
     const JSON_AROUND_ONE: usize = r#"{"name":"","value":""},"#.len();
     let bytes_each = variables.text_bytes() + variables.len() * JSON_AROUND_ONE;
     let mut bytes = 0;
+    let running = pass.current().filter(|_| !subject.starts).into_iter().flat_map(|copy| {
+        ["spec.containers", "spec.initContainers", "spec.ephemeralContainers"].map(|list| copy.tree.names_at(list))
+    });
+    let running: HashSet<_> = running.flatten().collect();
     each_container(pod, |container| {
         let view = container.view();
+        if running.contains(view.text("name")?) {
+            return Ok(());
+        }
         bytes += bytes_each;
         if bytes > MAX_OBJECT_BYTES {
             let message =
@@ -74,6 +101,7 @@ fn add_to_containers(pass: &Pass<'_>, pod: &mut Edit<'_, '_>, variables: &Map<'s
         }
         pass.spend(bytes_each + variables.len() * PRICE_OF_A_VARIABLE, view.trail().along("env"))?;
         let mut own = view.items("env")?.map(|variable| variable.text("name")).collect::<Result<Vec<_>>>()?;
+        own.extend(overrides.in_container(pass, &view)?);
         own.sort_unstable();
         let mut added: Vec<Node<'_>> = variables
             .iter()

@@ -40,7 +40,11 @@ pub fn rewrite<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>, subject: &Subjec
         })
     })?;
     pod.each("spec.containers[*].volumeMounts[*]", |mount| {
-        if node_directory(mount.view().text("mountPath")?).is_some() {
+        let view = mount.view();
+        // A mount that is read-only at every depth can have no propagation.
+        let is_free =
+            view.text("mountPropagation")?.is_empty() && matches!(view.text("recursiveReadOnly")?, "" | "Disabled");
+        if is_free && node_directory(view.text("mountPath")?).is_some() {
             mount.set("mountPropagation", "HostToContainer")?;
         }
         Ok(())
