@@ -58,7 +58,8 @@ impl Recipe {
                 value
             };
             let objects = grow(self.sample.objects.clone(), true);
-            let encoded = self.shape.encode(&grow(self.shape.request(self.sample, objects), false));
+            let encoded =
+                self.shape.encode(&self.sample.tenant, &grow(self.shape.request(self.sample, objects), false));
             if encoded.len() < MAX_REQUEST_BYTES {
                 return Some(encoded);
             }

@@ -19,6 +19,7 @@ use crate::samples::{Sample, merged};
 /// `GetTenant` is missing because its request has no fields.
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Method {
+    Sync,
     Translate,
     Batch,
     Budget,
@@ -44,7 +45,7 @@ enum Stage {
 pub struct Shape {
     method: Method,
     stage: Stage,
-    /// Also stands for `untranslated`.
+    /// Also stands for `untranslated` and `with_objects`.
     explain: bool,
     as_struct: bool,
 }
@@ -56,6 +57,7 @@ impl Shape {
         let method = match rng.u8(..100) {
             _ if sample.objects["host"] != json!([]) => Scheduling,
             ..70 if kind == "PodDisruptionBudget" => Budget,
+            ..25 => Sync,
             ..75 => Translate,
             ..99 => Batch,
             _ => Names,
@@ -90,7 +92,7 @@ impl Shape {
             Stage::Gone => json!({"current": copy()}),
         };
         let rest = match self.method {
-            Method::Translate | Method::Budget => sides,
+            Method::Sync | Method::Translate | Method::Budget => sides,
             Method::Batch => json!({"requests": [sides]}),
             Method::Scheduling => return json!({"object": object, "related": related, "host": objects["host"]}),
             Method::Names => return json!({"names": [merged(&owner, &json!({"namespace": "shop"}))]}),
@@ -113,10 +115,11 @@ impl Shape {
         Some(merged(&serde_json::from_slice(&copy).ok()?, &stored))
     }
 
-    pub fn encode(self, request: &Value) -> Encoded {
+    pub fn encode(self, tenant: &Tenant, request: &Value) -> Encoded {
         let whole = self.translation(request);
         let proto::TranslateObjectRequest { object, related, cluster, looked_up, .. } = whole.clone();
         match self.method {
+            Method::Sync => Encoded::new(&self.exchange(tenant, request)),
             Method::Translate => Encoded::new(&whole),
             Method::Batch => {
                 let requests = items(&request["requests"]).map(|item| self.translation(item)).collect();
@@ -138,6 +141,50 @@ impl Shape {
                 Encoded::new(&proto::TranslateNameRequest { virtual_objects })
             }
         }
+    }
+
+    /// Both sides, and the look-ups that the service asks for. Each finds all related objects of its kind.
+    fn exchange(self, tenant: &Tenant, request: &Value) -> proto::SyncObjectRequest {
+        let is_from_host = matches!(self.stage, Stage::ToVirtual | Stage::FromHost);
+        let (own, copy) = if is_from_host { ("current", "object") } else { ("object", "current") };
+        let named = [own, copy].map(|side| &request[side]).into_iter().find(|it| it.is_object()).unwrap_or_default();
+        let name = |key| {
+            let stated = named["metadata"]["annotations"][format!("vcluster.loft.sh/object-{key}")].as_str();
+            stated.map_or_else(|| text(&named["metadata"], key), str::to_owned)
+        };
+        let subject = proto::ObjectRef {
+            api_version: text(named, "apiVersion"),
+            kind: text(named, "kind"),
+            namespace: name("namespace"),
+            name: name("name"),
+            ..Default::default()
+        };
+        let mut exchange = proto::SyncObjectRequest {
+            subject: Some(subject),
+            virtual_object: self.object(&request[own]),
+            host_object: self.object(&request[copy]),
+            confirmed: true,
+            cluster: self.translation(request).cluster,
+            now: 1,
+            with_objects: self.explain,
+            ..Default::default()
+        };
+        for _ in 0..3 {
+            // A request past the limit may take any amount of memory, so it is not sent.
+            let is_small = exchange.encoded_len() < crate::MAX_REQUEST_BYTES;
+            let answer = is_small.then(|| proto::SyncObjectRequest::ANSWER(tenant, exchange.clone(), &Call::default()));
+            let Some(Ok(answer)) = answer else { break };
+            exchange.look_ups = answer.look_ups;
+            for look_up in &mut exchange.look_ups {
+                let kind = look_up.objects.as_ref().map_or("", |objects| &objects.kind);
+                let found = items(&request["related"]).filter(|object| object["kind"] == kind);
+                look_up.found = found.filter_map(|object| self.object(object)).collect();
+                if look_up.summary() == proto::Summary::Counted {
+                    look_up.counts = vec![1000; look_up.found.len()];
+                }
+            }
+        }
+        exchange
     }
 
     fn translation(self, request: &Value) -> proto::TranslateObjectRequest {
