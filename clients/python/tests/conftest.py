@@ -79,7 +79,7 @@ def serve(tmp_path):
 def scripted():
     """Starts a stand-in for the service, for what the real one cannot be made to do on cue."""
     with ExitStack() as stack:
-        yield lambda *replies: stack.enter_context(ScriptedService(replies))
+        yield lambda *replies, **options: stack.enter_context(ScriptedService(replies, **options))
 
 
 class OnLoop:

@@ -1,6 +1,7 @@
 """Each call of the API, against the real service."""
 
 import asyncio
+import json
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 
@@ -8,7 +9,7 @@ import grpc
 import pytest
 from kubernetes.client import V1Container, V1ObjectMeta, V1Pod, V1PodSpec
 from kubernetes.client.exceptions import ApiException
-from support import budget, deployment, make, node, pod
+from support import PACKAGE, budget, deployment, make, node, pod
 
 from vtranslate import (
     Action,
@@ -21,9 +22,10 @@ from vtranslate import (
     Side,
     Verb,
     Verdict,
-    budget_covers,
     trim_snapshot,
 )
+from vtranslate._selectors import as_text, matcher
+from vtranslate.v1 import translator_pb2 as pb
 
 EVERYTHING = [ObjectRef()]
 
@@ -77,6 +79,15 @@ def test_needs_make_a_preview_until_a_getter_resolves_them(client):
     assert getter.asked == list(preview.needs)
     assert "gold" in answer.object["metadata"]["labels"].values()
     assert answer.object["spec"]["dnsConfig"]["nameservers"] == ["10.96.0.10"]
+
+
+def test_a_plan_names_its_look_ups(client):
+    subject = pb.ObjectRef(api_version="v1", kind="Pod", namespace="shop", name="web")
+    request = pb.SyncObjectRequest(subject=subject, virtual_object=pb.Object(json=json.dumps(pod()).encode()))
+    plan = client.sync_object(request)
+    assert (plan.action, plan.host_name.name) == (Action.PREVIEW, "web-x-shop-x-dev")
+    assert (Side.VIRTUAL, "Namespace") in [(look_up.side, look_up.objects.kind) for look_up in plan.look_ups]
+    assert not request.HasField("cluster")
 
 
 def test_explain_names_each_change(client):
@@ -161,7 +172,6 @@ def test_other_failed_look_ups_are_errors(client, source, status):
 @pytest.mark.parametrize(
     ("selector", "covered"),
     [
-        (None, False),
         ({}, True),
         ({"matchLabels": {"app": "web", "a.b/empty": ""}}, True),
         ({"matchLabels": {"app": "web", "absent": ""}}, False),
@@ -172,10 +182,8 @@ def test_other_failed_look_ups_are_errors(client, source, status):
         ({"matchExpressions": [{"key": "app", "operator": "DoesNotExist"}]}, False),
     ],
 )
-def test_which_budgets_cover_a_pod(selector, covered):
-    web = make("v1", "Pod", "web", labels={"app": "web", "a.b/empty": ""})
-    assert budget_covers(budget() | {"spec": {"selector": selector}}, web) is covered
-    assert not budget_covers(budget("other") | {"spec": {"selector": selector}}, web)
+def test_which_labels_a_selector_matches(selector, covered):
+    assert matcher(as_text(selector))({"app": "web", "a.b/empty": ""}) is covered
 
 
 def test_scheduling_says_what_fits_and_what_is_in_the_way(client):
@@ -190,6 +198,11 @@ def test_scheduling_says_what_fits_and_what_is_in_the_way(client):
     assert (rejection.filter, rejection.nodes) == ("InterPodAffinity", ("a",))
     assert [ref.name for ref in rejection.blocking_pods] == ["theirs"]
     assert {check.id: check.grade for check in result.checks}["cross-tenant-anti-affinity"] is Grade.CRITICAL
+
+
+def test_the_packaged_snapshot_fields_are_the_services(client):
+    packaged = json.loads((PACKAGE / "src/vtranslate/snapshot.json").read_text())
+    assert packaged == {read.kind: list(read.fields) for read in client.get_tenant().snapshot}
 
 
 def test_without_nodes_no_replica_is_counted(client):
@@ -208,7 +221,7 @@ def test_names_and_tenant(client):
 
 
 def test_a_repr_holds_no_secret(client):
-    secret = make("v1", "Secret", "key", stringData={"password": "hunter2"})
+    secret = make("v1", "Secret", "key", data={"password": "hunter22"})
     answer = client.translate(secret, current=client.translate(make("v1", "Secret", "key")).object)
     assert "hunter2" in str(answer.writes[0].body)
     assert "hunter2" not in repr([answer, Request(secret)])

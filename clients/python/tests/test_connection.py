@@ -10,14 +10,14 @@ from google.protobuf.duration_pb2 import Duration
 from google.rpc import error_details_pb2, status_pb2
 from support import eventually, make, pod
 
-from vtranslate import Action, Error, Request, _generations
+from vtranslate import Action, Error, Request, Revision, _generations
 from vtranslate.v1 import translator_pb2 as pb
 
 Code = grpc.StatusCode
 
 
-def tenant(generation=0):
-    return pb.GetTenantResponse(revision=pb.Revision(generation=generation))
+def tenant(generation=0, digest=""):
+    return pb.GetTenantResponse(revision=pb.Revision(generation=generation, digest=digest))
 
 
 def refusal(code, *details, raw=None):
@@ -122,13 +122,13 @@ def test_a_batch_of_older_rules_is_discarded(connect, scripted):
 )
 def test_older_rules_are_accepted_only_after_a_search_for_newer(steps):
     generations, now = _generations.Generations(), 0
-    generations.admit(5, now)
+    generations.admit(Revision(digest="", generation=5), now)
     for idle, generation, answers, is_probe, accepted in steps:
         now += idle
         for nth in range(1, answers + 1):
             now += 0.5
             with nullcontext() if accepted and nth == answers else pytest.raises(Error, match=r"^STALE_RULES"):
-                generations.admit(generation, now, is_probe=is_probe)
+                generations.admit(Revision(digest="", generation=generation), now, is_probe=is_probe)
 
 
 def test_a_client_that_is_pinned_to_a_laggard_moves_on(connect, scripted):
@@ -145,8 +145,26 @@ def test_a_client_that_is_pinned_to_a_laggard_moves_on(connect, scripted):
 def test_a_rollback_is_followed(connect, scripted, monkeypatch):
     monkeypatch.setattr(_generations, "ROLLBACK_AFTER", 0.5)
     monkeypatch.setattr(_generations, "ROLLBACK_PROBES", 2)
-    client = connect(scripted(tenant(2), tenant(1)).address)
+    changes = []
+    client = connect(scripted(tenant(2), tenant(1)).address, on_revision_change=changes.append)
     assert [client.get_tenant().revision.generation for _ in range(2)] == [2, 1]
+    assert eventually(lambda: [revision.generation for revision in changes]) == [1]
+
+
+def test_a_change_of_the_rules_is_told_once(connect, scripted):
+    changes = []
+    service = scripted(tenant(1, "a"), tenant(2, "a"), tenant(3, "b"), tenant(2, "a"), tenant(3, "b"))
+    client = connect(service.address, on_revision_change=changes.append)
+    for _ in range(4):
+        client.get_tenant()
+    assert changes == [Revision(digest="b", generation=3)]
+
+
+def test_a_snapshot_has_the_fields_that_the_service_asks_for(connect, scripted):
+    fields = pb.GetTenantResponse(snapshot=[pb.ObjectRef(kind="Pod", fields=["spec.containers.image"])])
+    service = scripted(fields, pb.CheckSchedulingResponse())
+    connect(service.address).check_scheduling(pod(), host=iter([pod()]))
+    assert [each.json for each in service.requests[1].host] == [b'{"spec":{"containers":[{"image":"nginx"}]}}']
 
 
 def test_items_that_a_batch_had_no_room_for_are_sent_again(connect, scripted):
@@ -199,7 +217,9 @@ def test_pods_tokens_never_leave_the_process(connect, scripted):
     copy = pod()
     copy["metadata"]["annotations"] = {"vcluster.loft.sh/token-abcdefgh": "s3cret", "note": "kept"}
     secret = {"kind": "Secret", "metadata": {"annotations": {"vtranslate/tokens-of": "web"}}, "data": {"a": "s3cret"}}
-    service = scripted(pb.TranslateObjectResponse(), pb.TranslateObjectResponse(), pb.CheckSchedulingResponse())
+    service = scripted(
+        pb.TranslateObjectResponse(), pb.TranslateObjectResponse(), tenant(), pb.CheckSchedulingResponse()
+    )
     client = connect(service.address)
     client.translate(copy, current=copy, related=[copy])
     client.translate(None, current=secret)
@@ -229,6 +249,7 @@ def test_each_call_carries_the_tenant_and_the_newest_token(connect, scripted, tm
         ("127.0.0.1:1", {"tenant": "Team/dev"}, "NAMESPACE/NAME"),
         ("127.0.0.1:1", {"tenant": "team/dev\n"}, "NAMESPACE/NAME"),
         ("127.0.0.1:1", {"timeout": 0}, "positive"),
+        ("127.0.0.1:1", {"cert_file": __file__}, "both cert_file and key_file"),
         ("https://127.0.0.1:1", {}, "HOST:PORT"),
         ("127.0.0.1:1", {"token_file": __file__}, "one token"),
         ("unix:/nowhere", {"token_file": __file__}, "in the clear"),

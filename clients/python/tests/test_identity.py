@@ -6,6 +6,7 @@ import grpc
 import pytest
 
 from vtranslate import Error, ObjectRef
+from vtranslate.v1 import translator_pb2 as pb
 
 NAME = "vtranslate.example"
 
@@ -46,3 +47,18 @@ def test_a_call_over_tls_with_a_token_that_rotates(connect, serve, host, kubecon
     for mistrust in ({"ca_file": certificate(tmp_path, "theirs")[0]}, {"server_name": "another.example"}):
         code = code_of(connect(service.address, **settings | mistrust), timeout=0.5)
         assert code in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED)
+
+
+def test_a_client_certificate_is_shown_and_may_rotate(connect, scripted, tmp_path):
+    (ca, ca_key), (cert, key) = certificate(tmp_path, "server"), certificate(tmp_path, "client")
+    trusted = certificate(tmp_path, "trusted")
+    pair = (ca_key.read_bytes(), ca.read_bytes())
+    credentials = grpc.ssl_server_credentials([pair], trusted[0].read_bytes(), require_client_auth=True)
+    proxy = scripted(pb.GetTenantResponse(label_selector="in"), credentials=credentials)
+    client = connect(proxy.address, ca_file=ca, server_name=NAME, cert_file=cert, key_file=key)
+    with pytest.raises(Error):
+        client.get_tenant(timeout=0.5)
+
+    for new, old in zip(trusted, (cert, key), strict=True):
+        new.replace(old)
+    assert client.get_tenant().label_selector == "in"

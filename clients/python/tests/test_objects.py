@@ -84,9 +84,11 @@ def test_a_snapshot_keeps_only_what_scheduling_reads():
     ]
 
 
+ONLY_SENT = {"found", "counts"}
 RESPONSES = {
     "Answer": "TranslateObjectResponse",
     "Budget": "ComputePdbBudgetResponse",
+    "Plan": "SyncObjectResponse",
     "Scheduling": "CheckSchedulingResponse",
     "Tenant": "GetTenantResponse",
 }
@@ -98,4 +100,4 @@ def test_a_value_has_all_that_its_message_has(name):
     if issubclass(ours, Enum):
         assert {f"{name.upper()}_{member.name}": member.value for member in ours} == dict(theirs.items())
     else:
-        assert {field.name for field in dataclasses.fields(ours)} == set(theirs.DESCRIPTOR.fields_by_name)
+        assert {field.name for field in dataclasses.fields(ours)} == set(theirs.DESCRIPTOR.fields_by_name) - ONLY_SENT

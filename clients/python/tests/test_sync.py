@@ -1,16 +1,13 @@
 """`sync`, `apply` and `Kube`, between two real control planes."""
 
 import base64
-from contextlib import suppress
+import json
 from dataclasses import replace
 
 import pytest
-from kubernetes.client.exceptions import ApiException
-from support import budget, copy_of, create, eventually, make, pod
+from support import READY, budget, copy_of, create, create_herd, define_herds, eventually, make, pod
 
 from vtranslate import Action, Error, ObjectRef, Side, Verb, Write, kube
-
-READY = {"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}}
 
 
 @pytest.fixture
@@ -72,6 +69,7 @@ def test_a_token_secret_is_renewed_for_the_next_pod_and_swept_after_the_last(cli
         ref = ObjectRef.of(create(virtual, pod("web", namespace)))
         client.sync(ref, virtual=virtual, host=host)
         assert not client.sync(secret, virtual=virtual, host=host).changed
+        assert ObjectRef.source_of(host.get(copy_of(secret))) == ref
         (token,) = host.get(copy_of(secret))["data"].values()
         assert user_of(base64.b64decode(token).decode(), virtual) == f"system:serviceaccount:{namespace}:default"
         virtual.delete(ref, {"gracePeriodSeconds": 0})
@@ -85,7 +83,7 @@ def test_a_tenants_secret_is_not_taken_for_a_token_secret(client, virtual, host,
     secret = ObjectRef.of(create(virtual, make("v1", "Secret", "web-sa-token", namespace, data={"mine": "eA=="})))
     client.sync(secret, virtual=virtual, host=host)
 
-    with pytest.raises(ApiException, match="already exists"):
+    with pytest.raises(Error, match=r"^NOT_OURS"):
         client.sync(ObjectRef.of(create(virtual, pod("web", namespace))), virtual=virtual, host=host)
     assert host.get(copy_of(secret))["data"] == {"mine": "eA=="}
 
@@ -162,28 +160,70 @@ def test_an_answer_with_an_unknown_write_is_not_begun(client, virtual, host, nam
 
 
 def test_a_custom_controller_is_counted_by_its_scale(client, virtual, namespace):
-    group = f"{namespace}.example.com"
-    version = {
-        "name": "v1",
-        "served": True,
-        "storage": True,
-        "schema": {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}},
-        "subresources": {"scale": {"specReplicasPath": ".spec.size", "statusReplicasPath": ".status.size"}},
-    }
-    spec = {"group": group, "scope": "Namespaced", "names": {"plural": "herds", "kind": "Herd"}, "versions": [version]}
-    herds = ObjectRef(f"{group}/v1", "Herd", namespace)
-    assert virtual.look_up(herds) == []
-    create(virtual, make("apiextensions.k8s.io/v1", "CustomResourceDefinition", f"herds.{group}", None, spec=spec))
-
-    def create_herd():
-        with suppress(LookupError):
-            return create(virtual, make(herds.api_version, "Herd", "web", namespace, spec={"size": 7}))
-
-    owner = {"apiVersion": herds.api_version, "kind": "Herd", "name": "web", "controller": True}
-    member = pod("web", namespace)
-    member["metadata"]["ownerReferences"] = [owner | {"uid": eventually(create_herd)["metadata"]["uid"]}]
-    create(virtual, member)
+    assert virtual.look_up(ObjectRef(f"{namespace}.example.com/v1", "Herd", namespace)) == []
+    create_herd(virtual, namespace, 7)
     assert client.compute_budget(budget(namespace), getter=virtual.look_up).expected_pods == 7
+
+
+def test_apply_mints_tokens_and_replaces_those_of_an_earlier_pod(client, virtual, host, namespace):
+    tokens = set()
+    for _ in range(2):
+        web = create(virtual, pod("web", namespace))
+        assert client.apply(client.translate(web, getter=virtual.look_up), virtual=virtual, host=host)
+        (token,) = host.get(copy_of(ObjectRef("v1", "Secret", namespace, "web-sa-token")))["data"].values()
+        tokens.add(token)
+        assert user_of(base64.b64decode(token).decode(), virtual) == f"system:serviceaccount:{namespace}:default"
+        virtual.delete(ObjectRef.of(web), {"gracePeriodSeconds": 0})
+        host.delete(copy_of(ObjectRef.of(web)), {"gracePeriodSeconds": 0})
+    assert len(tokens) == 2
+
+
+@pytest.mark.parametrize("renews", [False, True])
+def test_tokens_are_short_lived_only_for_a_caller_that_renews(sync, virtual, host, namespace, renews):
+    volume = {
+        "name": "token",
+        "projected": {"sources": [{"serviceAccountToken": {"path": "t", "expirationSeconds": 600}}]},
+    }
+    web = pod("web", namespace, volumes=[volume], automountServiceAccountToken=False)
+    outcome = sync(ObjectRef.of(create(virtual, web)), renews=renews)
+    (token,) = host.get(copy_of(ObjectRef("v1", "Secret", namespace, "web-sa-token")))["data"].values()
+    claims = json.loads(base64.urlsafe_b64decode(base64.b64decode(token).split(b".")[1] + b"=="))
+    assert (claims["exp"] - claims["iat"] == 600, 0 < outcome.again_after_seconds <= 480) == (renews, renews)
+
+
+def test_a_pod_comes_after_its_budget_and_has_its_services_final_address(sync, virtual, host, namespace):
+    queue = create(virtual, make("v1", "Service", "queue", namespace, spec={"ports": [{"port": 80}]}))
+    covering = ObjectRef.of(create(virtual, budget(namespace)))
+    other = ObjectRef.of(create(virtual, make("policy/v1", "PodDisruptionBudget", "other", namespace, spec={})))
+    ref, order = ObjectRef.of(create(virtual, pod("web", namespace))), []
+    sync(ref, before_writes=lambda step: order.append((step.answer.object or step.virtual)["kind"]) or True)
+
+    assert order.index(covering.kind) < order.index("Pod")
+    assert (bool(host.get(copy_of(covering))), host.get(copy_of(other))) == (True, None)
+    address = host.get(copy_of(ObjectRef.of(queue)))["spec"]["clusterIP"]
+    assert {"name": "QUEUE_SERVICE_HOST", "value": address} in host.get(copy_of(ref))["spec"]["containers"][0]["env"]
+
+
+def test_references_without_a_version_are_resolved_or_left_out(connect, serve, virtual, host, namespace):
+    group = f"{namespace}.example.com"
+    for side in (virtual, host):
+        define_herds(side, group)
+    covered = [{"group": group, "kind": "Herd"}, {"group": "unserved.example.com", "kind": "Herd"}]
+    client = connect(serve(rules=json.dumps({"version": 1, "defaults": {"resources": covered}})).address)
+    herd = ObjectRef.of(create(virtual, make(f"{group}/v1", "Herd", "web", namespace)))
+
+    def references_of_a_claim_from(api_group):
+        spec = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
+        spec["dataSourceRef"] = {"apiGroup": api_group, "kind": "Herd", "name": "web"}
+        ref = ObjectRef.of(create(virtual, make("v1", "PersistentVolumeClaim", api_group, namespace, spec=spec)))
+        outcome = client.sync(ref, virtual=virtual, host=host)
+        assert host.get(copy_of(ref))
+        return outcome.references
+
+    assert references_of_a_claim_from(group) == {herd}
+    assert host.get(copy_of(herd))
+    assert references_of_a_claim_from("unserved.example.com") == set()
+    assert references_of_a_claim_from("uncovered.example.com") == set()
 
 
 def test_find_reads_every_page_and_takes_a_selector_of_a_spec(virtual, namespace, monkeypatch):

@@ -1,6 +1,7 @@
 """Client for vtranslate, which rewrites a virtual Kubernetes cluster's objects for its host.
 
-`Client` blocks and `AsyncClient` is for asyncio. `vtranslate.kube` connects either to a cluster.
+`Client` blocks and `AsyncClient` is for asyncio. `vtranslate.kube` connects either to a cluster, and
+`vtranslate.syncer` keeps two clusters in step.
 """
 
 from ._clients import AsyncClient, Client
@@ -15,8 +16,11 @@ from ._messages import (
     Direction,
     Finding,
     Grade,
+    LookUp,
     ObjectRef,
+    Plan,
     PodToken,
+    Prerequisite,
     Reference,
     Rejection,
     Request,
@@ -24,15 +28,16 @@ from ._messages import (
     Scheduling,
     Severity,
     Side,
+    Summary,
     Tenant,
     Verb,
     Verdict,
     Write,
 )
 from ._objects import Object
-from ._selectors import budget_covers
+from ._run import Outcome
 from ._snapshot import trim_snapshot
-from ._sync import Outcome, Step
+from ._steps import Step
 from ._writes import Api
 
 __all__ = [
@@ -49,10 +54,13 @@ __all__ = [
     "Error",
     "Finding",
     "Grade",
+    "LookUp",
     "Object",
     "ObjectRef",
     "Outcome",
+    "Plan",
     "PodToken",
+    "Prerequisite",
     "Reference",
     "Rejection",
     "Request",
@@ -61,10 +69,10 @@ __all__ = [
     "Severity",
     "Side",
     "Step",
+    "Summary",
     "Tenant",
     "Verb",
     "Verdict",
     "Write",
-    "budget_covers",
     "trim_snapshot",
 ]

@@ -23,6 +23,7 @@ class Client(Operations[grpc.Channel]):
     get_tenant = blocking(Operations._get_tenant)
     apply = blocking(Operations._apply)
     sync = blocking(Operations._sync)
+    sync_object = blocking(Operations._sync_object)
 
     def close(self) -> None:
         """Closes the connections."""
@@ -61,6 +62,7 @@ class AsyncClient(Operations[grpc.aio.Channel]):
     get_tenant = Operations._get_tenant
     apply = Operations._apply
     sync = Operations._sync
+    sync_object = Operations._sync_object
 
     _tasks: Sequence[asyncio.Task[None]] = ()
 

@@ -9,7 +9,7 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Coroutine, Sequence
-from functools import partial
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Generic, TypeAlias, TypeVar
 
@@ -20,7 +20,7 @@ from . import _wire
 from ._bridge import MaybeAwaitable, result_of
 from ._errors import Error, from_call
 from ._generations import Generations
-from ._messages import Cluster
+from ._messages import Cluster, Revision
 from .v1 import translator_pb2 as pb
 from .v1.translator_pb2_grpc import TranslatorServiceStub
 
@@ -59,10 +59,13 @@ class Connection(ABC, Generic[ChannelT]):
         cluster: Cluster | None = None,
         tls: bool = False,
         ca_file: str | os.PathLike[str] | None = None,
+        cert_file: str | os.PathLike[str] | None = None,
+        key_file: str | os.PathLike[str] | None = None,
         server_name: str | None = None,
         token_file: str | os.PathLike[str] | None = None,
         plaintext_token: bool = False,
         timeout: float = 10.0,
+        on_revision_change: Callable[[Revision], object] | None = None,
     ) -> None:
         """Prepares a client for one tenant. It connects at the first call.
 
@@ -70,12 +73,16 @@ class Connection(ABC, Generic[ChannelT]):
             address: `HOST:PORT`, or any gRPC target. Calls go in turn to all of its addresses.
             tenant: `NAMESPACE/NAME`: the virtual cluster's namespace on the host, and its name.
             cluster: Facts about the two clusters. A new Pod is only previewed without them.
-            tls: Uses TLS with gRPC's default roots. `ca_file` and `server_name` turn it on too.
-            ca_file: The PEM certificates to trust instead.
+            tls: Uses TLS with gRPC's default roots. The next four turn it on too.
+            ca_file: The PEM certificates to trust instead. The PEM files may rotate.
+            cert_file: The client's PEM certificate, for a proxy that asks for one.
+            key_file: That certificate's key.
             server_name: The name in the server's certificate, if it is not the one in `address`.
             token_file: A ServiceAccount token. It is read for each call, so it may rotate.
             plaintext_token: Sends the token without TLS beyond loopback, as inside a service mesh.
             timeout: The seconds that one call may take, retries included.
+            on_revision_change: Is called when an answer's digest differs from the one before, or the rules were rolled
+                back: sync everything again. It must not block.
         """
         names = re.fullmatch(f"({_DNS_LABEL})/({_DNS_LABEL})", tenant)
         if not names:
@@ -84,20 +91,23 @@ class Connection(ABC, Generic[ChannelT]):
             raise ValueError(f"timeout must be a positive number of seconds, not {timeout!r}")
         if address.startswith(("http://", "https://")):
             raise ValueError(f"address must be HOST:PORT, not the URL {address!r}; tls=True turns on TLS")
-        credentials = None
-        if tls or ca_file or server_name:
-            credentials = grpc.ssl_channel_credentials(Path(ca_file).read_bytes() if ca_file else None)
-        elif token_file and not (plaintext_token or _is_loopback(address)):
+        if bool(cert_file) != bool(key_file):
+            raise ValueError("a client certificate needs both cert_file and key_file")
+        self._uses_tls = bool(tls or ca_file or cert_file or server_name)
+        if token_file and not (self._uses_tls or plaintext_token or _is_loopback(address)):
             raise ValueError(f"the token would go to {address} in the clear: set ca_file, tls or plaintext_token")
 
+        self._host_namespace = names[1]
         self._tenant = (("x-tenant-namespace", names[1]), ("x-tenant-name", names[2]))
         self._cluster = _wire.cluster(cluster)
         self._token_file = Path(token_file) if token_file else None
         self._timeout = timeout
-        self._generations = Generations()
+        self._generations = Generations(on_revision_change)
+        self._pem_files = (ca_file, key_file, cert_file)
+        self._pems = self._read_pems()
         self._metadata()  # A wrong token file is an error now, not at the first call.
         options = (*_OPTIONS, ("grpc.ssl_target_name_override", server_name)) if server_name else _OPTIONS
-        self._dial = partial(self._open, address, credentials, options)
+        self._address, self._options = address, options
         self._channel = self._dial()
         self._stub = TranslatorServiceStub(self._channel)
         self._searching = threading.Lock()
@@ -115,6 +125,24 @@ class Connection(ABC, Generic[ChannelT]):
     @abstractmethod
     def _spawn(self, work: Work) -> None: ...
 
+    def _read_pems(self) -> tuple[bytes | None, ...]:
+        return tuple(Path(file).read_bytes() if file else None for file in self._pem_files)
+
+    def _dial(self) -> ChannelT:
+        credentials = grpc.ssl_channel_credentials(*self._pems) if self._uses_tls else None
+        return self._open(self._address, credentials, self._options)
+
+    def _follow_rotation(self) -> None:
+        """A channel keeps the PEMs that it was made with, so new ones need a new channel."""
+        with suppress(OSError):  # While a file is being replaced, the last one stands.
+            if (pems := self._read_pems()) != self._pems and not self._closed:
+                self._pems = pems
+                self._move_to(self._dial())
+
+    def _move_to(self, channel: ChannelT) -> None:
+        old, self._channel, self._stub = self._channel, channel, TranslatorServiceStub(channel)
+        self._spawn(lambda: self._retire(old))
+
     async def _call(self, method: str, request: Message, timeout: float | None) -> Any:
         """Calls until there is a fresh answer, a lasting refusal, or no time left. No call has side effects."""
         deadline = time.monotonic() + (self._timeout if timeout is None else timeout)
@@ -126,6 +154,8 @@ class Connection(ABC, Generic[ChannelT]):
             except Error as error:
                 if self._generations.in_doubt and self._searching.acquire(blocking=False):
                     self._spawn(self._search_while_in_doubt)
+                if error.code is grpc.StatusCode.UNAVAILABLE:
+                    self._follow_rotation()
                 if error.code is grpc.StatusCode.DEADLINE_EXCEEDED and last_refusal:
                     raise last_refusal from None  # It says why the time went.
                 pause = (error.retry_after or 0) + backoff * random.uniform(0.5, 1)
@@ -141,7 +171,7 @@ class Connection(ABC, Generic[ChannelT]):
         except grpc.RpcError as failure:
             raise from_call(failure) from None
         if revision := _revision_of(response):
-            self._generations.admit(revision.generation, time.monotonic(), is_probe=is_probe)
+            self._generations.admit(_wire.read(Revision, revision), time.monotonic(), is_probe=is_probe)
         return response
 
     async def _search_while_in_doubt(self) -> None:
@@ -165,8 +195,7 @@ class Connection(ABC, Generic[ChannelT]):
             if not moved:
                 await result_of(self._close(channel))
         if moved:
-            old, self._channel, self._stub = self._channel, channel, TranslatorServiceStub(channel)
-            self._spawn(lambda: self._retire(old))
+            self._move_to(channel)
 
     async def _retire(self, channel: ChannelT) -> None:
         try:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass, field
 from enum import Enum
 
+from ._errors import Error
 from ._objects import Object, ObjectLike, Objects, as_dict, tokens_of
 
 
@@ -50,6 +51,14 @@ class Verb(_Enum):
     CREATE = 1
     PATCH = 2
     DELETE = 3
+
+
+class Summary(_Enum):
+    """How a look-up sends objects that are equal once trimmed."""
+
+    UNSPECIFIED = 0
+    DISTINCT = 1
+    COUNTED = 2
 
 
 class Severity(_Enum):
@@ -104,17 +113,22 @@ class ObjectRef:
     def source_of(cls, host_object: ObjectLike) -> "ObjectRef | None":
         """The virtual object that a host object says it is a copy of. Only the service can tell if that is true.
 
-        A pod's token Secret has no source, and gives the name under which `sync` removes it once the pod is gone.
+        A pod's token Secret gives that pod, whose `sync` renews and removes it.
         """
         fields = as_dict(host_object)
         metadata = as_dict(fields["metadata"])
         if pod := tokens_of(fields):
             labels = metadata.get("labels") or {}
-            return cls("v1", "Secret", labels.get("vcluster.loft.sh/namespace", ""), f"{pod}-sa-token")
+            return cls("v1", "Pod", labels.get("vcluster.loft.sh/namespace", ""), pod)
         annotations = metadata.get("annotations") or {}
         name = annotations.get("vcluster.loft.sh/object-name")
         namespace = annotations.get("vcluster.loft.sh/object-namespace", "")
         return cls(fields["apiVersion"], fields["kind"], namespace, name) if name else None
+
+    @property
+    def key(self) -> "ObjectRef":
+        """The kind and the name alone, which all incarnations of an object share."""
+        return ObjectRef(self.api_version, self.kind, self.namespace, self.name)
 
     def __str__(self) -> str:
         return f"{self.kind} {'/'.join(filter(None, (self.namespace, self.name)))}".rstrip()
@@ -182,7 +196,7 @@ class Reference:
 
 @dataclass(frozen=True, kw_only=True)
 class PodToken:
-    """A token to mint before a pod is created. It goes under `annotation` or under `secret_key`."""
+    """A token to mint for a pod. It goes under `annotation` or under `secret_key`."""
 
     service_account: str
     audiences: tuple[str, ...]
@@ -190,6 +204,8 @@ class PodToken:
     bound_object: ObjectRef
     annotation: str | None
     secret_key: str | None
+    write: int = 0
+    expiry_annotation: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -214,6 +230,49 @@ class Answer:
     tokens: tuple[PodToken, ...]
     findings: tuple[Finding, ...]
     changes: tuple[Change, ...]
+    revision: Revision
+    inputs: tuple[ObjectRef, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class LookUp:
+    """Other objects that a plan depends on."""
+
+    side: Side
+    objects: ObjectRef
+    summary: Summary
+    fresh: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prerequisite:
+    """An object to sync before a plan's writes to one side."""
+
+    object: ObjectRef
+    side: Side
+    optional: bool
+    used: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """What to do about both sides of one object: the answer of `SyncObject`."""
+
+    action: Action
+    writes: tuple[Write, ...]
+    look_ups: tuple[LookUp, ...]
+    first: tuple[Prerequisite, ...]
+    after: tuple[ObjectRef, ...]
+    tokens: tuple[PodToken, ...]
+    findings: tuple[Finding, ...]
+    refusal: Error | None
+    confirm: bool
+    virtual_name: ObjectRef | None
+    host_name: ObjectRef | None
+    settles: bool
+    again_after_seconds: int
+    virtual_object: Object | None = field(repr=False)
+    host_object: Object | None = field(repr=False)
     revision: Revision
 
 
@@ -275,3 +334,5 @@ class Tenant:
     revision: Revision
     label_selector: str
     cluster_label_selector: str
+    unread: tuple[ObjectRef, ...] = ()
+    snapshot: tuple[ObjectRef, ...] = ()

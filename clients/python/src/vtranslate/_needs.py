@@ -12,7 +12,14 @@ from ._selectors import matcher
 from ._shapes import shape_of, trim
 
 _REFUSALS = (grpc.StatusCode.INVALID_ARGUMENT, grpc.StatusCode.FAILED_PRECONDITION, grpc.StatusCode.RESOURCE_EXHAUSTED)
-_DENIALS = (HTTPStatus.BAD_REQUEST, HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED)
+_DENIALS = (
+    HTTPStatus.BAD_REQUEST,
+    HTTPStatus.FORBIDDEN,
+    HTTPStatus.NOT_FOUND,
+    HTTPStatus.METHOD_NOT_ALLOWED,
+    HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
+    HTTPStatus.UNPROCESSABLE_ENTITY,
+)
 
 
 def narrow(need: ObjectRef, found: Objects) -> Iterator[Object]:
@@ -22,6 +29,11 @@ def narrow(need: ObjectRef, found: Objects) -> Iterator[Object]:
         metadata = as_dict(obj.get("metadata") or {})
         if metadata.get("name", "").startswith(need.name_prefix) and selects(metadata.get("labels") or {}):
             yield trim(obj, shape)
+
+
+def means_scale(need: ObjectRef) -> bool:
+    """Whether a need may name a custom controller, which its `scale` subresource stands for."""
+    return bool(need.uid) and need.api_version not in ("v1", "apps/v1")
 
 
 def is_lasting(failure: Exception) -> bool:

@@ -17,6 +17,7 @@ class Model(Protocol):
 
 ObjectLike: TypeAlias = Mapping[str, Any] | Model
 Objects: TypeAlias = ObjectLike | Iterable[ObjectLike]
+Name: TypeAlias = tuple[str, str]
 
 _TOKEN_PREFIX = "vcluster.loft.sh/token-"
 
@@ -68,12 +69,28 @@ def encode(obj: ObjectLike) -> bytes:
     return dump(_without_tokens(as_dict(obj)))
 
 
+def name_of(obj: Object) -> Name:
+    """An object's namespace and name."""
+    metadata = obj.get("metadata") or {}
+    return metadata.get("namespace", ""), metadata.get("name", "")
+
+
+def version_of(obj: Object) -> str:
+    """An object's `resourceVersion`, or nothing."""
+    return str((obj.get("metadata") or {}).get("resourceVersion", ""))
+
+
 def tokens_of(host_object: Object) -> str:
     """The virtual pod whose tokens this host Secret holds, under the rule `pods.tokensInSecrets`, or nothing."""
     if host_object.get("kind") != "Secret" or not is_object(host_object.get("metadata")):
         return ""
     annotations = as_dict(host_object["metadata"]).get("annotations")
     return str(annotations.get("vtranslate/tokens-of", "")) if isinstance(annotations, Mapping) else ""
+
+
+def host_object_without_tokens(obj: Object) -> Object:
+    """A host pod or a token Secret, with its tokens blanked."""
+    return obj | {"data": dict.fromkeys(obj.get("data") or (), "")} if tokens_of(obj) else _without_tokens(obj)
 
 
 def _without_tokens(obj: Object) -> Object:
@@ -92,9 +109,11 @@ def is_object(value: object) -> bool:
     return isinstance(value, Mapping) or hasattr(type(value), "to_dict")
 
 
-def dump(value: object) -> bytes:
+def dump(value: object, *, sort_keys: bool = False) -> bytes:
     """JSON with no needless escape: they treble a text, and both the service and an API server stop at 3 MiB."""
-    text = json.dumps(value, default=_simplify, separators=(",", ":"), allow_nan=False, ensure_ascii=False)
+    text = json.dumps(
+        value, default=_simplify, separators=(",", ":"), allow_nan=False, ensure_ascii=False, sort_keys=sort_keys
+    )
     return text.encode(errors="backslashreplace")  # Half a surrogate pair stays the escape that it was.
 
 

@@ -10,10 +10,13 @@ from . import _needs, _wire, _writes
 from ._bridge import MaybeAwaitable, result_of
 from ._connection import ChannelT, Connection
 from ._errors import Error, from_item
-from ._messages import Answer, Budget, Direction, ObjectRef, Request, Scheduling, Side, Tenant
-from ._objects import ObjectLike, Objects
+from ._executor import Executor
+from ._messages import Answer, Budget, Direction, ObjectRef, Plan, Request, Scheduling, Side, Tenant
+from ._objects import ObjectLike, Objects, each
+from ._run import Outcome
 from ._snapshot import trim_snapshot
-from ._sync import BeforeWrites, Outcome, Run
+from ._steps import BeforeWrites
+from ._view import View
 from .v1 import translator_pb2 as pb
 
 Getter: TypeAlias = Callable[[ObjectRef], MaybeAwaitable[Objects | None]]
@@ -144,15 +147,17 @@ class Operations(Connection[ChannelT]):
 
         Args:
             workload: A Pod, or an object with a pod template.
-            host: The host's Nodes, Pods and Namespaces. They are trimmed before they are sent.
+            host: The host's Nodes, Pods and Namespaces. Only the fields that the service asks for are sent.
             related: The workload's virtual Namespace, and the budgets there.
             untranslated: Places the workload as it stands.
             timeout: Replaces the client's.
         """
+        if snapshot := list(each(host)):
+            snapshot = trim_snapshot(snapshot, await self._get_tenant(timeout=timeout))
         request = pb.CheckSchedulingRequest(
             object=_wire.one(workload),
             related=_wire.many(related),
-            host=_wire.many(trim_snapshot(host)),
+            host=_wire.many(snapshot),
             untranslated=untranslated,
         )
         return _wire.read(Scheduling, await self._call("CheckScheduling", request, timeout))
@@ -173,23 +178,42 @@ class Operations(Connection[ChannelT]):
         Returns whether a cluster changed. If so, read both sides and translate again. If not, stop: a cluster that
         drops a field would be sent the same patch for ever. The first write to fail raises, and ends the rest.
         """
-        return await _writes.carry_out(answer, {Side.VIRTUAL: virtual, Side.HOST: host})
+        return await _writes.apply(answer, {Side.VIRTUAL: virtual, Side.HOST: host})
 
     async def _sync(
-        self, ref: ObjectRef, /, *, virtual: _writes.Api, host: _writes.Api, before_writes: BeforeWrites | None = None
+        self,
+        ref: ObjectRef,
+        /,
+        *,
+        virtual: _writes.Api,
+        host: _writes.Api,
+        before_writes: BeforeWrites | None = None,
+        renews: bool = False,
     ) -> Outcome:
-        """Brings both sides of a virtual object into step. Call it when either side changes, and after an error.
+        """Brings both sides of a virtual object into step, once. `Syncer` keeps whole clusters in step.
 
-        Either side may be gone. What the object references is synced before the write that needs it, and a Node is
-        copied from the host only. A write that conflicts is asked for afresh; any other failure raises.
+        Either side may be gone. What must come first is synced before the writes, and what else the object uses after
+        them. A write that conflicts is asked for afresh; any other failure raises.
 
         Args:
             ref: The object's name in the virtual cluster.
             virtual: The tenant's cluster.
             host: The host cluster.
-            before_writes: Sees each answer that has writes, and returns whether to carry them out.
+            before_writes: Sees the writes to each side, and returns whether to carry them out.
+            renews: Promises to call again after the outcome's `again_after_seconds`. A pod's tokens then last as long
+                as the pod asked, and not ten years.
         """
-        return await Run(self, virtual, host, before_writes, ref).settle()
+        view = View({Side.VIRTUAL: virtual, Side.HOST: host})
+        return await Executor(self._sync_object, view, before_writes=before_writes, renews=renews).sync_with_references(
+            ref.key
+        )
+
+    async def _sync_object(self, request: pb.SyncObjectRequest, /, *, timeout: float | None = None) -> Plan:
+        """One call of `SyncObject`, for an executor of your own. A request without `cluster` gets the client's."""
+        if self._cluster and not request.HasField("cluster"):
+            request = copy.copy(request)
+            request.cluster.CopyFrom(self._cluster)
+        return _wire.read(Plan, await self._call("SyncObject", request, timeout))
 
     async def _answer(self, request: pb.TranslateObjectRequest, getter: Getter | None, timeout: float | None) -> Any:
         """Resolves the needs or, if that fails for good, asks what to do without them."""

@@ -30,11 +30,3 @@ def matcher(selector: str) -> Callable[[Mapping[str, str]], bool]:
     return lambda labels: all(
         (key in labels and (among is None or labels[key] in among)) != negated for key, among, negated in terms
     )
-
-
-def budget_covers(budget: Object, pod: Object) -> bool:
-    """Whether a PodDisruptionBudget selects a pod of the same cluster."""
-    selector = budget["spec"].get("selector")
-    if selector is None or budget["metadata"].get("namespace") != pod["metadata"].get("namespace"):
-        return False
-    return matcher(as_text(selector))(pod["metadata"].get("labels") or {})

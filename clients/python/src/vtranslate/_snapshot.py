@@ -1,48 +1,24 @@
 """Cuts a host's objects down to what `check_scheduling` reads."""
 
+import json
+from importlib import resources
+
+from ._messages import Tenant
 from ._objects import Object, Objects, each
-from ._shapes import trim
+from ._shapes import shape_of, trim
 
 
-def _whole(*names: str) -> Object:
-    return dict.fromkeys(names)
-
-
-_CONTAINER = _whole("name", "ports", "resources", "restartPolicy")
-_CONTAINER_STATUS = _whole("name", "resources", "allocatedResources")
-
-_SHAPES: dict[str, Object] = {
-    "Namespace": {"metadata": _whole("name", "labels")},
-    "Node": {
-        "metadata": _whole("name", "labels"),
-        "spec": _whole("unschedulable", "taints"),
-        "status": _whole("allocatable", "capacity"),
-    },
-    "Pod": {
-        "metadata": _whole("name", "namespace", "uid", "labels", "deletionTimestamp"),
-        "spec": {
-            **_whole("nodeName", "hostNetwork", "overhead", "resources"),
-            "affinity": {"podAntiAffinity": _whole("requiredDuringSchedulingIgnoredDuringExecution")},
-            "containers": _CONTAINER,
-            "initContainers": _CONTAINER,
-        },
-        "status": {
-            "phase": None,
-            "conditions": _whole("type", "reason"),
-            "containerStatuses": _CONTAINER_STATUS,
-            "initContainerStatuses": _CONTAINER_STATUS,
-        },
-    },
-}
-
-
-def trim_snapshot(host: Objects) -> list[Object]:
+def trim_snapshot(host: Objects, tenant: Tenant | None = None) -> list[Object]:
     """The host's Nodes, Pods and Namespaces with only the fields that scheduling reads.
 
     No environment, command or annotation stays. Other kinds come back whole. `check_scheduling` trims by itself; use
     this to keep a snapshot small between calls. The result shares its values with the argument.
+
+    The fields are the `snapshot` of `tenant`. Without it, they are what the service of this package's release answers.
     """
-    return [
-        trim(obj, _whole("apiVersion", "kind") | _SHAPES[obj["kind"]]) if obj.get("kind") in _SHAPES else obj
-        for obj in each(host)
-    ]
+    if tenant and tenant.snapshot:
+        fields = {read.kind: read.fields for read in tenant.snapshot}
+    else:
+        fields = json.loads(resources.files(__package__).joinpath("snapshot.json").read_bytes())
+    shapes = {kind: shape_of(tuple(paths)) for kind, paths in fields.items() if paths}
+    return [trim(obj, shapes.get(obj.get("kind", ""))) for obj in each(host)]

@@ -11,8 +11,9 @@ from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 from google.protobuf.json_format import MessageToDict
 from google.protobuf.message import Message
 
+from ._errors import Error, from_item
 from ._messages import Cluster, Direction, ObjectRef, Request
-from ._objects import Object, ObjectLike, Objects, as_dict, each, encode, tokens_of
+from ._objects import Object, ObjectLike, Objects, as_dict, each, encode, host_object_without_tokens
 from .v1 import translator_pb2 as pb
 
 T = TypeVar("T")
@@ -37,9 +38,9 @@ def cluster(facts: Cluster | None) -> pb.Cluster | None:
 def request(item: Request, facts: pb.Cluster | None = None) -> pb.TranslateObjectRequest:
     from_host = item.direction is Direction.TO_VIRTUAL
     return pb.TranslateObjectRequest(
-        object=_of_host(item.object) if from_host else one(item.object),
+        object=of_host(item.object) if from_host else one(item.object),
         direction=pb.Direction.Name(item.direction.value),
-        current=one(item.current) if from_host else _of_host(item.current),
+        current=one(item.current) if from_host else of_host(item.current),
         related=many(item.related),
         cluster=facts,
         looked_up=refs(item.looked_up),
@@ -47,10 +48,8 @@ def request(item: Request, facts: pb.Cluster | None = None) -> pb.TranslateObjec
     )
 
 
-def _of_host(obj: ObjectLike | None) -> pb.Object | None:
-    """A token Secret goes without its tokens."""
-    fields = None if obj is None else as_dict(obj)
-    return one(fields | {"data": {}} if fields and tokens_of(fields) else fields)
+def of_host(obj: ObjectLike | None) -> pb.Object | None:
+    return None if obj is None else one(host_object_without_tokens(as_dict(obj)))
 
 
 def read(cls: type[T], message: Message) -> T:
@@ -62,8 +61,10 @@ def read(cls: type[T], message: Message) -> T:
 
 @cache
 def _reader(annotation: Any) -> Callable[[Any], Any]:
-    if annotation in (str, int) or (isinstance(annotation, type) and issubclass(annotation, Enum)):
+    if annotation in (str, int, bool) or (isinstance(annotation, type) and issubclass(annotation, Enum)):
         return annotation  # type: ignore[no-any-return]
+    if annotation is Error:
+        return from_item
     if annotation == Object:
         return lambda message: json.loads(message.json) if isinstance(message, pb.Object) else MessageToDict(message)
     if get_origin(annotation) is tuple:

@@ -7,6 +7,10 @@ import asyncio
 import copy
 import json
 import os
+import threading
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import closing, suppress
+from dataclasses import replace
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import quote
@@ -17,13 +21,15 @@ from kubernetes.client.exceptions import ApiException
 from kubernetes.dynamic import DynamicClient
 
 from ._messages import ObjectRef
-from ._objects import Object, dump, each
+from ._needs import means_scale
+from ._objects import Object, dump, each, version_of
 from ._selectors import as_text
 
 __all__ = ["AsyncKube", "Kube"]
 
 _FIELD_MANAGER = "vtranslate"
 _PAGE_SIZE = 500
+_WATCH_SECONDS = 120  # Then a watch is made again, which bounds how long a dead connection goes unnoticed.
 
 
 class Kube:
@@ -37,6 +43,7 @@ class Kube:
         self._client = DynamicClient(_with_compact_bodies(api_client), discoverer=lambda *_: None)
         self._timeout = timeout
         self._resources: dict[str, list[Object]] = {}
+        self._preferred: dict[tuple[str, str], str] = {}
 
     @classmethod
     def from_kubeconfig(cls, path: str | os.PathLike[str]) -> "Kube":
@@ -57,25 +64,61 @@ class Kube:
         `selector` is a label selector, as text or as it stands in an object's spec.
         """
         terms = (ref.label_selector, selector if isinstance(selector, str) else as_text(selector))
-        label_selector = ",".join(filter(None, terms))
-        found: list[Object] = []
-        path, position = self._collection_path(ref), None
+        listed = self._list(replace(ref, label_selector=",".join(filter(None, terms))))
+        return [obj for obj in listed["items"] if obj["metadata"]["name"].startswith(ref.name_prefix)]
+
+    def watch(self, ref: ObjectRef) -> Iterator[tuple[str, Object]]:
+        """Follows a kind, within the reference's namespace and label selector, until the API server fails.
+
+        Gives `("LIST", a list of all objects)`, and from then on the type and the object of each watch event.
+        """
+        listed = self._list(ref)
+        position = version_of(listed)
+        yield "LIST", listed
         while True:
-            page = self._request("GET", path, label_selector=label_selector, limit=_PAGE_SIZE, _continue=position)
-            found.extend(obj for obj in each(page) if obj["metadata"]["name"].startswith(ref.name_prefix))
-            if not (position := page["metadata"].get("continue")):
-                return found
+            response = self._client.request(
+                "GET",
+                self._collection_path(ref),
+                query_params=[("watch", "true"), ("allowWatchBookmarks", "true")],
+                label_selector=ref.label_selector,
+                resource_version=position,
+                timeout_seconds=_WATCH_SECONDS,
+                serialize=False,
+                _request_timeout=(self._timeout, _WATCH_SECONDS + self._timeout),
+            )
+            with closing(response):
+                for event in map(json.loads, response):
+                    if event["type"] == "ERROR":
+                        raise ApiException(status=event["object"].get("code"), reason=event["object"].get("message"))
+                    position = version_of(event["object"])
+                    yield event["type"], event["object"]
+
+    def resolve(self, ref: ObjectRef) -> ObjectRef:
+        """Gives a reference that has only a group, such as `cert-manager.io/`, the version that the cluster prefers."""
+        if not ref.api_version.endswith("/"):
+            return ref
+        group = ref.api_version.removesuffix("/")
+        if (group, ref.kind) not in self._preferred:
+            for api_version in self._versions(group):
+                with suppress(LookupError):  # A kind need not be in all versions of its group.
+                    self._resource(replace(ref, api_version=api_version))
+                    self._preferred[group, ref.kind] = api_version
+                    break
+            else:
+                raise LookupError(f"the cluster serves no {ref.kind} in {ref.api_version}")
+        return replace(ref, api_version=self._preferred[group, ref.kind])
 
     def look_up(self, need: ObjectRef) -> list[Object]:
         """What matches one of an answer's `needs`, so a client's `getter`. A custom controller gives its Scale."""
         try:
+            need = self.resolve(need)
             resource = self._resource(need)
         except LookupError:
             return []
         if not need.name:
             return self.find(need)
         scalable = any(other["name"] == f"{resource['name']}/scale" for other in self._resources[need.api_version])
-        found = self.get(need, "scale" if scalable and need.api_version not in ("v1", "apps/v1") else "")
+        found = self.get(need, "scale" if scalable and means_scale(need) else "")
         return [found] if found else []
 
     def create(self, ref: ObjectRef, body: Object, subresource: str = "") -> Object:
@@ -92,12 +135,29 @@ class Kube:
         """Deletes with these `DeleteOptions`. It is no error if the object is already gone."""
         self._request_if_found("DELETE", self._object_path(ref), body=options)
 
+    def _list(self, ref: ObjectRef) -> Object:
+        items: list[Object] = []
+        path, position = self._collection_path(ref), None
+        while True:
+            page = self._request("GET", path, label_selector=ref.label_selector, limit=_PAGE_SIZE, _continue=position)
+            items.extend(each(page))
+            if not (position := page["metadata"].get("continue")):
+                return page | {"items": items}
+
+    def _versions(self, group: str) -> list[str]:
+        """The preferred one comes first."""
+        if not group:
+            return ["v1"]
+        served = self._request_if_found("GET", f"/apis/{quote(group, safe='')}")
+        return [it["groupVersion"] for it in (served["preferredVersion"], *served["versions"])] if served else []
+
     def _object_path(self, ref: ObjectRef, subresource: str = "") -> str:
         if not ref.name:  # Without one, a delete would take the whole collection.
             raise ValueError(f"the reference to a {ref.kind} needs a name")
         return "/".join(filter(None, (self._collection_path(ref), quote(ref.name, safe=""), subresource)))
 
     def _collection_path(self, ref: ObjectRef) -> str:
+        ref = self.resolve(ref)
         resource = self._resource(ref)
         scope = f"/namespaces/{quote(ref.namespace, safe='')}" if ref.namespace and resource["namespaced"] else ""
         return f"{_group_path(ref.api_version)}{scope}/{resource['name']}"
@@ -151,6 +211,33 @@ class AsyncKube:
     async def find(self, ref: ObjectRef, selector: str | Object = "") -> list[Object]:
         """See `Kube.find`."""
         return await asyncio.to_thread(self._kube.find, ref, selector)
+
+    async def watch(self, ref: ObjectRef) -> AsyncGenerator[tuple[str, Object], None]:
+        """See `Kube.watch`. It has a thread of its own, which ends at the first event after the generator is closed."""
+        loop, closed = asyncio.get_running_loop(), threading.Event()
+        events: asyncio.Queue[tuple[str, Object] | Exception] = asyncio.Queue()
+
+        def follow() -> None:
+            try:
+                for event in self._kube.watch(ref):
+                    if closed.is_set():
+                        return
+                    loop.call_soon_threadsafe(events.put_nowait, event)
+            except Exception as failure:
+                with suppress(RuntimeError):  # The loop has ended.
+                    loop.call_soon_threadsafe(events.put_nowait, failure)
+
+        threading.Thread(target=follow, name=f"watch {ref}", daemon=True).start()
+        try:
+            while not isinstance(event := await events.get(), Exception):
+                yield event
+            raise event
+        finally:
+            closed.set()
+
+    async def resolve(self, ref: ObjectRef) -> ObjectRef:
+        """See `Kube.resolve`."""
+        return await asyncio.to_thread(self._kube.resolve, ref)
 
     async def look_up(self, need: ObjectRef) -> list[Object]:
         """See `Kube.look_up`."""

@@ -13,6 +13,12 @@ class Severity(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     SEVERITY_INFO: _ClassVar[Severity]
     SEVERITY_WARNING: _ClassVar[Severity]
 
+class Summary(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    SUMMARY_UNSPECIFIED: _ClassVar[Summary]
+    SUMMARY_DISTINCT: _ClassVar[Summary]
+    SUMMARY_COUNTED: _ClassVar[Summary]
+
 class Direction(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
     DIRECTION_UNSPECIFIED: _ClassVar[Direction]
@@ -61,6 +67,9 @@ class Grade(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
 SEVERITY_UNSPECIFIED: Severity
 SEVERITY_INFO: Severity
 SEVERITY_WARNING: Severity
+SUMMARY_UNSPECIFIED: Summary
+SUMMARY_DISTINCT: Summary
+SUMMARY_COUNTED: Summary
 DIRECTION_UNSPECIFIED: Direction
 DIRECTION_TO_HOST: Direction
 DIRECTION_TO_VIRTUAL: Direction
@@ -150,6 +159,92 @@ class Finding(_message.Message):
     message: str
     def __init__(self, code: _Optional[str] = ..., severity: _Optional[_Union[Severity, str]] = ..., path: _Optional[str] = ..., message: _Optional[str] = ...) -> None: ...
 
+class SyncObjectRequest(_message.Message):
+    __slots__ = ("subject", "virtual_object", "host_object", "confirmed", "look_ups", "look_up_failure", "cluster", "now", "with_objects")
+    SUBJECT_FIELD_NUMBER: _ClassVar[int]
+    VIRTUAL_OBJECT_FIELD_NUMBER: _ClassVar[int]
+    HOST_OBJECT_FIELD_NUMBER: _ClassVar[int]
+    CONFIRMED_FIELD_NUMBER: _ClassVar[int]
+    LOOK_UPS_FIELD_NUMBER: _ClassVar[int]
+    LOOK_UP_FAILURE_FIELD_NUMBER: _ClassVar[int]
+    CLUSTER_FIELD_NUMBER: _ClassVar[int]
+    NOW_FIELD_NUMBER: _ClassVar[int]
+    WITH_OBJECTS_FIELD_NUMBER: _ClassVar[int]
+    subject: ObjectRef
+    virtual_object: Object
+    host_object: Object
+    confirmed: bool
+    look_ups: _containers.RepeatedCompositeFieldContainer[LookUp]
+    look_up_failure: str
+    cluster: Cluster
+    now: int
+    with_objects: bool
+    def __init__(self, subject: _Optional[_Union[ObjectRef, _Mapping]] = ..., virtual_object: _Optional[_Union[Object, _Mapping]] = ..., host_object: _Optional[_Union[Object, _Mapping]] = ..., confirmed: bool = ..., look_ups: _Optional[_Iterable[_Union[LookUp, _Mapping]]] = ..., look_up_failure: _Optional[str] = ..., cluster: _Optional[_Union[Cluster, _Mapping]] = ..., now: _Optional[int] = ..., with_objects: bool = ...) -> None: ...
+
+class SyncObjectResponse(_message.Message):
+    __slots__ = ("action", "writes", "look_ups", "first", "after", "tokens", "findings", "refusal", "confirm", "virtual_name", "host_name", "settles", "again_after_seconds", "virtual_object", "host_object", "revision")
+    ACTION_FIELD_NUMBER: _ClassVar[int]
+    WRITES_FIELD_NUMBER: _ClassVar[int]
+    LOOK_UPS_FIELD_NUMBER: _ClassVar[int]
+    FIRST_FIELD_NUMBER: _ClassVar[int]
+    AFTER_FIELD_NUMBER: _ClassVar[int]
+    TOKENS_FIELD_NUMBER: _ClassVar[int]
+    FINDINGS_FIELD_NUMBER: _ClassVar[int]
+    REFUSAL_FIELD_NUMBER: _ClassVar[int]
+    CONFIRM_FIELD_NUMBER: _ClassVar[int]
+    VIRTUAL_NAME_FIELD_NUMBER: _ClassVar[int]
+    HOST_NAME_FIELD_NUMBER: _ClassVar[int]
+    SETTLES_FIELD_NUMBER: _ClassVar[int]
+    AGAIN_AFTER_SECONDS_FIELD_NUMBER: _ClassVar[int]
+    VIRTUAL_OBJECT_FIELD_NUMBER: _ClassVar[int]
+    HOST_OBJECT_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    action: Action
+    writes: _containers.RepeatedCompositeFieldContainer[Write]
+    look_ups: _containers.RepeatedCompositeFieldContainer[LookUp]
+    first: _containers.RepeatedCompositeFieldContainer[Prerequisite]
+    after: _containers.RepeatedCompositeFieldContainer[ObjectRef]
+    tokens: _containers.RepeatedCompositeFieldContainer[PodToken]
+    findings: _containers.RepeatedCompositeFieldContainer[Finding]
+    refusal: ItemError
+    confirm: bool
+    virtual_name: ObjectRef
+    host_name: ObjectRef
+    settles: bool
+    again_after_seconds: int
+    virtual_object: Object
+    host_object: Object
+    revision: Revision
+    def __init__(self, action: _Optional[_Union[Action, str]] = ..., writes: _Optional[_Iterable[_Union[Write, _Mapping]]] = ..., look_ups: _Optional[_Iterable[_Union[LookUp, _Mapping]]] = ..., first: _Optional[_Iterable[_Union[Prerequisite, _Mapping]]] = ..., after: _Optional[_Iterable[_Union[ObjectRef, _Mapping]]] = ..., tokens: _Optional[_Iterable[_Union[PodToken, _Mapping]]] = ..., findings: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ..., refusal: _Optional[_Union[ItemError, _Mapping]] = ..., confirm: bool = ..., virtual_name: _Optional[_Union[ObjectRef, _Mapping]] = ..., host_name: _Optional[_Union[ObjectRef, _Mapping]] = ..., settles: bool = ..., again_after_seconds: _Optional[int] = ..., virtual_object: _Optional[_Union[Object, _Mapping]] = ..., host_object: _Optional[_Union[Object, _Mapping]] = ..., revision: _Optional[_Union[Revision, _Mapping]] = ...) -> None: ...
+
+class LookUp(_message.Message):
+    __slots__ = ("side", "objects", "summary", "fresh", "found", "counts")
+    SIDE_FIELD_NUMBER: _ClassVar[int]
+    OBJECTS_FIELD_NUMBER: _ClassVar[int]
+    SUMMARY_FIELD_NUMBER: _ClassVar[int]
+    FRESH_FIELD_NUMBER: _ClassVar[int]
+    FOUND_FIELD_NUMBER: _ClassVar[int]
+    COUNTS_FIELD_NUMBER: _ClassVar[int]
+    side: Side
+    objects: ObjectRef
+    summary: Summary
+    fresh: bool
+    found: _containers.RepeatedCompositeFieldContainer[Object]
+    counts: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, side: _Optional[_Union[Side, str]] = ..., objects: _Optional[_Union[ObjectRef, _Mapping]] = ..., summary: _Optional[_Union[Summary, str]] = ..., fresh: bool = ..., found: _Optional[_Iterable[_Union[Object, _Mapping]]] = ..., counts: _Optional[_Iterable[int]] = ...) -> None: ...
+
+class Prerequisite(_message.Message):
+    __slots__ = ("object", "side", "optional", "used")
+    OBJECT_FIELD_NUMBER: _ClassVar[int]
+    SIDE_FIELD_NUMBER: _ClassVar[int]
+    OPTIONAL_FIELD_NUMBER: _ClassVar[int]
+    USED_FIELD_NUMBER: _ClassVar[int]
+    object: ObjectRef
+    side: Side
+    optional: bool
+    used: bool
+    def __init__(self, object: _Optional[_Union[ObjectRef, _Mapping]] = ..., side: _Optional[_Union[Side, str]] = ..., optional: bool = ..., used: bool = ...) -> None: ...
+
 class TranslateObjectRequest(_message.Message):
     __slots__ = ("object", "direction", "current", "related", "cluster", "looked_up", "explain", "look_up_failure")
     OBJECT_FIELD_NUMBER: _ClassVar[int]
@@ -171,7 +266,7 @@ class TranslateObjectRequest(_message.Message):
     def __init__(self, object: _Optional[_Union[Object, _Mapping]] = ..., direction: _Optional[_Union[Direction, str]] = ..., current: _Optional[_Union[Object, _Mapping]] = ..., related: _Optional[_Iterable[_Union[Object, _Mapping]]] = ..., cluster: _Optional[_Union[Cluster, _Mapping]] = ..., looked_up: _Optional[_Iterable[_Union[ObjectRef, _Mapping]]] = ..., explain: bool = ..., look_up_failure: _Optional[str] = ...) -> None: ...
 
 class TranslateObjectResponse(_message.Message):
-    __slots__ = ("object", "action", "writes", "needs", "references", "tokens", "findings", "changes", "revision")
+    __slots__ = ("object", "action", "writes", "needs", "references", "tokens", "findings", "changes", "revision", "inputs")
     OBJECT_FIELD_NUMBER: _ClassVar[int]
     ACTION_FIELD_NUMBER: _ClassVar[int]
     WRITES_FIELD_NUMBER: _ClassVar[int]
@@ -181,6 +276,7 @@ class TranslateObjectResponse(_message.Message):
     FINDINGS_FIELD_NUMBER: _ClassVar[int]
     CHANGES_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
+    INPUTS_FIELD_NUMBER: _ClassVar[int]
     object: Object
     action: Action
     writes: _containers.RepeatedCompositeFieldContainer[Write]
@@ -190,7 +286,8 @@ class TranslateObjectResponse(_message.Message):
     findings: _containers.RepeatedCompositeFieldContainer[Finding]
     changes: _containers.RepeatedCompositeFieldContainer[Change]
     revision: Revision
-    def __init__(self, object: _Optional[_Union[Object, _Mapping]] = ..., action: _Optional[_Union[Action, str]] = ..., writes: _Optional[_Iterable[_Union[Write, _Mapping]]] = ..., needs: _Optional[_Iterable[_Union[ObjectRef, _Mapping]]] = ..., references: _Optional[_Iterable[_Union[Reference, _Mapping]]] = ..., tokens: _Optional[_Iterable[_Union[PodToken, _Mapping]]] = ..., findings: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ..., changes: _Optional[_Iterable[_Union[Change, _Mapping]]] = ..., revision: _Optional[_Union[Revision, _Mapping]] = ...) -> None: ...
+    inputs: _containers.RepeatedCompositeFieldContainer[ObjectRef]
+    def __init__(self, object: _Optional[_Union[Object, _Mapping]] = ..., action: _Optional[_Union[Action, str]] = ..., writes: _Optional[_Iterable[_Union[Write, _Mapping]]] = ..., needs: _Optional[_Iterable[_Union[ObjectRef, _Mapping]]] = ..., references: _Optional[_Iterable[_Union[Reference, _Mapping]]] = ..., tokens: _Optional[_Iterable[_Union[PodToken, _Mapping]]] = ..., findings: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ..., changes: _Optional[_Iterable[_Union[Change, _Mapping]]] = ..., revision: _Optional[_Union[Revision, _Mapping]] = ..., inputs: _Optional[_Iterable[_Union[ObjectRef, _Mapping]]] = ...) -> None: ...
 
 class Write(_message.Message):
     __slots__ = ("side", "verb", "target", "subresource", "body")
@@ -215,20 +312,24 @@ class Reference(_message.Message):
     def __init__(self, virtual_object: _Optional[_Union[ObjectRef, _Mapping]] = ..., host_object: _Optional[_Union[ObjectRef, _Mapping]] = ...) -> None: ...
 
 class PodToken(_message.Message):
-    __slots__ = ("service_account", "audiences", "expiration_seconds", "bound_object", "annotation", "secret_key")
+    __slots__ = ("service_account", "audiences", "expiration_seconds", "bound_object", "annotation", "secret_key", "write", "expiry_annotation")
     SERVICE_ACCOUNT_FIELD_NUMBER: _ClassVar[int]
     AUDIENCES_FIELD_NUMBER: _ClassVar[int]
     EXPIRATION_SECONDS_FIELD_NUMBER: _ClassVar[int]
     BOUND_OBJECT_FIELD_NUMBER: _ClassVar[int]
     ANNOTATION_FIELD_NUMBER: _ClassVar[int]
     SECRET_KEY_FIELD_NUMBER: _ClassVar[int]
+    WRITE_FIELD_NUMBER: _ClassVar[int]
+    EXPIRY_ANNOTATION_FIELD_NUMBER: _ClassVar[int]
     service_account: str
     audiences: _containers.RepeatedScalarFieldContainer[str]
     expiration_seconds: int
     bound_object: ObjectRef
     annotation: str
     secret_key: str
-    def __init__(self, service_account: _Optional[str] = ..., audiences: _Optional[_Iterable[str]] = ..., expiration_seconds: _Optional[int] = ..., bound_object: _Optional[_Union[ObjectRef, _Mapping]] = ..., annotation: _Optional[str] = ..., secret_key: _Optional[str] = ...) -> None: ...
+    write: int
+    expiry_annotation: str
+    def __init__(self, service_account: _Optional[str] = ..., audiences: _Optional[_Iterable[str]] = ..., expiration_seconds: _Optional[int] = ..., bound_object: _Optional[_Union[ObjectRef, _Mapping]] = ..., annotation: _Optional[str] = ..., secret_key: _Optional[str] = ..., write: _Optional[int] = ..., expiry_annotation: _Optional[str] = ...) -> None: ...
 
 class Change(_message.Message):
     __slots__ = ("path", "before", "after", "rule")
@@ -391,13 +492,17 @@ class GetTenantRequest(_message.Message):
     def __init__(self) -> None: ...
 
 class GetTenantResponse(_message.Message):
-    __slots__ = ("rules", "revision", "label_selector", "cluster_label_selector")
+    __slots__ = ("rules", "revision", "label_selector", "cluster_label_selector", "unread", "snapshot")
     RULES_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
     LABEL_SELECTOR_FIELD_NUMBER: _ClassVar[int]
     CLUSTER_LABEL_SELECTOR_FIELD_NUMBER: _ClassVar[int]
+    UNREAD_FIELD_NUMBER: _ClassVar[int]
+    SNAPSHOT_FIELD_NUMBER: _ClassVar[int]
     rules: _struct_pb2.Struct
     revision: Revision
     label_selector: str
     cluster_label_selector: str
-    def __init__(self, rules: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., revision: _Optional[_Union[Revision, _Mapping]] = ..., label_selector: _Optional[str] = ..., cluster_label_selector: _Optional[str] = ...) -> None: ...
+    unread: _containers.RepeatedCompositeFieldContainer[ObjectRef]
+    snapshot: _containers.RepeatedCompositeFieldContainer[ObjectRef]
+    def __init__(self, rules: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., revision: _Optional[_Union[Revision, _Mapping]] = ..., label_selector: _Optional[str] = ..., cluster_label_selector: _Optional[str] = ..., unread: _Optional[_Iterable[_Union[ObjectRef, _Mapping]]] = ..., snapshot: _Optional[_Iterable[_Union[ObjectRef, _Mapping]]] = ...) -> None: ...

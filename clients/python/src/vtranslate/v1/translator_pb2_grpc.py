@@ -68,6 +68,11 @@ class TranslatorServiceStub(object):
         Args:
             channel: A grpc.Channel.
         """
+        self.SyncObject = channel.unary_unary(
+                '/vtranslate.v1.TranslatorService/SyncObject',
+                request_serializer=vtranslate_dot_v1_dot_translator__pb2.SyncObjectRequest.SerializeToString,
+                response_deserializer=vtranslate_dot_v1_dot_translator__pb2.SyncObjectResponse.FromString,
+                _registered_method=True)
         self.TranslateObject = channel.unary_unary(
                 '/vtranslate.v1.TranslatorService/TranslateObject',
                 request_serializer=vtranslate_dot_v1_dot_translator__pb2.TranslateObjectRequest.SerializeToString,
@@ -137,11 +142,20 @@ class TranslatorServiceServicer(object):
     server's flags limit a whole request, by default to 32 MiB, and to 128 MiB for `CheckScheduling`.
     """
 
-    def TranslateObject(self, request, context):
-        """Compares an object with its counterpart on the other side, and says which writes bring them into step.
+    def SyncObject(self, request, context):
+        """Takes both sides of an object, and returns the writes for both, what must be synced before and after them, and
+        which changes should wake it. A syncer needs no other call for an object, and no rule about any kind.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
 
-        This is a syncer's whole loop, for every kind: send both sides, look up what the answer `needs` and call again,
-        sync its `references`, then carry out its `writes`. Once they are done the answer is `ACTION_NONE`.
+    def TranslateObject(self, request, context):
+        """Compares an object with its counterpart on the other side, and says which writes bring that into step.
+
+        This is one direction of `SyncObject`, and shows the whole result. Send both sides, look up what the answer `needs`
+        and call again, sync its `references`, then carry out its `writes`. Once they are done the answer is `ACTION_NONE`.
+        A caller that syncs with it keeps the order of budgets and pods itself, and gets tokens that last ten years.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -189,6 +203,11 @@ class TranslatorServiceServicer(object):
 
 def add_TranslatorServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
+            'SyncObject': grpc.unary_unary_rpc_method_handler(
+                    servicer.SyncObject,
+                    request_deserializer=vtranslate_dot_v1_dot_translator__pb2.SyncObjectRequest.FromString,
+                    response_serializer=vtranslate_dot_v1_dot_translator__pb2.SyncObjectResponse.SerializeToString,
+            ),
             'TranslateObject': grpc.unary_unary_rpc_method_handler(
                     servicer.TranslateObject,
                     request_deserializer=vtranslate_dot_v1_dot_translator__pb2.TranslateObjectRequest.FromString,
@@ -263,6 +282,33 @@ class TranslatorService(object):
     **Limits.** One object is at most 3 MiB of JSON and 100 levels deep, and a batch has at most 1,000 items. The
     server's flags limit a whole request, by default to 32 MiB, and to 128 MiB for `CheckScheduling`.
     """
+
+    @staticmethod
+    def SyncObject(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/vtranslate.v1.TranslatorService/SyncObject',
+            vtranslate_dot_v1_dot_translator__pb2.SyncObjectRequest.SerializeToString,
+            vtranslate_dot_v1_dot_translator__pb2.SyncObjectResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
 
     @staticmethod
     def TranslateObject(request,
