@@ -18,8 +18,6 @@ use crate::{
     translate::{Pass, metadata::is_identity_annotation, pod::tokens},
 };
 
-/// Field managers that write for the tenant: ours, and vcluster's.
-const SYNCERS: [&str; 2] = [keys::FIELD_MANAGER, "vcluster"];
 const DATA: [&str; 2] = ["data", "stringData"];
 /// Where tools that apply manifests keep the whole object, or a hash of it.
 const COPIES_OF_THE_OBJECT: &[&str] = &[
@@ -116,16 +114,28 @@ fn stored_data<'a>(secret: &Node<'a>) -> Map<'a> {
     data.into_iter().chain(encoded).collect()
 }
 
-/// The tenant's keys, and those that the host's API server says were written there by someone else.
+/// The tenant's keys, and the others that no syncer wrote. Without `managedFields`, any of those may be a revoked one.
 fn due_data<'a>(wanted: &Node<'a>, current: &Object<'a>) -> Map<'a> {
-    let managers = current.tree.items_at("metadata.managedFields").iter();
-    let others = managers.filter(|entry| !SYNCERS.contains(&entry.text_at("manager")));
-    let fields = others.filter_map(|entry| entry.find("fieldsV1.f:data")?.as_map()).flat_map(Map::keys);
-    let hosts: HashSet<_> = fields.filter_map(|field| field.strip_prefix("f:")).collect();
+    let managers = current.tree.items_at("metadata.managedFields");
+    let written =
+        managers.iter().filter(|entry| is_syncer(entry)).filter_map(|entry| entry.find("fieldsV1.f:data")?.as_map());
+    let written: HashSet<_> = written.flat_map(Map::keys).filter_map(|field| field.strip_prefix("f:")).collect();
+    // No key leaves a sealed Secret.
+    let both_are_sealed = is_sealed(wanted) && is_sealed(&current.tree);
     let mut data = stored_data(&current.tree);
-    data.retain(|key, _| hosts.contains(key));
+    data.retain(|key, _| both_are_sealed || !(managers.is_empty() || written.contains(key)));
     data.extend(stored_data(wanted));
     data
+}
+
+/// Whether an entry of `managedFields` is that of a syncer: by its name, or because it wrote our annotations.
+fn is_syncer(entry: &Node<'_>) -> bool {
+    let annotations =
+        entry.find("fieldsV1.f:metadata.f:annotations").and_then(Node::as_map).into_iter().flat_map(Map::keys);
+    entry.text_at("manager") == keys::FIELD_MANAGER
+        || annotations
+            .filter_map(|field| field.strip_prefix("f:"))
+            .any(|key| is_identity_annotation(key) || key.starts_with(keys::BOOKKEEPING_PREFIX))
 }
 
 /// vcluster and the first release let these annotations cross. One that the host's own tools wrote stays.

@@ -7,7 +7,7 @@ use crate::{
     object::{Edit, Map, Node, Step, Trail},
 };
 
-const PRICE_OF_A_CHANGE: usize = 1024;
+const PRICE_OF_A_CHANGE: usize = 2048;
 const MASK: &str = "\"(hidden)\"";
 
 /// What `rule` changed at `place`, which held `before`.

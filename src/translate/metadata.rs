@@ -86,6 +86,9 @@ pub fn labels<'a>(pass: &mut Pass<'a>, labels: &mut Edit<'_, 'a>) -> Result<()> 
 
 /// Sets the markers and, given a pod's Namespace, the labels that stand for that Namespace's.
 pub fn stamp_labels<'a>(pass: &Pass<'a>, holder: &mut Edit<'_, 'a>, namespace: Option<&'a Object<'a>>) -> Result<()> {
+    /// Each gets a hashed key.
+    const PRICE_OF_A_LABEL: usize = 1024;
+    pass.spend(PRICE_OF_A_LABEL * namespace.and_then(Object::labels).map_or(0, Map::len), "related")?;
     let tenant = &pass.tenant.id;
     holder.ensure("metadata.labels", |labels| {
         labels.view().string_map("")?;

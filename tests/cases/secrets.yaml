@@ -36,6 +36,23 @@
   edit: {metadata: {resourceVersion: "2"}, data: null}
   expect: {object: {data: {password: null, user: null, ca.crt: aG9zdA==}}}
 
+- name: nor one that a webhook added, which has no manager, whatever the syncer calls itself
+  object: *secret
+  hostEdit:
+    data: {ca.crt: aG9zdA==}
+    metadata:
+      managedFields:
+        - manager: my-syncer
+          fieldsV1: {"f:data": {"f:password": {}, "f:user": {}}, "f:metadata": {"f:annotations": {"f:vtranslate/applied": {}}}}
+  edit: {metadata: {resourceVersion: "2"}, data: {user: null}}
+  expect: {object: {data: {password: b2xk, user: null, ca.crt: aG9zdA==}}}
+
+- name: a sealed Secret with a key of the host's is not replaced for a label
+  object: {<<: *secret, immutable: true}
+  hostEdit: {data: {ca.crt: aG9zdA==}}
+  edit: {metadata: {resourceVersion: "2", labels: {team: a}}}
+  expect: {writes: [Host Patch Secret], object: {data: {ca.crt: aG9zdA==}}}
+
 - name: a new version alone writes nothing
   object: *secret
   edit: {metadata: {resourceVersion: "2"}}

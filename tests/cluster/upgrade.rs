@@ -215,3 +215,12 @@ fn what_the_last_release_did_not_record_is_no_reason_to_resize() {
     let resized = sync(&new, &merged(&pod, &sized("3", "NotRequired")), &[], &copy);
     assert_eq!(resized["spec"], merged(&copy, &sized("3", "RestartContainer"))["spec"]);
 }
+
+#[test]
+fn data_that_is_revoked_while_the_old_release_answers_goes_with_the_next_answer() {
+    let Releases { old, new, _servers } = Releases::start(None);
+    let secret = json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "login", "resourceVersion": "1"}, "data": {"key": "b2xk"}});
+    let revoked = merged(&secret, &json!({"metadata": {"resourceVersion": "2", "labels": {"a": "b"}}, "data": null}));
+    let copy = sync(&old, &revoked, &[], &stored(&new.create(&secret).unwrap().object, &json!({})));
+    assert_eq!(sync(&new, &revoked, &[], &copy)["data"], Value::Null);
+}

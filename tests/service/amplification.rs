@@ -104,3 +104,18 @@ fn a_product_of_two_lists_is_answered_while_small_and_refused_once_large() {
         assert!(is_past_its_allowance(&refused), "{refused:?}");
     }
 }
+
+#[test]
+fn what_each_template_or_token_repeats_is_paid_for() {
+    let rules = "version: 1\ndefaults: {resources: [{group: a.io, kind: Herd, podTemplates: [{path: 'spec.all[*]'}]}]}";
+    let herd = |count| request(&object("a.io/v1", "Herd", "shop", "web", &json!({"all": vec![json!({}); count]})));
+    let labels: serde_json::Map<_, _> = (0..1000).map(|number| (number.to_string(), json!(""))).collect();
+    let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "shop", "labels": labels}});
+    let sources = vec![json!({"serviceAccountToken": {}}); 256];
+    let tokens = pod(&json!({"volumes": [{"name": "v".repeat(80_000), "projected": {"sources": sources}}]}));
+    let server = Server::with_rules(rules);
+    server.client().translate(herd(100)).unwrap();
+    for call in [herd(8000), herd(100).related(&[namespace]), request(&tokens)] {
+        assert!(is_past_its_allowance(&server.client().translate(call).unwrap_err()));
+    }
+}

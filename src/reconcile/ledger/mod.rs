@@ -42,6 +42,8 @@ pub struct Ledger {
     first: Option<FirstFormat>,
     /// `None` also where a replica that writes only the first format wrote last.
     second: Option<Entries>,
+    /// Whether such a replica wrote over a second format, without knowing what only that one had.
+    was_overwritten: bool,
     /// The values in each format. Of two for one place the later stands, and `None` is no entry.
     now: Vec<(Place, [Option<u64>; 2])>,
 }
@@ -53,7 +55,8 @@ impl Ledger {
         let second = copy.annotation(SECOND_ANNOTATION).and_then(|second| second_format::decode(second, text));
         let first = FirstFormat::decode(text)
             .map(|first| if second.is_some() { first } else { first.with_owners(copy, source) });
-        Self { second: second.filter(|_| first.is_some()), first, now: Vec::new() }
+        let was_overwritten = second.is_none() && copy.annotation(SECOND_ANNOTATION).is_some();
+        Self { second: second.filter(|_| first.is_some()), first, was_overwritten, now: Vec::new() }
     }
 
     /// Whether `copy` has a ledger that can be read.
@@ -112,7 +115,7 @@ impl Ledger {
         let second = second_format::value(place, &version.into());
         self.now.push((place, [None, Some(second)]));
         let is_known = match value {
-            None if self.second.is_none() => !self.is_adopting() && !self.had(place),
+            None if self.second.is_none() => !(self.is_adopting() || self.was_overwritten || self.had(place)),
             _ => self.holds(place, || value.map_or(SPLIT, |value| first_format::value(place, value)), || second),
         };
         version.is_empty() || !is_known

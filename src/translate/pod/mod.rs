@@ -42,6 +42,9 @@ pub fn rewrite_pod<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>) -> Result<()
 
 /// Rewrites a pod template, with its metadata.
 pub fn rewrite_template<'a>(pass: &mut Pass<'a>, template: &mut Edit<'_, 'a>) -> Result<()> {
+    /// Even an empty one passes every rewrite.
+    const PRICE: usize = 16 << 10;
+    pass.spend(PRICE, template.view().trail())?;
     template.view().string_map("metadata.labels")?;
     let labels =
         template.node().find("metadata.labels").and_then(|labels| labels.as_map()).cloned().unwrap_or_default();

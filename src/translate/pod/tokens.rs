@@ -88,7 +88,8 @@ fn redirect<'a>(pass: &mut Pass<'a>, source: &mut Edit<'_, 'a>, key: String, sec
         (annotation.clone(), TokenDestination::Annotation(annotation))
     };
     let token = describe(pass, &source.view(), destination)?;
-    pass.spend(token.service_account.len() + token.bound_object.uid.len(), source.view().trail())?;
+    // Each token repeats these, several times over.
+    pass.spend(16 * (place.len() + token.service_account.len() + token.bound_object.uid.len()), source.view().trail())?;
     pass.notes.tokens.push(token);
     source.remove("serviceAccountToken")?;
     if let Some(secret) = secret {
