@@ -2,17 +2,19 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
+	"log/slog"
 	"slices"
 	"strings"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/events"
 
 	vtranslate "github.com/vtranslate/vtranslate/clients/go"
+	"github.com/vtranslate/vtranslate/clients/go-syncer/engine"
 	"github.com/vtranslate/vtranslate/clients/go/vtranslatev1"
 )
 
@@ -31,34 +33,44 @@ type remark struct {
 	eventType, reason, note string
 }
 
-func (r *reporter) report(object key, outcome vtranslate.Outcome, err error) {
-	var remarks []remark
-	if outcome.Virtual != nil {
-		remarks = remarksOn(outcome, err)
+func (r *reporter) report(key engine.Key, x *vtranslate.Exchange, err error) {
+	if x == nil {
+		r.told.Delete(key)
+		return
 	}
+	countSync(key, err)
+	if err != nil && !errors.Is(err, context.Canceled) {
+		slog.Error("Cannot sync", "object", key, "error", err)
+	}
+	virtual := x.Sides[vtranslate.Virtual]
+	if virtual == nil {
+		return
+	}
+	remarks := remarksOn(types.UID(strings.Clone(virtual.UID)), x.Findings, err)
 	if len(remarks) == 0 {
 		if err == nil {
-			r.told.Delete(object)
+			r.told.Delete(key)
 		}
 		return
 	}
-	before, _ := r.told.Swap(object, remarks)
+	before, _ := r.told.Swap(key, remarks)
 	told, _ := before.([]remark)
 	for _, remark := range remarks {
 		if !slices.Contains(told, remark) {
 			note := strings.ToValidUTF8(remark.note[:min(len(remark.note), maxNoteBytes)], "")
-			r.recorder.Eventf(outcome.Virtual, nil, remark.eventType, remark.reason, "Sync", "%s", note)
+			about := &corev1.ObjectReference{APIVersion: key.Kind.APIVersion, Kind: key.Kind.Name, Namespace: key.Namespace, Name: key.Name, UID: remark.about}
+			r.recorder.Eventf(about, nil, remark.eventType, remark.reason, "Sync", "%s", note)
 		}
 	}
 }
 
 // remarksOn leaves out outages: they are the operator's to mend, and would put an Event on every object.
-func remarksOn(outcome vtranslate.Outcome, err error) []remark {
+func remarksOn(about types.UID, findings []*vtranslatev1.Finding, err error) []remark {
 	var remarks []remark
 	add := func(eventType, reason, note string) {
-		remarks = append(remarks, remark{outcome.Virtual.GetUID(), eventType, reason, note})
+		remarks = append(remarks, remark{about, eventType, reason, note})
 	}
-	for _, finding := range outcome.Findings {
+	for _, finding := range findings {
 		eventType := corev1.EventTypeNormal
 		if finding.GetSeverity() == vtranslatev1.Severity_SEVERITY_WARNING {
 			eventType = corev1.EventTypeWarning
@@ -68,7 +80,7 @@ func remarksOn(outcome vtranslate.Outcome, err error) []remark {
 	if refusal, ok := errors.AsType[*vtranslate.Error](err); ok && vtranslate.IsRefusal(refusal) {
 		add(corev1.EventTypeWarning, camelCase(cmp.Or(refusal.Reason, "refused")), err.Error())
 	}
-	if apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err) {
+	if vtranslate.IsRejection(err) {
 		add(corev1.EventTypeWarning, "WriteRejected", err.Error())
 	}
 	return remarks

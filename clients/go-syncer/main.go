@@ -1,7 +1,7 @@
 // Command go-syncer is the reference syncer. It keeps a virtual cluster's Pods, Services, budgets and claims,
 // and the Secrets, ConfigMaps and Nodes that they use, in step with a host cluster.
 //
-// It decides when to sync an object. What the copy looks like is the service's business alone.
+// It watches, looks up, sends and writes. Every decision about an object is the service's.
 package main
 
 import (
@@ -11,13 +11,16 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"os/signal"
+	"syscall"
 
-	"github.com/go-logr/logr"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/tools/events"
 	"k8s.io/klog/v2"
-	"sigs.k8s.io/controller-runtime/pkg/log"
-	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 
 	vtranslate "github.com/vtranslate/vtranslate/clients/go"
+	"github.com/vtranslate/vtranslate/clients/go-syncer/engine"
 )
 
 func main() {
@@ -29,11 +32,10 @@ func main() {
 		fmt.Fprintf(os.Stderr, "go-syncer: %v (--help lists the flags)\n", err)
 		os.Exit(2)
 	}
-	logger := logr.FromSlogHandler(slog.NewTextHandler(os.Stderr, nil))
-	log.SetLogger(logger)
-	klog.SetLogger(logger)
+	slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, nil)))
+	klog.SetSlogLogger(slog.Default())
 
-	ctx := signals.SetupSignalHandler()
+	ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	if err := run(ctx, options); err != nil && ctx.Err() == nil {
 		fmt.Fprintln(os.Stderr, "go-syncer:", err)
 		os.Exit(1)
@@ -52,32 +54,33 @@ func run(ctx context.Context, options options) error {
 	if err := describeHost(ctx, hostConfig, options.service.Tenant, options.service.Cluster); err != nil {
 		return err
 	}
+	if options.metricsListen != "" {
+		if err := serveMetrics(ctx, options.metricsListen); err != nil {
+			return fmt.Errorf("--metrics-listen: %w", err)
+		}
+	}
 
-	passes := newFullPasses(options.sweepPeriod)
-	options.service.OnRevisionChange = passes.revisionChanged
-	service, err := vtranslate.New(options.service)
-	if err != nil {
+	service, serviceErr := vtranslate.New(options.service)
+	virtual, virtualErr := engine.NewCluster(virtualConfig)
+	host, hostErr := engine.NewCluster(hostConfig)
+	typed, typedErr := kubernetes.NewForConfig(virtualConfig)
+	if err := errors.Join(serviceErr, virtualErr, hostErr, typedErr); err != nil {
 		return err
 	}
 	defer func() { _ = service.Close() }()
-	copies, err := awaitCopySelector(ctx, service)
-	if err != nil {
+	broadcaster := events.NewBroadcaster(&events.EventSinkImpl{Interface: typed.EventsV1()})
+	if err := broadcaster.StartRecordingToSinkWithContext(ctx); err != nil {
 		return err
 	}
+	reporter := &reporter{recorder: broadcaster.NewRecorder(scheme.Scheme, name)}
 
-	manager, err := newManager(virtualConfig, options)
-	if err != nil {
-		return fmt.Errorf("virtual cluster: %w", err)
+	config := engine.Config{
+		Client: service, Virtual: virtual, Host: host, HostNamespace: options.service.Tenant.Namespace,
+		Kinds: kinds, Workers: options.workers, SweepPeriod: options.sweepPeriod, Report: reporter.report,
 	}
-	host, err := newHost(hostConfig, options.service.Tenant.Namespace, copies)
-	if err != nil {
-		return fmt.Errorf("host cluster: %w", err)
+	sync := func(ctx context.Context) error { return engine.Run(ctx, config, running.Store) }
+	if options.leaderElect {
+		return whileLeading(ctx, virtualConfig, sync)
 	}
-	if err := manager.Add(host); err != nil {
-		return err
-	}
-	if err := addController(ctx, manager, host, service, passes); err != nil {
-		return err
-	}
-	return manager.Start(ctx)
+	return sync(ctx)
 }

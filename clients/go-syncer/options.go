@@ -46,7 +46,7 @@ func parseOptions(arguments []string, help io.Writer) (options, error) {
 	flags.IntVar(&o.workers, "workers", 8, "how many objects to sync at once")
 	flags.DurationVar(&o.sweepPeriod, "sweep-period", 10*time.Minute, "how often to sync everything and remove orphans")
 	flags.BoolVar(&o.leaderElect, "leader-elect", false, "sync only while holding a Lease in the virtual cluster")
-	flags.StringVar(&o.metricsListen, "metrics-listen", "", "`address` for controller-runtime's metrics (default: none)")
+	flags.StringVar(&o.metricsListen, "metrics-listen", "", "`address` for Prometheus metrics (default: none)")
 
 	flags.SetOutput(io.Discard)
 	err := flags.Parse(arguments)

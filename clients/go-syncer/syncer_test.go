@@ -4,58 +4,31 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
 
 	"google.golang.org/grpc/codes"
 	"k8s.io/client-go/tools/events"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	vtranslate "github.com/vtranslate/vtranslate/clients/go"
+	"github.com/vtranslate/vtranslate/clients/go-syncer/engine"
 	"github.com/vtranslate/vtranslate/clients/go/vtranslatev1"
 )
 
-func named(kind kind, name string) key {
-	return key{kind, client.ObjectKey{Namespace: "shop", Name: name}}
-}
-
-func TestAnObjectIsUsedUntilItsLastUserLetsGo(t *testing.T) {
-	var index references
-	first, second, shared := named(pods, "first"), named(pods, "second"), named(secrets, "shared")
-	uses := []*vtranslatev1.Reference{{VirtualObject: shared.ref()}}
-	for i, step := range []struct {
-		user      key
-		uses      []*vtranslatev1.Reference
-		newlyUsed []key
-		used      bool
-	}{
-		{first, uses, []key{shared}, true},
-		{first, uses, nil, true},
-		{second, uses, nil, true},
-		{first, nil, nil, true},
-		{second, nil, nil, false},
-	} {
-		if newlyUsed := index.set(step.user, step.uses); !slices.Equal(newlyUsed, step.newlyUsed) || index.used(shared) != step.used {
-			t.Errorf("step %d: newly used %v, used %v", i, newlyUsed, index.used(shared))
-		}
-	}
-	if len(index.uses)+len(index.users) > 0 {
-		t.Errorf("left over: %v, %v", index.uses, index.users)
-	}
-}
+var web = engine.Key{Kind: engine.Kind{APIVersion: "v1", Name: "Pod"}, Namespace: "shop", Name: "web"}
 
 func TestEachRemarkBecomesOneEvent(t *testing.T) {
 	recorder := events.NewFakeRecorder(10)
 	reporter := reporter{recorder: recorder}
-	plain := vtranslate.Outcome{Virtual: pods.object()}
-	tainted := vtranslate.Outcome{Virtual: pods.object(), Findings: []*vtranslatev1.Finding{
+	sides := vtranslate.Sides{vtranslate.Virtual: {UID: "1"}}
+	plain := &vtranslate.Exchange{Sides: sides}
+	tainted := &vtranslate.Exchange{Sides: sides, Findings: []*vtranslatev1.Finding{
 		{Code: "reserved-taint", Severity: vtranslatev1.Severity_SEVERITY_WARNING, Path: "spec.tolerations[0]", Message: "100% dropped"},
 	}}
 	const finding = "Warning ReservedTaint spec.tolerations[0]: 100% dropped"
 	for i, step := range []struct {
-		outcome vtranslate.Outcome
+		outcome *vtranslate.Exchange
 		err     error
 		event   string
 	}{
@@ -66,9 +39,9 @@ func TestEachRemarkBecomesOneEvent(t *testing.T) {
 		{plain, nil, ""},
 		{tainted, nil, finding},
 		{plain, &vtranslate.Error{Code: codes.FailedPrecondition, Reason: "NOT_OURS", Message: "taken"}, "Warning NotOurs vtranslate: NOT_OURS: taken"},
-		{vtranslate.Outcome{}, errors.New("no object to tell of"), ""},
+		{&vtranslate.Exchange{}, errors.New("no object to tell of"), ""},
 	} {
-		reporter.report(named(pods, "web"), step.outcome, step.err)
+		reporter.report(web, step.outcome, step.err)
 		var event string
 		if len(recorder.Events) > 0 {
 			event = <-recorder.Events
@@ -79,7 +52,7 @@ func TestEachRemarkBecomesOneEvent(t *testing.T) {
 	}
 
 	tainted.Findings[0].Message = strings.Repeat("é", maxNoteBytes)
-	reporter.report(named(pods, "web"), tainted, nil)
+	reporter.report(web, tainted, nil)
 	if note := strings.TrimPrefix(<-recorder.Events, "Warning ReservedTaint "); len(note) > maxNoteBytes || !utf8.ValidString(note) {
 		t.Errorf("a long note became %q", note)
 	}

@@ -42,22 +42,26 @@ type API struct {
 // Get makes an API a [Getter]. A kind that the cluster does not serve has no objects. A custom
 // controller, which a budget needs by its uid, comes with its Scale.
 func (a API) Get(ctx context.Context, ref *ObjectRef) ([]runtime.Object, error) {
-	resource, err := a.resourceOf(ref)
+	found, err := a.read(ctx, ref, "")
 	if meta.IsNoMatchError(err) {
 		return nil, nil
 	}
+	if len(found) == 0 || !WantsScale(ref) {
+		return found, err
+	}
+	scale, err := a.read(ctx, ref, "scale")
+	return append(found, scale...), err
+}
+
+func (a API) read(ctx context.Context, ref *ObjectRef, subresource string) ([]runtime.Object, error) {
+	resource, err := a.resourceOf(ref)
 	if err != nil {
 		return nil, err
 	}
 	if ref.GetName() == "" {
 		return list(ctx, resource, ref)
 	}
-	found, err := oneOrNone(resource.Get(ctx, ref.GetName(), metav1.GetOptions{}))
-	if len(found) == 0 || !isCustomController(ref) {
-		return found, err
-	}
-	scale, err := oneOrNone(resource.Get(ctx, ref.GetName(), metav1.GetOptions{}, "scale"))
-	return append(found, scale...), err
+	return oneOrNone(resource.Get(ctx, ref.GetName(), metav1.GetOptions{}, strings.Fields(subresource)...))
 }
 
 // list reads page by page, since an API server cannot select by a name's prefix.
@@ -79,28 +83,29 @@ func list(ctx context.Context, resource Resource, ref *ObjectRef) (found []runti
 	}
 }
 
-func isCustomController(ref *ObjectRef) bool {
-	return ref.GetUid() != "" && ref.GetApiVersion() != "v1" && ref.GetApiVersion() != "apps/v1"
+// MappingOf finds the resource of a kind. An apiVersion that ends in "/" names a group, and takes its preferred version.
+func MappingOf(mapper meta.RESTMapper, apiVersion, kind string) (*meta.RESTMapping, error) {
+	wanted := schema.FromAPIVersionAndKind(apiVersion, kind)
+	mapping, err := mapper.RESTMapping(wanted.GroupKind(), strings.Fields(wanted.Version)...)
+	if err != nil {
+		return nil, fmt.Errorf("finding the resource of %s in %s: %w", kind, apiVersion, err)
+	}
+	return mapping, nil
 }
 
-// object returns nil only when the API server says that the object does not exist.
-func (a API) object(ctx context.Context, ref *ObjectRef) (*unstructured.Unstructured, error) {
-	resource, err := a.resourceOf(ref)
+// withVersion names an object in the version that the cluster prefers, if ref has none.
+func (a API) withVersion(ref *ObjectRef) (*ObjectRef, error) {
+	mapping, err := MappingOf(a.Mapper, ref.GetApiVersion(), ref.GetKind())
 	if err != nil {
 		return nil, err
 	}
-	object, err := resource.Get(ctx, ref.GetName(), metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return nil, nil
-	}
-	return object, err
+	return &ObjectRef{ApiVersion: mapping.GroupVersionKind.GroupVersion().String(), Kind: ref.GetKind(), Namespace: ref.GetNamespace(), Name: ref.GetName()}, nil
 }
 
 func (a API) resourceOf(ref *ObjectRef) (Resource, error) {
-	kind := schema.FromAPIVersionAndKind(ref.GetApiVersion(), ref.GetKind())
-	mapping, err := a.Mapper.RESTMapping(kind.GroupKind(), kind.Version)
+	mapping, err := MappingOf(a.Mapper, ref.GetApiVersion(), ref.GetKind())
 	if err != nil {
-		return nil, fmt.Errorf("finding the resource of %s: %w", kind, err)
+		return nil, err
 	}
 	if mapping.Scope.Name() == meta.RESTScopeNameRoot {
 		return a.Resource(mapping.Resource, ""), nil

@@ -27,7 +27,7 @@ type BudgetRequest struct {
 // ComputeBudget returns the counts that the disruption controller would report, and the host's budget,
 // which [Decode] reads. To get the writes as well, use [Client.Translate].
 func (c *Client) ComputeBudget(ctx context.Context, request BudgetRequest) (*vtranslatev1.ComputePdbBudgetResponse, error) {
-	pdb, pdbErr := c.encoder.one("PDB", request.PDB, whole)
+	pdb, pdbErr := c.encoder.one("PDB", Virtual, request.PDB)
 	related, relatedErr := c.encoder.many("Related", request.Related, withoutManagedFields)
 	if err := errors.Join(pdbErr, relatedErr); err != nil {
 		return nil, err

@@ -9,6 +9,7 @@ import (
 	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/vtranslate/vtranslate/clients/go/vtranslatev1"
 )
@@ -55,6 +56,11 @@ func IsRefusal(err error) bool {
 		return false
 	}
 	return failure.Code == codes.InvalidArgument || failure.Code == codes.FailedPrecondition || failure.Code == codes.ResourceExhausted
+}
+
+// IsRejection reports whether an API server declined a write for what it says, and not for a passing reason.
+func IsRejection(err error) bool {
+	return apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err)
 }
 
 func (e *Error) retryable() bool {

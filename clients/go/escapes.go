@@ -13,9 +13,16 @@ import (
 // the service and an API server stop at 3 MiB. The first pair steps over an escaped backslash.
 var unescaper = strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&", `\u2028`, "\u2028", `\u2029`, "\u2029")
 
-func compactJSON(fields content) ([]byte, error) {
+func withoutEscapes(json string) string {
+	if !strings.Contains(json, `\u`) {
+		return json
+	}
+	return unescaper.Replace(json)
+}
+
+func compactJSON(fields content) (string, error) {
 	data, err := json.Marshal(fields)
-	return []byte(unescaper.Replace(string(data))), err
+	return withoutEscapes(string(data)), err
 }
 
 // CompactJSON wraps client-go's transport, as in config.Wrap(vtranslate.CompactJSON). client-go writes each <, > and
@@ -34,7 +41,7 @@ func (c compacting) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err := errors.Join(err, request.Body.Close()); err != nil {
 		return nil, err
 	}
-	body := unescaper.Replace(string(escaped))
+	body := withoutEscapes(string(escaped))
 	request = request.Clone(request.Context())
 	request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(body)), nil }
 	request.Body, request.ContentLength = io.NopCloser(strings.NewReader(body)), int64(len(body))

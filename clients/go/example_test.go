@@ -143,10 +143,20 @@ func ExampleClient_HostNames() {
 	// Output: vc-team-a web-x-shop-x-team-a
 }
 
-func ExampleTrimHostObject() {
-	trimmed := vtranslate.TrimHostObject(object(`{"apiVersion": "v1", "kind": "Pod",
+func ExampleSnapshot_Trim() {
+	client := newClient()
+	defer func() { _ = client.Close() }()
+
+	snapshot, err := client.Snapshot(context.Background())
+	if err != nil {
+		panic(err)
+	}
+	trimmed, err := snapshot.Trim(object(`{"apiVersion": "v1", "kind": "Pod",
 		"metadata": {"name": "db", "annotations": {"note": "long"}},
 		"spec": {"nodeName": "a", "containers": [{"name": "db", "env": [{"name": "PASSWORD", "value": "s3cret"}]}]}}`))
+	if err != nil {
+		panic(err)
+	}
 	fmt.Println(trimmed.Object)
 	// Output: map[apiVersion:v1 kind:Pod metadata:map[name:db] spec:map[containers:[map[name:db]] nodeName:a]]
 }

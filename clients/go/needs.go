@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -70,13 +69,10 @@ func resolve[Answer needy](ctx context.Context, encoder encoder, getter Getter, 
 		}
 		for _, need := range answer.GetNeeds() {
 			found, err := getter.Get(ctx, need)
-			if isLasting(err) {
-				err = unmetNeeds{err}
-			}
 			if err != nil {
-				return none, fmt.Errorf("looking up %s: %w", describe(need), err)
+				return none, lookUpError(need, err)
 			}
-			encoded, err := encoder.matching(describe(need), found, matcherOf(need), trimmerOf(need))
+			encoded, err := encoder.many(describe(need), found, trimmerOf(need))
 			if err != nil {
 				return none, unmetNeeds{err}
 			}
@@ -84,7 +80,16 @@ func resolve[Answer needy](ctx context.Context, encoder encoder, getter Getter, 
 			*request.lookedUp = append(*request.lookedUp, need)
 		}
 	}
-	return none, unmetNeeds{fmt.Errorf("the service still needs more after %d rounds of look-ups", maxLookupRounds)}
+	return none, errEndlessNeeds
+}
+
+var errEndlessNeeds = unmetNeeds{fmt.Errorf("the service still needs more after %d rounds of look-ups", maxLookupRounds)}
+
+func lookUpError(need *ObjectRef, err error) error {
+	if isLasting(err) {
+		err = unmetNeeds{err}
+	}
+	return fmt.Errorf("looking up %s: %w", describe(need), err)
 }
 
 func isUnmet(err error) bool {
@@ -97,18 +102,17 @@ func isLasting(err error) bool {
 		apierrors.IsBadRequest(err) || meta.IsNoMatchError(err)
 }
 
-func matcherOf(need *ObjectRef) func(runtime.Object) bool {
-	selector := LabelSelector(need)
-	return func(object runtime.Object) bool {
-		metadata, err := meta.Accessor(object)
-		return err != nil || strings.HasPrefix(metadata.GetName(), need.GetNamePrefix()) &&
-			(selector.Empty() || selector.Matches(labels.Set(metadata.GetLabels())))
+// trimmerOf gives what a need asks of an object, which is nothing if it does not match.
+func trimmerOf(need *ObjectRef) func(*Document) string {
+	matches, fields := Matcher(need), shapeOf(need.GetFields()...)
+	return func(object *Document) string {
+		switch {
+		case !matches(object):
+			return ""
+		case fields == nil:
+			return withoutManagedFields(object)
+		default:
+			return fields.keep(object.JSON)
+		}
 	}
-}
-
-func trimmerOf(need *ObjectRef) func(content) content {
-	if len(need.GetFields()) == 0 {
-		return withoutManagedFields
-	}
-	return shapeOf(need.GetFields()).trimObject
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -83,48 +82,32 @@ func TestOtherFailedLookUpsAreErrors(t *testing.T) {
 	}
 }
 
-func TestAnIntegerBudgetMayFallWithoutBeingCounted(t *testing.T) {
-	server := serveScript(t, answerAll)
-	host := object(`{"kind": "Pod", "metadata": {"annotations": {"vcluster.loft.sh/object-name": "web"}},
-		"status": {"conditions": [{"type": "Ready", "status": "True"}]}}`)
-	update := vtranslate.BudgetUpdate{
-		Virtual: budgetWith(`"minAvailable": 0`), Wanted: budgetWith(`"minAvailable": 0`), Current: budgetWith(`"minAvailable": 2147483647`),
-		Getter: giving(nil, object(`{"kind": "Pod", "metadata": {"name": "web"}}`)),
-		HostPods: func(context.Context, labels.Selector) ([]unstructured.Unstructured, error) {
-			return []unstructured.Unstructured{*host}, nil
-		},
+func TestABudgetFallsOnlyOnceItsSurplusPodsAreGoing(t *testing.T) {
+	client := connect(t, vtranslate.Config{Address: address})
+	copyOf := func(budget *unstructured.Unstructured) *unstructured.Unstructured {
+		return must(must(client.Translate(t.Context(), vtranslate.Request{Object: budget, Getter: giving(nil)})).Unstructured())
 	}
-	client := connect(t, vtranslate.Config{Address: server.address})
-	if err := client.CheckBudgetOrder(t.Context(), update); err != nil || server.calls.Load() > 0 {
-		t.Errorf("got %v", err)
+	virtual := budgetWith(`"minAvailable": 0`)
+	update := vtranslate.BudgetUpdate{Virtual: virtual, Wanted: copyOf(virtual), Current: copyOf(budgetWith(`"minAvailable": 5`))}
+	pod := object(`{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "web", "namespace": "shop", "labels": {"app": "web"}}}`)
+	update.HostPods = func(context.Context, labels.Selector) ([]unstructured.Unstructured, error) {
+		hostPod := pod.DeepCopy()
+		selected, _, err := unstructured.NestedStringMap(update.Wanted.Object, "spec", "selector", "matchLabels")
+		hostPod.SetLabels(selected)
+		return []unstructured.Unstructured{*hostPod}, err
 	}
-	update.Getter = giving(nil)
-	if err := client.CheckBudgetOrder(t.Context(), update); !errors.Is(err, vtranslate.ErrSurplusPods) {
-		t.Errorf("without the virtual pod: %v", err)
-	}
-}
-
-func TestLookUpsVouchOnlyForAGoodSync(t *testing.T) {
-	pod := func(uid, version string) *unstructured.Unstructured {
-		return object(fmt.Sprintf(`{"kind": "Pod", "metadata": {"uid": %q, "resourceVersion": %q}}`, uid, version))
-	}
-	var counted vtranslate.LookUps
-	for i, step := range []struct {
-		end  func() error
-		good bool
-	}{
-		{func() error { return nil }, true},
-		{func() error { return errors.New("failed") }, false},
-		{func() error { return vtranslate.ErrSurplusPods }, true},
-		{func() error { counted.Forget("web"); return nil }, false},
-	} {
-		_ = counted.Record("web", giving(nil, pod("a", "1")), func(getter vtranslate.Getter) error {
-			must(getter.Get(t.Context(), nil))
-			return step.end()
+	for _, test := range []struct {
+		virtualPod runtime.Object
+		want       error
+	}{{pod, nil}, {nil, vtranslate.ErrSurplusPods}} {
+		update.Getter = vtranslate.GetterFunc(func(_ context.Context, ref *vtranslate.ObjectRef) ([]runtime.Object, error) {
+			if ref.GetKind() != "Pod" {
+				return nil, nil
+			}
+			return []runtime.Object{test.virtualPod}, nil
 		})
-		got := []bool{counted.Saw("web", pod("a", "1")), counted.Ignored("web", pod("b", "1")), counted.Saw("web", pod("a", "2")), counted.Ignored("web", pod("a", "2"))}
-		if !slices.Equal(got, []bool{step.good, step.good, false, false}) {
-			t.Errorf("step %d: %v", i, got)
+		if err := client.CheckBudgetOrder(t.Context(), update); !errors.Is(err, test.want) {
+			t.Errorf("got %v, want %v", err, test.want)
 		}
 	}
 }

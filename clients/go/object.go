@@ -3,7 +3,6 @@ package vtranslate
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"path"
 	"reflect"
 	"strings"
@@ -59,47 +58,28 @@ type encoder struct {
 	scheme runtime.ObjectTyper
 }
 
-// one encodes an object that may be absent, after trim.
-func (e encoder) one(field string, object runtime.Object, trim func(content) content) (*vtranslatev1.Object, error) {
-	if isNil(object) {
-		return nil, nil
-	}
-	fields, err := e.content(object)
+// one encodes an object that may be absent.
+func (e encoder) one(field string, side Side, object runtime.Object) (*vtranslatev1.Object, error) {
+	document, err := e.document(side, object)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", field, err)
 	}
-	return marshal(trim(fields))
+	return document.message(), nil
 }
 
-// many encodes objects and the items of lists, each after trim.
-func (e encoder) many(field string, objects []runtime.Object, trim func(content) content) ([]*vtranslatev1.Object, error) {
-	return e.matching(field, objects, func(runtime.Object) bool { return true }, trim)
-}
-
-// matching is many for those that match. The others are not even converted.
-func (e encoder) matching(field string, objects []runtime.Object, matches func(runtime.Object) bool, trim func(content) content) ([]*vtranslatev1.Object, error) {
-	var encoded []*vtranslatev1.Object
-	add := func(object runtime.Object) error {
-		if !matches(object) {
-			return nil
-		}
-		fields, err := e.content(object)
-		if err != nil {
-			return err
-		}
-		item, err := marshal(trim(fields))
-		encoded = append(encoded, item)
-		return err
-	}
+// many encodes objects and the items of lists. It leaves out those that trim makes empty.
+func (e encoder) many(field string, objects []runtime.Object, trim func(*Document) string) (encoded []*vtranslatev1.Object, err error) {
 	for i, object := range objects {
-		var err error
-		switch {
-		case isNil(object):
-		case meta.IsListType(object):
-			err = meta.EachListItem(object, add)
-		default:
-			err = add(object)
-		}
+		err := eachItem(object, func(item runtime.Object) error {
+			document, err := e.document(Virtual, item)
+			if err != nil {
+				return err
+			}
+			if json := trim(document); json != "" {
+				encoded = append(encoded, messageOf(json))
+			}
+			return nil
+		})
 		if err != nil {
 			return nil, fmt.Errorf("%s[%d]: %w", field, i, err)
 		}
@@ -107,14 +87,40 @@ func (e encoder) matching(field string, objects []runtime.Object, matches func(r
 	return encoded, nil
 }
 
-// content returns the object's fields with its kind set and its tokens blank. The top level and
-// the metadata are copies, and the rest may be shared.
-func (e encoder) content(object runtime.Object) (content, error) {
+func (e encoder) documents(side Side, objects ...runtime.Object) (documents []*Document, err error) {
+	for _, object := range objects {
+		err := eachItem(object, func(item runtime.Object) error {
+			document, err := e.document(side, item)
+			documents = append(documents, document)
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return documents, nil
+}
+
+func eachItem(object runtime.Object, see func(runtime.Object) error) error {
+	switch {
+	case isNil(object):
+		return nil
+	case meta.IsListType(object):
+		return meta.EachListItem(object, see)
+	default:
+		return see(object)
+	}
+}
+
+// document returns an object with its kind set, or nil for nil.
+func (e encoder) document(side Side, object runtime.Object) (*Document, error) {
+	if isNil(object) {
+		return nil, nil
+	}
 	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
 	if err != nil {
 		return nil, err
 	}
-	fields = maps.Clone(fields)
 	if _, untyped := object.(runtime.Unstructured); !untyped && object.GetObjectKind().GroupVersionKind().Kind == "" {
 		if e.scheme == nil {
 			return nil, fmt.Errorf("the %T has no kind: set its TypeMeta, or Config.Scheme", object)
@@ -125,29 +131,16 @@ func (e encoder) content(object runtime.Object) (content, error) {
 		}
 		fields["apiVersion"], fields["kind"] = kinds[0].ToAPIVersionAndKind()
 	}
-	if metadata, ok := fields["metadata"].(content); ok {
-		metadata = maps.Clone(metadata)
-		blankTokens(metadata)
-		fields["metadata"] = metadata
+	json, err := compactJSON(fields)
+	if err != nil {
+		return nil, err
 	}
-	return fields, nil
-}
-
-func whole(fields content) content {
-	return fields
+	return NewDocument(side, json, Unread{}), nil
 }
 
 // withoutManagedFields drops what is often half of an object, and is read only on the one being translated.
-func withoutManagedFields(fields content) content {
-	if metadata, ok := fields["metadata"].(content); ok {
-		delete(metadata, "managedFields")
-	}
-	return fields
-}
-
-func marshal(fields content) (*vtranslatev1.Object, error) {
-	data, err := compactJSON(fields)
-	return &vtranslatev1.Object{Form: &vtranslatev1.Object_Json{Json: data}}, err
+func withoutManagedFields(object *Document) string {
+	return shape{"metadata": {"managedFields": nil}}.drop(object.JSON)
 }
 
 // isNil also sees a nil pointer in the interface, which is what a failed Get leaves behind.

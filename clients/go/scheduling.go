@@ -15,7 +15,7 @@ type SchedulingRequest struct {
 	Object runtime.Object
 	// Related are its virtual Namespace and PodDisruptionBudgets, or lists of them.
 	Related []runtime.Object
-	// Host are the host's Nodes, Pods and Namespaces, or lists of them. They are sent as [TrimHostObject] leaves them.
+	// Host are the host's Nodes, Pods and Namespaces, or lists of them. They are sent as [Snapshot.Trim] leaves them.
 	Host []runtime.Object
 	// Untranslated places Object as it stands, as a host object.
 	Untranslated bool
@@ -23,9 +23,13 @@ type SchedulingRequest struct {
 
 // CheckScheduling predicts where the host's scheduler can put a workload, and grades how it is spread.
 func (c *Client) CheckScheduling(ctx context.Context, request SchedulingRequest) (*vtranslatev1.CheckSchedulingResponse, error) {
-	object, objectErr := c.encoder.one("Object", request.Object, whole)
+	snapshot, err := c.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	object, objectErr := c.encoder.one("Object", Virtual, request.Object)
 	related, relatedErr := c.encoder.many("Related", request.Related, withoutManagedFields)
-	host, hostErr := c.encoder.many("Host", request.Host, trimForSnapshot)
+	host, hostErr := c.encoder.many("Host", request.Host, snapshot.trim)
 	if err := errors.Join(objectErr, relatedErr, hostErr); err != nil {
 		return nil, err
 	}

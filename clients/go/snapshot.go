@@ -1,43 +1,34 @@
 package vtranslate
 
-import "k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+import (
+	"context"
 
-var (
-	containerStatusShape = shape{"name": nil, "resources": nil, "allocatedResources": nil}
-
-	snapshotShapes = map[string]shape{
-		"Namespace": {"apiVersion": nil, "kind": nil, "metadata": {"name": nil, "labels": nil}},
-		"Node": {
-			"apiVersion": nil, "kind": nil,
-			"metadata": {"name": nil, "labels": nil},
-			"spec":     {"taints": nil, "unschedulable": nil},
-			"status":   {"allocatable": nil, "capacity": nil},
-		},
-		"Pod": {
-			"apiVersion": nil, "kind": nil,
-			"metadata": {"name": nil, "namespace": nil, "uid": nil, "labels": nil, "deletionTimestamp": nil},
-			"spec": {
-				"nodeName": nil, "hostNetwork": nil, "overhead": nil, "resources": nil,
-				"affinity":       {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": nil}},
-				"containers":     {"name": nil, "ports": nil, "resources": nil},
-				"initContainers": {"name": nil, "ports": nil, "resources": nil, "restartPolicy": nil},
-			},
-			"status": {
-				"phase": nil, "conditions": {"type": nil, "reason": nil},
-				"containerStatuses": containerStatusShape, "initContainerStatuses": containerStatusShape,
-			},
-		},
-	}
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-// TrimHostObject returns a host Node, Pod or Namespace with only the fields that [Client.CheckScheduling] reads,
-// for keeping a snapshot small: no environment, command or annotation stays. Other kinds come back whole.
-// The result shares the kept values with the argument.
-func TrimHostObject(object *unstructured.Unstructured) *unstructured.Unstructured {
-	return &unstructured.Unstructured{Object: trimForSnapshot(object.Object)}
+// Snapshot knows the fields of host objects that [Client.CheckScheduling] reads.
+type Snapshot struct{ byKind map[string]shape }
+
+// Snapshot asks the service for those fields.
+func (c *Client) Snapshot(ctx context.Context) (Snapshot, error) {
+	tenant, err := c.GetTenant(ctx)
+	snapshot := Snapshot{map[string]shape{}}
+	for _, kind := range tenant.GetSnapshot() {
+		snapshot.byKind[kind.GetKind()] = shapeOf(kind.GetFields()...)
+	}
+	return snapshot, err
 }
 
-func trimForSnapshot(fields content) content {
-	kind, _ := fields["kind"].(string)
-	return snapshotShapes[kind].trimObject(fields)
+// Trim returns a host Node, Pod or Namespace with only those fields, for keeping a snapshot small: no environment,
+// command or annotation stays. Other kinds come back whole.
+func (s Snapshot) Trim(object *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	document, err := encoder{}.document(Host, object)
+	if err != nil {
+		return nil, err
+	}
+	return parseDocument(s.trim(document)).Unstructured()
+}
+
+func (s Snapshot) trim(object *Document) string {
+	return s.byKind[object.Kind].keep(object.JSON)
 }

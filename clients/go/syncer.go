@@ -4,19 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
+	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/vtranslate/vtranslate/clients/go/vtranslatev1"
 )
-
-const maxSyncRounds = 10
-
-// ErrUnsettled means that an object still changed after many rounds of writes. Try again later.
-var ErrUnsettled = errors.New("the object keeps changing")
 
 // Syncer brings both sides of an object into agreement. It holds no state: call [Syncer.Sync] whenever
 // either side changes, and again after an error.
@@ -26,13 +21,16 @@ type Syncer struct {
 	// VirtualCache and HostCache spare the API servers most reads, and may be nil. That an object is missing
 	// is always confirmed, and so is whatever leads to a deletion.
 	VirtualCache, HostCache Getter
-	// BeforeWrites, if set, sees each answer that has writes. An error keeps them from being carried out.
+	// RenewsTokens promises to sync each object again within its [Outcome.AgainAfter]. A pod's tokens then last only as
+	// long as it asked, and otherwise ten years.
+	RenewsTokens bool
+	// BeforeWrites, if set, sees each direction of an answer that has writes. An error keeps all from being carried out.
 	BeforeWrites func(ctx context.Context, step Step) error
 }
 
-// Step is an answer, and what it was given for.
+// Step is the writes to one side, and what they were given for.
 type Step struct {
-	// Virtual and Host are the two sides; one may be nil. They may belong to a cache.
+	// Virtual and Host are the two sides; one may be nil.
 	Virtual, Host *unstructured.Unstructured
 	Direction     vtranslatev1.Direction
 	Result        *Result
@@ -40,164 +38,158 @@ type Step struct {
 
 // Outcome is what [Syncer.Sync] learned, also when it failed.
 type Outcome struct {
-	// Virtual is the virtual object as it was last read, or nil.
+	// Virtual is the virtual object as it was last seen, or nil.
 	Virtual *unstructured.Unstructured
 	// Findings are those of all answers, each once.
 	Findings []*vtranslatev1.Finding
-	// References are the objects that this one uses, each once. Keep them in sync too.
+	// References are the objects that this one uses, by their virtual names. Keep them in sync too.
 	References []*vtranslatev1.Reference
+	// LookUps are the other objects whose changes call for another sync.
+	LookUps []*LookUp
+	// AgainAfter is when to sync again although nothing has changed. Zero means never.
+	AgainAfter time.Duration
 }
 
-// Sync asks about a virtual object in both directions and carries out the writes, until none changes anything.
-// The objects that it refers to are synced before the write that needs them. Either side may be gone;
-// a Node is copied from the host only.
+// Sync asks about a virtual object and carries out the writes, until both sides agree. Either may be gone.
+// What must come first is synced first: a pod's Secrets, its Node, the budgets over it.
 func (s *Syncer) Sync(ctx context.Context, virtual *ObjectRef) (Outcome, error) {
-	run := &syncRun{Syncer: s, virtualRef: virtual, hostRef: virtual}
-	err := run.settle(ctx)
-	run.outcome.Virtual = run.virtual
-	return run.outcome, err
-}
-
-// syncRun is the work on one object.
-type syncRun struct {
-	*Syncer
-	virtualRef, hostRef *ObjectRef
-	// referrer is the run that waits for this one.
-	referrer *syncRun
-	sides
-	outcome Outcome
-}
-
-func (r *syncRun) settle(ctx context.Context) error {
-	if !isNode(r.virtualRef) {
-		names, err := r.Client.HostNames(ctx, r.virtualRef)
-		if err != nil {
-			return err
-		}
-		r.hostRef = names[0]
+	exchange, err := s.run(ctx, virtual, nil)
+	// A pod's token Secret is synced with that pod.
+	if host := exchange.Sides[Host]; err == nil && host != nil && host.tokensOf() != "" {
+		_, err = s.run(ctx, host.Owner(), nil)
 	}
-	if err := r.read(ctx); err != nil {
+	object, decodeErr := exchange.Sides[Virtual].Unstructured()
+	outcome := Outcome{
+		Virtual:    object,
+		Findings:   exchange.Findings,
+		LookUps:    exchange.Answer.GetLookUps(),
+		AgainAfter: time.Duration(exchange.Answer.GetAgainAfterSeconds()) * time.Second,
+	}
+	for _, used := range exchange.Uses() {
+		if used, err := s.Clusters.Virtual.withVersion(used); err == nil {
+			outcome.References = append(outcome.References, &vtranslatev1.Reference{VirtualObject: used})
+		}
+	}
+	return outcome, cmp.Or(err, decodeErr)
+}
+
+// run syncs an object that others may be waiting for.
+func (s *Syncer) run(ctx context.Context, subject *ObjectRef, waiting []*ObjectRef) (*Exchange, error) {
+	x := &Exchange{Client: s.Client, Servers: s.Clusters.Servers(), Subject: subject, Renews: s.RenewsTokens}
+	x.Find = func(ctx context.Context, question *LookUp) (*LookUp, error) {
+		return s.find(ctx, question, len(waiting) > 0)
+	}
+	x.First = func(ctx context.Context, first *ObjectRef) error {
+		first, err := s.Clusters.Virtual.withVersion(first)
+		chain := append(slices.Clone(waiting), subject)
+		// Two claims may clone each other.
+		if meta.IsNoMatchError(err) || slices.ContainsFunc(chain, func(other *ObjectRef) bool { return sameName(other, first) }) {
+			return nil
+		}
+		if err == nil {
+			_, err = s.run(ctx, first, chain)
+		}
 		return err
 	}
-	for range maxSyncRounds {
-		// A refused update must not keep the status from flowing back.
-		again, toHostErr := r.step(ctx, ToHost)
-		var toVirtualErr error
-		if !again && (toHostErr == nil || isVerdict(toHostErr)) {
-			again, toVirtualErr = r.step(ctx, ToVirtual)
-		}
-		if !again {
-			return cmp.Or(toHostErr, toVirtualErr)
-		}
-		if err := r.readLive(ctx); err != nil {
-			return err
+	if s.BeforeWrites != nil {
+		x.WithObjects = true
+		x.BeforeWrites = func(ctx context.Context, answer *Answer) error { return s.showSteps(ctx, x.Sides, answer) }
+	}
+	// A cache could still show a budget that has just been lowered.
+	if len(waiting) == 0 {
+		if err := s.readCaches(ctx, x); err != nil {
+			return x, err
 		}
 	}
-	return fmt.Errorf("%s: %w", describe(r.virtualRef), ErrUnsettled)
+	return x, x.Run(ctx)
 }
 
-// step syncs one direction, and reports whether both sides must be read and asked about again.
-func (r *syncRun) step(ctx context.Context, direction vtranslatev1.Direction) (again bool, err error) {
-	request, ok := r.request(direction)
-	if !ok {
-		return false, nil
-	}
-	result, err := r.Client.Translate(ctx, request)
-	if err != nil {
-		return false, err
-	}
-	r.outcome.add(result)
-	if len(result.GetWrites()) == 0 {
-		return false, nil
-	}
-	if r.cached && slices.ContainsFunc(result.GetWrites(), isDelete) {
-		return true, nil
-	}
-	if err := r.prepare(ctx, Step{Virtual: r.virtual, Host: r.host, Direction: direction, Result: result}); err != nil {
-		return false, err
-	}
-	changed, err := r.Clusters.Apply(ctx, result)
-	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) && r.cached {
-		return true, nil
-	}
-	return changed && err == nil, err
-}
-
-func (r *syncRun) request(direction vtranslatev1.Direction) (Request, bool) {
-	request := Request{Direction: direction, Getter: GetterFunc(r.lookUp)}
-	if direction == ToHost {
-		request.Object, request.Current = r.virtual, r.host
-		return request, !isNode(r.virtualRef) && (r.virtual != nil || r.host != nil)
-	}
-	request.Object, request.Current = r.host, r.virtual
-	if isNode(r.virtualRef) {
-		return request, r.virtual != nil || r.host != nil
-	}
-	return request, r.virtual != nil && r.host != nil
-}
-
-func (r *syncRun) prepare(ctx context.Context, step Step) error {
-	if slices.ContainsFunc(step.Result.GetWrites(), startsUsingReferences) {
-		for _, reference := range step.Result.GetReferences() {
-			ref := reference.GetVirtualObject()
-			if r.underWay(ref) {
-				continue
-			}
-			referenced := &syncRun{Syncer: r.Syncer, virtualRef: ref, hostRef: ref, referrer: r}
-			if err := referenced.settle(ctx); err != nil {
-				return fmt.Errorf("syncing %s first: %w", describe(ref), err)
-			}
-		}
-	}
-	if r.BeforeWrites == nil {
+// readCaches takes the caches' word only when they have both sides: a cache cannot tell gone from not yet seen.
+func (s *Syncer) readCaches(ctx context.Context, x *Exchange) error {
+	virtual := fromCache(ctx, s.VirtualCache, Virtual, x.Subject)
+	if virtual == nil || s.HostCache == nil {
 		return nil
 	}
-	return r.BeforeWrites(ctx, step)
+	if err := x.locate(ctx); err != nil || x.HostName == nil {
+		return err
+	}
+	if host := fromCache(ctx, s.HostCache, Host, x.HostName); host != nil {
+		x.Sides = Sides{Virtual: virtual, Host: host}
+	}
+	return nil
 }
 
-// underWay breaks cycles, such as two claims that clone each other.
-func (r *syncRun) underWay(ref *ObjectRef) bool {
-	return r != nil && (sameObject(r.virtualRef, ref) || r.referrer.underWay(ref))
+// fromCache returns nil for whatever the cache cannot answer losslessly, which leaves it to the API server.
+func fromCache(ctx context.Context, cache Getter, side Side, ref *ObjectRef) *Document {
+	if cache == nil {
+		return nil
+	}
+	found, err := cache.Get(ctx, ref)
+	if err != nil || len(found) != 1 {
+		return nil
+	}
+	object, _ := found[0].(*unstructured.Unstructured)
+	document, _ := encoder{}.document(side, object)
+	return document
 }
 
-func (o *Outcome) add(result *Result) {
-	for _, finding := range result.GetFindings() {
-		if !slices.ContainsFunc(o.Findings, func(known *vtranslatev1.Finding) bool {
-			return known.GetCode() == finding.GetCode() && known.GetPath() == finding.GetPath()
-		}) {
-			o.Findings = append(o.Findings, finding)
+// find asks the API server about what a cache lacks: it may not yet have seen the Namespace that a pod was just created in.
+func (s *Syncer) find(ctx context.Context, question *LookUp, isAwaited bool) (*LookUp, error) {
+	cache := map[Side]Getter{Virtual: s.VirtualCache, Host: s.HostCache}[question.GetSide()]
+	if cache != nil && (!isAwaited || !question.GetFresh()) {
+		found, err := s.Client.findIn(ctx, cache, question)
+		if err != nil || len(found.GetFound()) > 0 || question.GetObjects().GetName() == "" {
+			return found, err
 		}
 	}
-	for _, reference := range result.GetReferences() {
-		if !slices.ContainsFunc(o.References, func(known *vtranslatev1.Reference) bool {
-			return sameObject(known.GetVirtualObject(), reference.GetVirtualObject())
-		}) {
-			o.References = append(o.References, reference)
+	return s.Clusters.Servers().Find(ctx, question)
+}
+
+func (c *Client) findIn(ctx context.Context, getter Getter, question *LookUp) (*LookUp, error) {
+	objects, err := getter.Get(ctx, question.GetObjects())
+	if err != nil {
+		return nil, err
+	}
+	found, err := c.encoder.documents(question.GetSide(), objects...)
+	return Find(question, found), err
+}
+
+func (s *Syncer) showSteps(ctx context.Context, sides Sides, answer *Answer) error {
+	virtual, virtualErr := sides[Virtual].Unstructured()
+	host, hostErr := sides[Host].Unstructured()
+	if err := errors.Join(virtualErr, hostErr); err != nil {
+		return err
+	}
+	for _, step := range []Step{
+		{virtual, host, ToHost, resultFor(answer, Host, answer.GetHostName(), answer.GetHostObject())},
+		{virtual, host, ToVirtual, resultFor(answer, Virtual, answer.GetVirtualName(), answer.GetVirtualObject())},
+	} {
+		if len(step.Result.GetWrites()) > 0 {
+			if err := s.BeforeWrites(ctx, step); err != nil {
+				return err
+			}
 		}
 	}
+	return nil
 }
 
-func sameObject(a, b *ObjectRef) bool {
-	return a.GetApiVersion() == b.GetApiVersion() && a.GetKind() == b.GetKind() &&
-		a.GetNamespace() == b.GetNamespace() && a.GetName() == b.GetName()
-}
-
-func isNode(ref *ObjectRef) bool {
-	return ref.GetApiVersion() == "v1" && ref.GetKind() == "Node"
-}
-
-func isDelete(write *vtranslatev1.Write) bool {
-	return write.GetVerb() == vtranslatev1.Verb_VERB_DELETE
-}
-
-// startsUsingReferences leaves out a pod's status and its deletion, which no reference may hold up.
-func startsUsingReferences(write *vtranslatev1.Write) bool {
-	return write.GetVerb() == vtranslatev1.Verb_VERB_CREATE ||
-		write.GetVerb() == vtranslatev1.Verb_VERB_PATCH && write.GetSide() == vtranslatev1.Side_SIDE_HOST && write.GetSubresource() != "status"
-}
-
-// isVerdict tells an error about the object from one about reaching the service.
-func isVerdict(err error) bool {
-	_, fromCall := errors.AsType[*Error](err)
-	return !fromCall || IsRefusal(err)
+// resultFor is the part of an answer that concerns one side.
+func resultFor(answer *Answer, side Side, name *ObjectRef, object *vtranslatev1.Object) *Result {
+	part := &vtranslatev1.TranslateObjectResponse{
+		Object: object, Action: vtranslatev1.Action_ACTION_UPDATE, Findings: answer.GetFindings(), Revision: answer.GetRevision(),
+	}
+	for _, write := range answer.GetWrites() {
+		if write.GetSide() != side {
+			continue
+		}
+		part.Writes = append(part.Writes, write)
+		switch {
+		case !sameName(write.GetTarget(), name):
+		case isDelete(write):
+			part.Action = vtranslatev1.Action_ACTION_DELETE
+		case write.GetVerb() == vtranslatev1.Verb_VERB_CREATE && write.GetSubresource() == "":
+			part.Action = vtranslatev1.Action_ACTION_CREATE
+		}
+	}
+	return &Result{part}
 }

@@ -89,12 +89,12 @@ func (c *Client) translateDespite(ctx context.Context, message *vtranslatev1.Tra
 }
 
 func (c *Client) translateRequest(request Request) (*vtranslatev1.TranslateObjectRequest, error) {
-	trimObject, trimCurrent := whole, withoutSecretTokens
+	source, destination := Virtual, Host
 	if request.Direction == ToVirtual {
-		trimObject, trimCurrent = trimCurrent, trimObject
+		source, destination = destination, source
 	}
-	object, objectErr := c.encoder.one("Object", request.Object, trimObject)
-	current, currentErr := c.encoder.one("Current", request.Current, trimCurrent)
+	object, objectErr := c.encoder.one("Object", source, request.Object)
+	current, currentErr := c.encoder.one("Current", destination, request.Current)
 	related, relatedErr := c.encoder.many("Related", request.Related, withoutManagedFields)
 	return &vtranslatev1.TranslateObjectRequest{
 		Object:    object,

@@ -3,6 +3,7 @@
 FROM --platform=$BUILDPLATFORM golang:1.26 AS build
 ARG TARGETOS TARGETARCH
 COPY clients/go /src/go
+COPY clients/go-syncer /src/go-syncer
 COPY clients/vcluster-plugin /src/vcluster-plugin
 RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH \
     go -C /src/vcluster-plugin build -trimpath -ldflags=-s -o /plugin/plugin .

@@ -13,14 +13,10 @@ func (p *plugin) createBudget(ctx context.Context, host *unstructured.Unstructur
 	if err != nil {
 		return nil, err
 	}
-	if err := p.budgets.ready(ctx); err != nil {
-		return nil, err
-	}
-	answer, err := p.service.newCopy(ctx, virtual, p.budgets.cache)
+	answer, _, err := p.service.newCopy(ctx, virtual, p.budgets.find)
 	if err != nil {
 		return nil, err
 	}
-	p.budgets.revisit(nameOf(virtual))
 
 	fields := specFields{}
 	for name := range specField[map[string]any](host) {

@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	vtranslate "github.com/vtranslate/vtranslate/clients/go"
+	"github.com/vtranslate/vtranslate/clients/go-syncer/engine"
 )
 
 const uidAnnotation = "vcluster.loft.sh/object-uid"
@@ -26,11 +27,12 @@ var (
 	budgetResource = budgetKind.GroupVersion().WithResource("poddisruptionbudgets")
 )
 
-// cluster is one of the two API servers. As a Getter it reads any kind.
+// cluster is one of the two API servers.
 type cluster struct {
 	vtranslate.API
 	client dynamic.Interface
-	kinds  *restmapper.DeferredDiscoveryRESTMapper
+	// watched is the same API server, for the keeper of budgets.
+	watched *engine.Cluster
 }
 
 func newCluster(side string, kubeconfig []byte) (*cluster, error) {
@@ -48,9 +50,12 @@ func newCluster(side string, kubeconfig []byte) (*cluster, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the %s kubeconfig: %w", side, err)
 	}
-	kinds := restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(groups))
-	return &cluster{client: client, kinds: kinds, API: vtranslate.API{
-		Mapper: kinds,
+	watched, err := engine.NewCluster(config)
+	if err != nil {
+		return nil, fmt.Errorf("the %s kubeconfig: %w", side, err)
+	}
+	return &cluster{client: client, watched: watched, API: vtranslate.API{
+		Mapper: restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(groups)),
 		Resource: func(resource schema.GroupVersionResource, namespace string) vtranslate.Resource {
 			return client.Resource(resource).Namespace(namespace)
 		},

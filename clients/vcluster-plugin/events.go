@@ -10,24 +10,35 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	vtranslate "github.com/vtranslate/vtranslate/clients/go"
-	"github.com/vtranslate/vtranslate/clients/go/vtranslatev1"
+	"github.com/vtranslate/vtranslate/clients/go-syncer/engine"
 )
 
 var eventResource = schema.GroupVersionResource{Version: "v1", Resource: "events"}
 
-// reportUncomputable tells the tenant why a budget blocks, if it does, in one Event that each sync renews.
-func (c *cluster) reportUncomputable(ctx context.Context, budget *unstructured.Unstructured, findings []*vtranslatev1.Finding) {
-	for _, finding := range findings {
+const eventTimeout = 5 * time.Second
+
+// report logs a budget's failure. It tells the tenant why one blocks, if it does, in one Event that each sync renews.
+func (c *cluster) report(budget engine.Key, x *vtranslate.Exchange, err error) {
+	if err != nil {
+		slog.Warn("Cannot sync a budget", "budget", budget, "error", err)
+	}
+	if x == nil || x.Sides[vtranslate.Virtual] == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), eventTimeout)
+	defer cancel()
+	uid := x.Sides[vtranslate.Virtual].UID
+	for _, finding := range x.Findings {
 		if finding.GetCode() != vtranslate.FindingBudgetUncomputable {
 			continue
 		}
 		event := &unstructured.Unstructured{Object: map[string]any{
 			"apiVersion": "v1",
 			"kind":       "Event",
-			"metadata":   map[string]any{"name": finding.GetCode() + "." + string(budget.GetUID())},
+			"metadata":   map[string]any{"name": finding.GetCode() + "." + uid},
 			"involvedObject": map[string]any{
-				"apiVersion": budget.GetAPIVersion(), "kind": budget.GetKind(),
-				"namespace": budget.GetNamespace(), "name": budget.GetName(), "uid": string(budget.GetUID()),
+				"apiVersion": budget.Kind.APIVersion, "kind": budget.Kind.Name,
+				"namespace": budget.Namespace, "name": budget.Name, "uid": uid,
 			},
 			"type":          "Warning",
 			"reason":        "BudgetUncomputable",
@@ -35,10 +46,10 @@ func (c *cluster) reportUncomputable(ctx context.Context, budget *unstructured.U
 			"source":        map[string]any{"component": "vtranslate"},
 			"lastTimestamp": time.Now().UTC().Format(time.RFC3339),
 		}}
-		_, err := c.client.Resource(eventResource).Namespace(budget.GetNamespace()).
+		_, err := c.client.Resource(eventResource).Namespace(budget.Namespace).
 			Apply(ctx, event.GetName(), event, metav1.ApplyOptions{FieldManager: "vtranslate", Force: true})
 		if err != nil {
-			slog.Warn("Cannot write an Event", "budget", nameOf(budget), "message", finding.GetMessage(), "error", err)
+			slog.Warn("Cannot write an Event", "budget", budget, "message", finding.GetMessage(), "error", err)
 		}
 	}
 }

@@ -7,9 +7,9 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	vtranslate "github.com/vtranslate/vtranslate/clients/go"
 )
@@ -19,7 +19,8 @@ func (p *plugin) createPod(ctx context.Context, host *unstructured.Unstructured)
 	if err != nil {
 		return nil, err
 	}
-	answer, err := p.service.newCopy(ctx, virtual, vtranslate.GetterFunc(p.lookUpForPod))
+	readAt := time.Now()
+	copied, answer, err := p.service.newCopy(ctx, virtual, p.lookUpForPod)
 	if p.failOpen && isAway(err) {
 		slog.Warn("The service is away, so a pod passes without the placement rules", "pod", nameOf(virtual), "error", err)
 		return nil, nil
@@ -27,11 +28,11 @@ func (p *plugin) createPod(ctx context.Context, host *unstructured.Unstructured)
 	if err != nil {
 		return nil, err
 	}
-	fields, err := p.vcluster.placement(host, answer)
+	fields, err := p.vcluster.placement(host, copied)
 	if err != nil {
 		return nil, err
 	}
-	if err := p.budgets.raiseFor(ctx, virtual); err != nil && (!p.failOpen || !isAway(err)) {
+	if err := p.budgets.raiseFor(ctx, answer, readAt); err != nil && (!p.failOpen || !isAway(err)) {
 		return nil, err
 	}
 	return fields, nil
@@ -97,19 +98,23 @@ func (p *plugin) allowedAmong(ctx context.Context, host *unstructured.Unstructur
 	if err := unstructured.SetNestedSlice(pod.Object, tolerations, "spec", "tolerations"); err != nil {
 		return nil, err
 	}
-	answer, err := p.service.newCopy(ctx, pod, vtranslate.GetterFunc(p.lookUpForPod))
+	answer, _, err := p.service.newCopy(ctx, pod, p.lookUpForPod)
 	if err != nil {
 		return nil, err
 	}
 	return union(tolerationsOf(answer), p.vcluster.enforcedAmong(tolerations)), nil
 }
 
-// lookUpForPod finds no Services: they decide only environment variables, which stay vcluster's.
-func (p *plugin) lookUpForPod(ctx context.Context, need *vtranslate.ObjectRef) ([]runtime.Object, error) {
-	if need.GetKind() == "Service" {
-		return nil, nil
+// lookUpForPod finds no Services, Secrets or ConfigMaps: they decide only environment variables, which stay vcluster's.
+func (p *plugin) lookUpForPod(ctx context.Context, question *vtranslate.LookUp) (*vtranslate.LookUp, error) {
+	switch question.GetObjects().GetKind() {
+	case "Service", "Secret", "ConfigMap":
+		return vtranslate.Find(question, nil), nil
+	case budgetKind.Kind:
+		return p.budgets.find(ctx, question)
+	default:
+		return vtranslate.Clusters{Virtual: p.virtual.API, Host: p.host.API}.Servers().Find(ctx, question)
 	}
-	return p.virtual.Get(ctx, need)
 }
 
 func (v vcluster) enforcedAmong(tolerations []any) []any {

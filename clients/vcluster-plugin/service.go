@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,13 +28,10 @@ var errIsolatedLabels = errors.New("vcluster writes the labels, so selectors wit
 // service is vtranslate, under rules that suit the plugin.
 type service struct {
 	*vtranslate.Client
-	// rulesChanged gets a value when the revision has changed.
-	rulesChanged  chan struct{}
 	checkedDigest atomic.Value
 }
 
 func newService(options options, tenant vtranslate.Tenant) (*service, error) {
-	changed := make(chan struct{}, 1)
 	client, err := vtranslate.New(vtranslate.Config{
 		Address:        options.Address,
 		Tenant:         tenant,
@@ -42,14 +40,8 @@ func newService(options options, tenant vtranslate.Tenant) (*service, error) {
 		TokenFile:      options.TokenFile,
 		PlaintextToken: options.PlaintextToken,
 		Timeout:        callTimeout,
-		OnRevisionChange: func(*vtranslatev1.Revision) {
-			select {
-			case changed <- struct{}{}:
-			default:
-			}
-		},
 	})
-	return &service{Client: client, rulesChanged: changed}, err
+	return &service{Client: client}, err
 }
 
 // checkRules returns errIsolatedLabels unless the service leaves labels as vcluster does.
@@ -65,28 +57,48 @@ func (s *service) checkRules(ctx context.Context) error {
 	return nil
 }
 
-// newCopy returns what the host would get for a virtual object that has no copy yet.
-func (s *service) newCopy(ctx context.Context, virtual *unstructured.Unstructured, getter vtranslate.Getter) (*unstructured.Unstructured, error) {
-	result, err := s.askForCopy(ctx, virtual, getter)
-	if err != nil {
-		return nil, err
+// checkRevision is checkRules for the rules that gave an answer.
+func (s *service) checkRevision(ctx context.Context, answer *vtranslate.Answer) error {
+	digest := answer.GetRevision().GetDigest()
+	if digest == s.checkedDigest.Load() {
+		return nil
 	}
-	return result.Unstructured()
+	if err := s.checkRules(ctx); err != nil || digest == s.checkedDigest.Load() {
+		return err
+	}
+	return errors.New("the service's rules are changing")
 }
 
-// askForCopy returns the whole answer, if it is to create a copy.
-func (s *service) askForCopy(ctx context.Context, virtual *unstructured.Unstructured, getter vtranslate.Getter) (*vtranslate.Result, error) {
-	result, err := s.Translate(ctx, vtranslate.Request{Object: virtual, Getter: getter})
+type finder = func(context.Context, *vtranslate.LookUp) (*vtranslate.LookUp, error)
+
+// newCopy returns what the host would get for a virtual object that has no copy yet, and the whole answer.
+func (s *service) newCopy(ctx context.Context, virtual *unstructured.Unstructured, find finder) (*unstructured.Unstructured, *vtranslate.Answer, error) {
+	answer, err := s.askForCopy(ctx, virtual, find)
+	if err != nil {
+		return nil, nil, err
+	}
+	copied := &unstructured.Unstructured{}
+	return copied, answer, vtranslate.Decode(answer.GetHostObject(), copied)
+}
+
+func (s *service) askForCopy(ctx context.Context, virtual *unstructured.Unstructured, find finder) (*vtranslate.Answer, error) {
+	json, err := virtual.MarshalJSON()
 	if err != nil {
 		return nil, err
 	}
-	if digest := result.GetRevision().GetDigest(); digest != s.checkedDigest.Load() {
-		if err := s.checkRules(ctx); err != nil {
-			return nil, err
-		}
-		if digest != s.checkedDigest.Load() {
-			return nil, errors.New("the service's rules are changing")
-		}
+	x := vtranslate.Exchange{
+		Client:      s.Client,
+		Subject:     &vtranslate.ObjectRef{ApiVersion: virtual.GetAPIVersion(), Kind: virtual.GetKind(), Namespace: virtual.GetNamespace(), Name: virtual.GetName()},
+		Sides:       vtranslate.Sides{vtranslate.Virtual: vtranslate.NewDocument(vtranslate.Virtual, string(json), vtranslate.Unread{})},
+		WithObjects: true,
+		Find:        find,
+	}
+	if err := x.Ask(ctx); err != nil {
+		return nil, err
+	}
+	result := x.Answer
+	if err := cmp.Or(x.Refusal(), s.checkRevision(ctx, result)); err != nil {
+		return nil, err
 	}
 	for _, finding := range result.GetFindings() {
 		if finding.GetSeverity() == vtranslatev1.Severity_SEVERITY_WARNING && virtual.GetKind() == podKind.Kind {

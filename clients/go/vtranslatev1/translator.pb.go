@@ -75,6 +75,59 @@ func (Severity) EnumDescriptor() ([]byte, []int) {
 	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{0}
 }
 
+// How a look-up sends objects that are equal once trimmed. It keeps a budget's call the same size for any number of pods.
+type Summary int32
+
+const (
+	// They have their names, so no two are equal.
+	Summary_SUMMARY_UNSPECIFIED Summary = 0
+	// Once.
+	Summary_SUMMARY_DISTINCT Summary = 1
+	// Once, with their number.
+	Summary_SUMMARY_COUNTED Summary = 2
+)
+
+// Enum value maps for Summary.
+var (
+	Summary_name = map[int32]string{
+		0: "SUMMARY_UNSPECIFIED",
+		1: "SUMMARY_DISTINCT",
+		2: "SUMMARY_COUNTED",
+	}
+	Summary_value = map[string]int32{
+		"SUMMARY_UNSPECIFIED": 0,
+		"SUMMARY_DISTINCT":    1,
+		"SUMMARY_COUNTED":     2,
+	}
+)
+
+func (x Summary) Enum() *Summary {
+	p := new(Summary)
+	*p = x
+	return p
+}
+
+func (x Summary) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Summary) Descriptor() protoreflect.EnumDescriptor {
+	return file_vtranslate_v1_translator_proto_enumTypes[1].Descriptor()
+}
+
+func (Summary) Type() protoreflect.EnumType {
+	return &file_vtranslate_v1_translator_proto_enumTypes[1]
+}
+
+func (x Summary) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Summary.Descriptor instead.
+func (Summary) EnumDescriptor() ([]byte, []int) {
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{1}
+}
+
 // Which side is the source. A syncer calls in both directions, in either order.
 type Direction int32
 
@@ -113,11 +166,11 @@ func (x Direction) String() string {
 }
 
 func (Direction) Descriptor() protoreflect.EnumDescriptor {
-	return file_vtranslate_v1_translator_proto_enumTypes[1].Descriptor()
+	return file_vtranslate_v1_translator_proto_enumTypes[2].Descriptor()
 }
 
 func (Direction) Type() protoreflect.EnumType {
-	return &file_vtranslate_v1_translator_proto_enumTypes[1]
+	return &file_vtranslate_v1_translator_proto_enumTypes[2]
 }
 
 func (x Direction) Number() protoreflect.EnumNumber {
@@ -126,7 +179,7 @@ func (x Direction) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Direction.Descriptor instead.
 func (Direction) EnumDescriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{1}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{2}
 }
 
 // A summary of an answer's writes.
@@ -186,11 +239,11 @@ func (x Action) String() string {
 }
 
 func (Action) Descriptor() protoreflect.EnumDescriptor {
-	return file_vtranslate_v1_translator_proto_enumTypes[2].Descriptor()
+	return file_vtranslate_v1_translator_proto_enumTypes[3].Descriptor()
 }
 
 func (Action) Type() protoreflect.EnumType {
-	return &file_vtranslate_v1_translator_proto_enumTypes[2]
+	return &file_vtranslate_v1_translator_proto_enumTypes[3]
 }
 
 func (x Action) Number() protoreflect.EnumNumber {
@@ -199,7 +252,7 @@ func (x Action) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Action.Descriptor instead.
 func (Action) EnumDescriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{2}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{3}
 }
 
 // One of a tenant's two clusters.
@@ -239,11 +292,11 @@ func (x Side) String() string {
 }
 
 func (Side) Descriptor() protoreflect.EnumDescriptor {
-	return file_vtranslate_v1_translator_proto_enumTypes[3].Descriptor()
+	return file_vtranslate_v1_translator_proto_enumTypes[4].Descriptor()
 }
 
 func (Side) Type() protoreflect.EnumType {
-	return &file_vtranslate_v1_translator_proto_enumTypes[3]
+	return &file_vtranslate_v1_translator_proto_enumTypes[4]
 }
 
 func (x Side) Number() protoreflect.EnumNumber {
@@ -252,7 +305,7 @@ func (x Side) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Side.Descriptor instead.
 func (Side) EnumDescriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{3}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{4}
 }
 
 // What a write does.
@@ -297,11 +350,11 @@ func (x Verb) String() string {
 }
 
 func (Verb) Descriptor() protoreflect.EnumDescriptor {
-	return file_vtranslate_v1_translator_proto_enumTypes[4].Descriptor()
+	return file_vtranslate_v1_translator_proto_enumTypes[5].Descriptor()
 }
 
 func (Verb) Type() protoreflect.EnumType {
-	return &file_vtranslate_v1_translator_proto_enumTypes[4]
+	return &file_vtranslate_v1_translator_proto_enumTypes[5]
 }
 
 func (x Verb) Number() protoreflect.EnumNumber {
@@ -310,7 +363,7 @@ func (x Verb) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Verb.Descriptor instead.
 func (Verb) EnumDescriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{4}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{5}
 }
 
 // How many of a workload's replicas fit on the host.
@@ -358,11 +411,11 @@ func (x Verdict) String() string {
 }
 
 func (Verdict) Descriptor() protoreflect.EnumDescriptor {
-	return file_vtranslate_v1_translator_proto_enumTypes[5].Descriptor()
+	return file_vtranslate_v1_translator_proto_enumTypes[6].Descriptor()
 }
 
 func (Verdict) Type() protoreflect.EnumType {
-	return &file_vtranslate_v1_translator_proto_enumTypes[5]
+	return &file_vtranslate_v1_translator_proto_enumTypes[6]
 }
 
 func (x Verdict) Number() protoreflect.EnumNumber {
@@ -371,7 +424,7 @@ func (x Verdict) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Verdict.Descriptor instead.
 func (Verdict) EnumDescriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{5}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{6}
 }
 
 // The result of a check.
@@ -419,11 +472,11 @@ func (x Grade) String() string {
 }
 
 func (Grade) Descriptor() protoreflect.EnumDescriptor {
-	return file_vtranslate_v1_translator_proto_enumTypes[6].Descriptor()
+	return file_vtranslate_v1_translator_proto_enumTypes[7].Descriptor()
 }
 
 func (Grade) Type() protoreflect.EnumType {
-	return &file_vtranslate_v1_translator_proto_enumTypes[6]
+	return &file_vtranslate_v1_translator_proto_enumTypes[7]
 }
 
 func (x Grade) Number() protoreflect.EnumNumber {
@@ -432,7 +485,7 @@ func (x Grade) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Grade.Descriptor instead.
 func (Grade) EnumDescriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{6}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{7}
 }
 
 // A Kubernetes object, a merge patch or `DeleteOptions`.
@@ -547,8 +600,8 @@ type ObjectRef struct {
 	// In `needs`, the fields that are read; a caller may leave out all others. Empty means the whole object.
 	//
 	// Each is a path of keys, joined by `.`, and stands for all that lies below it. A list on the way stands for each
-	// of its items. A last step `@keys` asks for a map's keys alone: send each with an empty string. Every need for
-	// one kind names the same fields, so an object that is trimmed for one serves all.
+	// of its items. A last step `@keys` asks for a map's keys alone: send each with an empty string. A last step
+	// `@exists` asks only whether the field is there: send the string `yes` in its place.
 	//
 	// `label_selector`, `name_prefix` and `fields` only spare work. A caller that ignores them gets the same answers.
 	Fields        []string `protobuf:"bytes,8,rep,name=fields,proto3" json:"fields,omitempty"`
@@ -846,6 +899,489 @@ func (x *Finding) GetMessage() string {
 	return ""
 }
 
+// Both sides of one object, as the caller last saw them.
+type SyncObjectRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The object's `api_version`, `kind`, and its virtual `namespace` and `name`. A Node has the same name on both
+	// sides, and an Event is named as on the host.
+	Subject *ObjectRef `protobuf:"bytes,1,opt,name=subject,proto3" json:"subject,omitempty"`
+	// The virtual object, if the caller has one. It may lack what `GetTenant` lists as `unread`.
+	VirtualObject *Object `protobuf:"bytes,2,opt,name=virtual_object,json=virtualObject,proto3" json:"virtual_object,omitempty"`
+	// The host object, likewise. A copy names its virtual object in the annotations `vcluster.loft.sh/object-name` and
+	// `/object-namespace`, so index a cache by those. Blank the values of its `vcluster.loft.sh/token-*` annotations.
+	HostObject *Object `protobuf:"bytes,3,opt,name=host_object,json=hostObject,proto3" json:"host_object,omitempty"`
+	// Both sides are as the API servers have them, not as a cache does: a side that is left out was read there and was
+	// not found, after the other side was seen. The service deletes nothing for lack of a side without this.
+	Confirmed bool `protobuf:"varint,4,opt,name=confirmed,proto3" json:"confirmed,omitempty"`
+	// The `look_ups` of an earlier answer, each with what it finds now. More than the answer depends on do no harm, so for
+	// a new object send those that the last new one of its kind and namespace had.
+	LookUps []*LookUp `protobuf:"bytes,5,rep,name=look_ups,json=lookUps,proto3" json:"look_ups,omitempty"`
+	// Why a look-up cannot be sent, as in `TranslateObjectRequest`.
+	LookUpFailure string `protobuf:"bytes,6,opt,name=look_up_failure,json=lookUpFailure,proto3" json:"look_up_failure,omitempty"`
+	// Facts about the two clusters.
+	Cluster *Cluster `protobuf:"bytes,7,opt,name=cluster,proto3" json:"cluster,omitempty"`
+	// The time, in seconds since 1970. With it the caller promises to heed `again_after_seconds`, and a pod's tokens last
+	// only as long as the pod asked. Without it they last ten years.
+	Now int64 `protobuf:"varint,8,opt,name=now,proto3" json:"now,omitempty"`
+	// Asks for `virtual_object` and `host_object` in the answer.
+	WithObjects   bool `protobuf:"varint,9,opt,name=with_objects,json=withObjects,proto3" json:"with_objects,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SyncObjectRequest) Reset() {
+	*x = SyncObjectRequest{}
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SyncObjectRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SyncObjectRequest) ProtoMessage() {}
+
+func (x *SyncObjectRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SyncObjectRequest.ProtoReflect.Descriptor instead.
+func (*SyncObjectRequest) Descriptor() ([]byte, []int) {
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *SyncObjectRequest) GetSubject() *ObjectRef {
+	if x != nil {
+		return x.Subject
+	}
+	return nil
+}
+
+func (x *SyncObjectRequest) GetVirtualObject() *Object {
+	if x != nil {
+		return x.VirtualObject
+	}
+	return nil
+}
+
+func (x *SyncObjectRequest) GetHostObject() *Object {
+	if x != nil {
+		return x.HostObject
+	}
+	return nil
+}
+
+func (x *SyncObjectRequest) GetConfirmed() bool {
+	if x != nil {
+		return x.Confirmed
+	}
+	return false
+}
+
+func (x *SyncObjectRequest) GetLookUps() []*LookUp {
+	if x != nil {
+		return x.LookUps
+	}
+	return nil
+}
+
+func (x *SyncObjectRequest) GetLookUpFailure() string {
+	if x != nil {
+		return x.LookUpFailure
+	}
+	return ""
+}
+
+func (x *SyncObjectRequest) GetCluster() *Cluster {
+	if x != nil {
+		return x.Cluster
+	}
+	return nil
+}
+
+func (x *SyncObjectRequest) GetNow() int64 {
+	if x != nil {
+		return x.Now
+	}
+	return 0
+}
+
+func (x *SyncObjectRequest) GetWithObjects() bool {
+	if x != nil {
+		return x.WithObjects
+	}
+	return false
+}
+
+// What to do about both sides of one object. Take the first of these that applies:
+//
+//  1. `confirm` is set: read both sides from the API servers, and call again with `confirmed`.
+//  2. `action` is `ACTION_PREVIEW`: make the `look_ups`, and call again. If they are the ones that were sent, the
+//     findings say what else is missing.
+//  3. Sync what is `first`. If a look-up that was sent now finds something else, call again. Otherwise carry out the
+//     `writes`, and then sync what comes `after`.
+//
+// Call again when either side changes, when a look-up finds something else, when the revision changes, and after
+// `again_after_seconds`. At no other time would the answer differ.
+type SyncObjectResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A summary of `writes`.
+	Action Action `protobuf:"varint,1,opt,name=action,proto3,enum=vtranslate.v1.Action" json:"action,omitempty"`
+	// The API calls to make, in order. Each has a body. One that fails ends the later ones to the same side. After a
+	// conflict, or if what is to be created exists, read both sides from the API servers and call again with `confirmed`.
+	Writes []*Write `protobuf:"bytes,2,rep,name=writes,proto3" json:"writes,omitempty"`
+	// The other objects that this answer depends on, and that its writes will make the next one depend on.
+	LookUps []*LookUp `protobuf:"bytes,3,rep,name=look_ups,json=lookUps,proto3" json:"look_ups,omitempty"`
+	// The objects to sync before the writes.
+	First []*Prerequisite `protobuf:"bytes,4,rep,name=first,proto3" json:"first,omitempty"`
+	// The other virtual objects that this one uses. With the objects in `first` that are `used`, keep them in sync for as
+	// long as an answer names them. Objects of kinds that no rule covers are in neither list.
+	After []*ObjectRef `protobuf:"bytes,5,rep,name=after,proto3" json:"after,omitempty"`
+	// The tokens to mint, each for one of the writes.
+	Tokens []*PodToken `protobuf:"bytes,6,rep,name=tokens,proto3" json:"tokens,omitempty"`
+	// Remarks, for the tenant.
+	Findings []*Finding `protobuf:"bytes,7,rep,name=findings,proto3" json:"findings,omitempty"`
+	// Why one direction was refused, as `TranslateObject` would say it. The writes are those of the other.
+	Refusal *ItemError `protobuf:"bytes,8,opt,name=refusal,proto3" json:"refusal,omitempty"`
+	// The answer would delete something on the word of a cache, so it has no writes.
+	Confirm bool `protobuf:"varint,9,opt,name=confirm,proto3" json:"confirm,omitempty"`
+	// Where the virtual object is, or would be. Absent if only a look-up can tell.
+	VirtualName *ObjectRef `protobuf:"bytes,10,opt,name=virtual_name,json=virtualName,proto3" json:"virtual_name,omitempty"`
+	// Where the host object is, or would be.
+	HostName *ObjectRef `protobuf:"bytes,11,opt,name=host_name,json=hostName,proto3" json:"host_name,omitempty"`
+	// If all writes succeed, the objects that they return need no call. Otherwise they count as changes.
+	Settles bool `protobuf:"varint,12,opt,name=settles,proto3" json:"settles,omitempty"`
+	// When to call again although nothing has changed, counted from the request's `now`. Zero means never.
+	AgainAfterSeconds int64 `protobuf:"varint,13,opt,name=again_after_seconds,json=againAfterSeconds,proto3" json:"again_after_seconds,omitempty"`
+	// The virtual object once the writes are done, if the request asked for it.
+	VirtualObject *Object `protobuf:"bytes,14,opt,name=virtual_object,json=virtualObject,proto3" json:"virtual_object,omitempty"`
+	// The host object, likewise.
+	HostObject *Object `protobuf:"bytes,15,opt,name=host_object,json=hostObject,proto3" json:"host_object,omitempty"`
+	// The rules that gave this answer.
+	Revision      *Revision `protobuf:"bytes,16,opt,name=revision,proto3" json:"revision,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SyncObjectResponse) Reset() {
+	*x = SyncObjectResponse{}
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SyncObjectResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SyncObjectResponse) ProtoMessage() {}
+
+func (x *SyncObjectResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SyncObjectResponse.ProtoReflect.Descriptor instead.
+func (*SyncObjectResponse) Descriptor() ([]byte, []int) {
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *SyncObjectResponse) GetAction() Action {
+	if x != nil {
+		return x.Action
+	}
+	return Action_ACTION_UNSPECIFIED
+}
+
+func (x *SyncObjectResponse) GetWrites() []*Write {
+	if x != nil {
+		return x.Writes
+	}
+	return nil
+}
+
+func (x *SyncObjectResponse) GetLookUps() []*LookUp {
+	if x != nil {
+		return x.LookUps
+	}
+	return nil
+}
+
+func (x *SyncObjectResponse) GetFirst() []*Prerequisite {
+	if x != nil {
+		return x.First
+	}
+	return nil
+}
+
+func (x *SyncObjectResponse) GetAfter() []*ObjectRef {
+	if x != nil {
+		return x.After
+	}
+	return nil
+}
+
+func (x *SyncObjectResponse) GetTokens() []*PodToken {
+	if x != nil {
+		return x.Tokens
+	}
+	return nil
+}
+
+func (x *SyncObjectResponse) GetFindings() []*Finding {
+	if x != nil {
+		return x.Findings
+	}
+	return nil
+}
+
+func (x *SyncObjectResponse) GetRefusal() *ItemError {
+	if x != nil {
+		return x.Refusal
+	}
+	return nil
+}
+
+func (x *SyncObjectResponse) GetConfirm() bool {
+	if x != nil {
+		return x.Confirm
+	}
+	return false
+}
+
+func (x *SyncObjectResponse) GetVirtualName() *ObjectRef {
+	if x != nil {
+		return x.VirtualName
+	}
+	return nil
+}
+
+func (x *SyncObjectResponse) GetHostName() *ObjectRef {
+	if x != nil {
+		return x.HostName
+	}
+	return nil
+}
+
+func (x *SyncObjectResponse) GetSettles() bool {
+	if x != nil {
+		return x.Settles
+	}
+	return false
+}
+
+func (x *SyncObjectResponse) GetAgainAfterSeconds() int64 {
+	if x != nil {
+		return x.AgainAfterSeconds
+	}
+	return 0
+}
+
+func (x *SyncObjectResponse) GetVirtualObject() *Object {
+	if x != nil {
+		return x.VirtualObject
+	}
+	return nil
+}
+
+func (x *SyncObjectResponse) GetHostObject() *Object {
+	if x != nil {
+		return x.HostObject
+	}
+	return nil
+}
+
+func (x *SyncObjectResponse) GetRevision() *Revision {
+	if x != nil {
+		return x.Revision
+	}
+	return nil
+}
+
+// Other objects that an answer depends on. An answer gives the first four fields, and a request repeats them with the rest.
+//
+// A cache may answer it. When that lacks an object that is named, ask the API server.
+type LookUp struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The cluster to look in.
+	Side Side `protobuf:"varint,1,opt,name=side,proto3,enum=vtranslate.v1.Side" json:"side,omitempty"`
+	// The objects. Here the caller must heed `label_selector`, `name_prefix` and `fields`, or every change wakes the object.
+	// With a `uid`, a kind that is not built into Kubernetes stands for its `scale` subresource.
+	Objects *ObjectRef `protobuf:"bytes,2,opt,name=objects,proto3" json:"objects,omitempty"`
+	// How to send objects that are equal once trimmed to `fields`.
+	Summary Summary `protobuf:"varint,3,opt,name=summary,proto3,enum=vtranslate.v1.Summary" json:"summary,omitempty"`
+	// While another object waits for this one as `first`, read these from the API server, and only after that other object
+	// was read. A cache could be behind it.
+	Fresh bool `protobuf:"varint,4,opt,name=fresh,proto3" json:"fresh,omitempty"`
+	// What was found, trimmed.
+	Found []*Object `protobuf:"bytes,5,rep,name=found,proto3" json:"found,omitempty"`
+	// With `SUMMARY_COUNTED`, how many objects each of `found` stands for.
+	Counts        []int32 `protobuf:"varint,6,rep,packed,name=counts,proto3" json:"counts,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LookUp) Reset() {
+	*x = LookUp{}
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LookUp) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LookUp) ProtoMessage() {}
+
+func (x *LookUp) ProtoReflect() protoreflect.Message {
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LookUp.ProtoReflect.Descriptor instead.
+func (*LookUp) Descriptor() ([]byte, []int) {
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *LookUp) GetSide() Side {
+	if x != nil {
+		return x.Side
+	}
+	return Side_SIDE_UNSPECIFIED
+}
+
+func (x *LookUp) GetObjects() *ObjectRef {
+	if x != nil {
+		return x.Objects
+	}
+	return nil
+}
+
+func (x *LookUp) GetSummary() Summary {
+	if x != nil {
+		return x.Summary
+	}
+	return Summary_SUMMARY_UNSPECIFIED
+}
+
+func (x *LookUp) GetFresh() bool {
+	if x != nil {
+		return x.Fresh
+	}
+	return false
+}
+
+func (x *LookUp) GetFound() []*Object {
+	if x != nil {
+		return x.Found
+	}
+	return nil
+}
+
+func (x *LookUp) GetCounts() []int32 {
+	if x != nil {
+		return x.Counts
+	}
+	return nil
+}
+
+// An object to sync before some of an answer's writes. One that is in sync already needs no call.
+type Prerequisite struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its virtual name. An `api_version` that ends in `/` names a group: take the version that the virtual cluster prefers.
+	Object *ObjectRef `protobuf:"bytes,1,opt,name=object,proto3" json:"object,omitempty"`
+	// The side whose writes wait for it.
+	Side Side `protobuf:"varint,2,opt,name=side,proto3,enum=vtranslate.v1.Side" json:"side,omitempty"`
+	// Whether they may go ahead when the service refuses it or an API server rejects it.
+	Optional bool `protobuf:"varint,3,opt,name=optional,proto3" json:"optional,omitempty"`
+	// Whether the object uses it, as a pod does a Secret. A budget only has to be raised first.
+	Used          bool `protobuf:"varint,4,opt,name=used,proto3" json:"used,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Prerequisite) Reset() {
+	*x = Prerequisite{}
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Prerequisite) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Prerequisite) ProtoMessage() {}
+
+func (x *Prerequisite) ProtoReflect() protoreflect.Message {
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Prerequisite.ProtoReflect.Descriptor instead.
+func (*Prerequisite) Descriptor() ([]byte, []int) {
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *Prerequisite) GetObject() *ObjectRef {
+	if x != nil {
+		return x.Object
+	}
+	return nil
+}
+
+func (x *Prerequisite) GetSide() Side {
+	if x != nil {
+		return x.Side
+	}
+	return Side_SIDE_UNSPECIFIED
+}
+
+func (x *Prerequisite) GetOptional() bool {
+	if x != nil {
+		return x.Optional
+	}
+	return false
+}
+
+func (x *Prerequisite) GetUsed() bool {
+	if x != nil {
+		return x.Used
+	}
+	return false
+}
+
 // Both sides of one object, and the context to translate it in.
 type TranslateObjectRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -878,7 +1414,7 @@ type TranslateObjectRequest struct {
 
 func (x *TranslateObjectRequest) Reset() {
 	*x = TranslateObjectRequest{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[5]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -890,7 +1426,7 @@ func (x *TranslateObjectRequest) String() string {
 func (*TranslateObjectRequest) ProtoMessage() {}
 
 func (x *TranslateObjectRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[5]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -903,7 +1439,7 @@ func (x *TranslateObjectRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TranslateObjectRequest.ProtoReflect.Descriptor instead.
 func (*TranslateObjectRequest) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{5}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *TranslateObjectRequest) GetObject() *Object {
@@ -984,14 +1520,17 @@ type TranslateObjectResponse struct {
 	// Each rewritten field and the rule behind it, if the request set `explain`.
 	Changes []*Change `protobuf:"bytes,8,rep,name=changes,proto3" json:"changes,omitempty"`
 	// The rules that gave this answer.
-	Revision      *Revision `protobuf:"bytes,9,opt,name=revision,proto3" json:"revision,omitempty"`
+	Revision *Revision `protobuf:"bytes,9,opt,name=revision,proto3" json:"revision,omitempty"`
+	// Virtual objects whose own sync can change this answer: a Service takes on the host's address, which a new pod gets
+	// in its variables. Sync them before the writes, and call again if one of them has changed.
+	Inputs        []*ObjectRef `protobuf:"bytes,10,rep,name=inputs,proto3" json:"inputs,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *TranslateObjectResponse) Reset() {
 	*x = TranslateObjectResponse{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[6]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1003,7 +1542,7 @@ func (x *TranslateObjectResponse) String() string {
 func (*TranslateObjectResponse) ProtoMessage() {}
 
 func (x *TranslateObjectResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[6]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1016,7 +1555,7 @@ func (x *TranslateObjectResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TranslateObjectResponse.ProtoReflect.Descriptor instead.
 func (*TranslateObjectResponse) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{6}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *TranslateObjectResponse) GetObject() *Object {
@@ -1082,6 +1621,13 @@ func (x *TranslateObjectResponse) GetRevision() *Revision {
 	return nil
 }
 
+func (x *TranslateObjectResponse) GetInputs() []*ObjectRef {
+	if x != nil {
+		return x.Inputs
+	}
+	return nil
+}
+
 // One call to an API server. Make it as the field manager `vtranslate`: later answers tell the syncer's fields
 // from the tenant's by that name.
 type Write struct {
@@ -1102,7 +1648,7 @@ type Write struct {
 
 func (x *Write) Reset() {
 	*x = Write{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[7]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1114,7 +1660,7 @@ func (x *Write) String() string {
 func (*Write) ProtoMessage() {}
 
 func (x *Write) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[7]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1127,7 +1673,7 @@ func (x *Write) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Write.ProtoReflect.Descriptor instead.
 func (*Write) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{7}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Write) GetSide() Side {
@@ -1178,7 +1724,7 @@ type Reference struct {
 
 func (x *Reference) Reset() {
 	*x = Reference{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[8]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1190,7 +1736,7 @@ func (x *Reference) String() string {
 func (*Reference) ProtoMessage() {}
 
 func (x *Reference) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[8]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1203,7 +1749,7 @@ func (x *Reference) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reference.ProtoReflect.Descriptor instead.
 func (*Reference) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{8}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Reference) GetVirtualObject() *ObjectRef {
@@ -1238,14 +1784,20 @@ type PodToken struct {
 	//
 	//	*PodToken_Annotation
 	//	*PodToken_SecretKey
-	Destination   isPodToken_Destination `protobuf_oneof:"destination"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Destination isPodToken_Destination `protobuf_oneof:"destination"`
+	// In a `SyncObjectResponse`, the index of the write whose body takes the token: under `data`, in base64, for a
+	// `secret_key`.
+	Write int32 `protobuf:"varint,7,opt,name=write,proto3" json:"write,omitempty"`
+	// If set, that body also takes the minted token's `status.expirationTimestamp`, under this annotation. An API server
+	// may grant less time than was asked for.
+	ExpiryAnnotation string `protobuf:"bytes,8,opt,name=expiry_annotation,json=expiryAnnotation,proto3" json:"expiry_annotation,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *PodToken) Reset() {
 	*x = PodToken{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[9]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1257,7 +1809,7 @@ func (x *PodToken) String() string {
 func (*PodToken) ProtoMessage() {}
 
 func (x *PodToken) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[9]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1270,7 +1822,7 @@ func (x *PodToken) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PodToken.ProtoReflect.Descriptor instead.
 func (*PodToken) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{9}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *PodToken) GetServiceAccount() string {
@@ -1326,6 +1878,20 @@ func (x *PodToken) GetSecretKey() string {
 	return ""
 }
 
+func (x *PodToken) GetWrite() int32 {
+	if x != nil {
+		return x.Write
+	}
+	return 0
+}
+
+func (x *PodToken) GetExpiryAnnotation() string {
+	if x != nil {
+		return x.ExpiryAnnotation
+	}
+	return ""
+}
+
 type isPodToken_Destination interface {
 	isPodToken_Destination()
 }
@@ -1336,9 +1902,11 @@ type PodToken_Annotation struct {
 }
 
 type PodToken_SecretKey struct {
-	// Under this key of the Secret that `writes` creates, with the rule `pods.tokensInSecrets`. If that Secret
-	// already exists with the tenant's markers and the annotation `vtranslate/tokens-of`, replace it: it is left from
-	// an earlier pod or attempt. Sent as `current` alone, it is deleted once its pod is gone.
+	// Under this key of the Secret that `writes` creates or patches. `SyncObject` sees to that Secret with its pod.
+	//
+	// With `TranslateObject`: if the Secret already exists with the tenant's markers and the annotation
+	// `vtranslate/tokens-of`, replace it, as it is left from an earlier pod or attempt. Sent as `current` alone, it is
+	// deleted once its pod is gone.
 	SecretKey string `protobuf:"bytes,6,opt,name=secret_key,json=secretKey,proto3,oneof"`
 }
 
@@ -1363,7 +1931,7 @@ type Change struct {
 
 func (x *Change) Reset() {
 	*x = Change{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[10]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1375,7 +1943,7 @@ func (x *Change) String() string {
 func (*Change) ProtoMessage() {}
 
 func (x *Change) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[10]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1388,7 +1956,7 @@ func (x *Change) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Change.ProtoReflect.Descriptor instead.
 func (*Change) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{10}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Change) GetPath() string {
@@ -1439,7 +2007,7 @@ type ComputePdbBudgetRequest struct {
 
 func (x *ComputePdbBudgetRequest) Reset() {
 	*x = ComputePdbBudgetRequest{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[11]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1451,7 +2019,7 @@ func (x *ComputePdbBudgetRequest) String() string {
 func (*ComputePdbBudgetRequest) ProtoMessage() {}
 
 func (x *ComputePdbBudgetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[11]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1464,7 +2032,7 @@ func (x *ComputePdbBudgetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ComputePdbBudgetRequest.ProtoReflect.Descriptor instead.
 func (*ComputePdbBudgetRequest) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{11}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *ComputePdbBudgetRequest) GetPdb() *Object {
@@ -1534,7 +2102,7 @@ type ComputePdbBudgetResponse struct {
 
 func (x *ComputePdbBudgetResponse) Reset() {
 	*x = ComputePdbBudgetResponse{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[12]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1546,7 +2114,7 @@ func (x *ComputePdbBudgetResponse) String() string {
 func (*ComputePdbBudgetResponse) ProtoMessage() {}
 
 func (x *ComputePdbBudgetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[12]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1559,7 +2127,7 @@ func (x *ComputePdbBudgetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ComputePdbBudgetResponse.ProtoReflect.Descriptor instead.
 func (*ComputePdbBudgetResponse) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{12}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ComputePdbBudgetResponse) GetExpectedPods() int32 {
@@ -1643,7 +2211,7 @@ type CheckSchedulingRequest struct {
 
 func (x *CheckSchedulingRequest) Reset() {
 	*x = CheckSchedulingRequest{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[13]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1655,7 +2223,7 @@ func (x *CheckSchedulingRequest) String() string {
 func (*CheckSchedulingRequest) ProtoMessage() {}
 
 func (x *CheckSchedulingRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[13]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1668,7 +2236,7 @@ func (x *CheckSchedulingRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckSchedulingRequest.ProtoReflect.Descriptor instead.
 func (*CheckSchedulingRequest) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{13}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *CheckSchedulingRequest) GetObject() *Object {
@@ -1730,7 +2298,7 @@ type CheckSchedulingResponse struct {
 
 func (x *CheckSchedulingResponse) Reset() {
 	*x = CheckSchedulingResponse{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[14]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1742,7 +2310,7 @@ func (x *CheckSchedulingResponse) String() string {
 func (*CheckSchedulingResponse) ProtoMessage() {}
 
 func (x *CheckSchedulingResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[14]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1755,7 +2323,7 @@ func (x *CheckSchedulingResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckSchedulingResponse.ProtoReflect.Descriptor instead.
 func (*CheckSchedulingResponse) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{14}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *CheckSchedulingResponse) GetVerdict() Verdict {
@@ -1845,7 +2413,7 @@ type Rejection struct {
 
 func (x *Rejection) Reset() {
 	*x = Rejection{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[15]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1857,7 +2425,7 @@ func (x *Rejection) String() string {
 func (*Rejection) ProtoMessage() {}
 
 func (x *Rejection) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[15]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1870,7 +2438,7 @@ func (x *Rejection) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rejection.ProtoReflect.Descriptor instead.
 func (*Rejection) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{15}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Rejection) GetFilter() string {
@@ -1923,7 +2491,7 @@ type Check struct {
 
 func (x *Check) Reset() {
 	*x = Check{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[16]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1935,7 +2503,7 @@ func (x *Check) String() string {
 func (*Check) ProtoMessage() {}
 
 func (x *Check) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[16]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1948,7 +2516,7 @@ func (x *Check) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Check.ProtoReflect.Descriptor instead.
 func (*Check) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{16}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Check) GetId() string {
@@ -1975,7 +2543,8 @@ func (x *Check) GetMessage() string {
 // Many translations for one tenant, with the context that they share sent once.
 type BatchTranslateObjectsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The items. A bad one fails alone. Once the answers pass 32 MiB, the rest fail with `TOO_LARGE`: send them again.
+	// The items. A bad one fails alone. Once the answers pass 32 MiB or have taken the call's allowance of work, the
+	// rest fail with `TOO_LARGE` and the field `requests[N]`: send them again.
 	Requests []*TranslateObjectRequest `protobuf:"bytes,1,rep,name=requests,proto3" json:"requests,omitempty"`
 	// Added to every item's `related`.
 	Related []*Object `protobuf:"bytes,2,rep,name=related,proto3" json:"related,omitempty"`
@@ -1989,7 +2558,7 @@ type BatchTranslateObjectsRequest struct {
 
 func (x *BatchTranslateObjectsRequest) Reset() {
 	*x = BatchTranslateObjectsRequest{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[17]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2001,7 +2570,7 @@ func (x *BatchTranslateObjectsRequest) String() string {
 func (*BatchTranslateObjectsRequest) ProtoMessage() {}
 
 func (x *BatchTranslateObjectsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[17]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2014,7 +2583,7 @@ func (x *BatchTranslateObjectsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchTranslateObjectsRequest.ProtoReflect.Descriptor instead.
 func (*BatchTranslateObjectsRequest) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{17}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *BatchTranslateObjectsRequest) GetRequests() []*TranslateObjectRequest {
@@ -2056,7 +2625,7 @@ type BatchTranslateObjectsResponse struct {
 
 func (x *BatchTranslateObjectsResponse) Reset() {
 	*x = BatchTranslateObjectsResponse{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[18]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2068,7 +2637,7 @@ func (x *BatchTranslateObjectsResponse) String() string {
 func (*BatchTranslateObjectsResponse) ProtoMessage() {}
 
 func (x *BatchTranslateObjectsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[18]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2081,7 +2650,7 @@ func (x *BatchTranslateObjectsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchTranslateObjectsResponse.ProtoReflect.Descriptor instead.
 func (*BatchTranslateObjectsResponse) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{18}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *BatchTranslateObjectsResponse) GetResults() []*BatchResult {
@@ -2107,7 +2676,7 @@ type BatchResult struct {
 
 func (x *BatchResult) Reset() {
 	*x = BatchResult{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[19]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2119,7 +2688,7 @@ func (x *BatchResult) String() string {
 func (*BatchResult) ProtoMessage() {}
 
 func (x *BatchResult) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[19]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2132,7 +2701,7 @@ func (x *BatchResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchResult.ProtoReflect.Descriptor instead.
 func (*BatchResult) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{19}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *BatchResult) GetOutcome() isBatchResult_Outcome {
@@ -2195,7 +2764,7 @@ type ItemError struct {
 
 func (x *ItemError) Reset() {
 	*x = ItemError{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[20]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2207,7 +2776,7 @@ func (x *ItemError) String() string {
 func (*ItemError) ProtoMessage() {}
 
 func (x *ItemError) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[20]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2220,7 +2789,7 @@ func (x *ItemError) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ItemError.ProtoReflect.Descriptor instead.
 func (*ItemError) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{20}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *ItemError) GetCode() int32 {
@@ -2262,7 +2831,7 @@ type TranslateNameRequest struct {
 
 func (x *TranslateNameRequest) Reset() {
 	*x = TranslateNameRequest{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[21]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2274,7 +2843,7 @@ func (x *TranslateNameRequest) String() string {
 func (*TranslateNameRequest) ProtoMessage() {}
 
 func (x *TranslateNameRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[21]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2287,7 +2856,7 @@ func (x *TranslateNameRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TranslateNameRequest.ProtoReflect.Descriptor instead.
 func (*TranslateNameRequest) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{21}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *TranslateNameRequest) GetVirtualObjects() []*ObjectRef {
@@ -2312,7 +2881,7 @@ type TranslateNameResponse struct {
 
 func (x *TranslateNameResponse) Reset() {
 	*x = TranslateNameResponse{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[22]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2324,7 +2893,7 @@ func (x *TranslateNameResponse) String() string {
 func (*TranslateNameResponse) ProtoMessage() {}
 
 func (x *TranslateNameResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[22]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2337,7 +2906,7 @@ func (x *TranslateNameResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TranslateNameResponse.ProtoReflect.Descriptor instead.
 func (*TranslateNameResponse) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{22}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *TranslateNameResponse) GetHostObjects() []*ObjectRef {
@@ -2356,7 +2925,7 @@ type GetTenantRequest struct {
 
 func (x *GetTenantRequest) Reset() {
 	*x = GetTenantRequest{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[23]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2368,7 +2937,7 @@ func (x *GetTenantRequest) String() string {
 func (*GetTenantRequest) ProtoMessage() {}
 
 func (x *GetTenantRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[23]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2381,7 +2950,7 @@ func (x *GetTenantRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantRequest.ProtoReflect.Descriptor instead.
 func (*GetTenantRequest) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{23}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{27}
 }
 
 // What a syncer needs to know at its start, and when the rules change.
@@ -2395,13 +2964,17 @@ type GetTenantResponse struct {
 	LabelSelector string `protobuf:"bytes,3,opt,name=label_selector,json=labelSelector,proto3" json:"label_selector,omitempty"`
 	// Selects the tenant's cluster-scoped copies.
 	ClusterLabelSelector string `protobuf:"bytes,4,opt,name=cluster_label_selector,json=clusterLabelSelector,proto3" json:"cluster_label_selector,omitempty"`
-	unknownFields        protoimpl.UnknownFields
-	sizeCache            protoimpl.SizeCache
+	// Kinds with `fields` that no call reads, on either side. A cache may drop them.
+	Unread []*ObjectRef `protobuf:"bytes,5,rep,name=unread,proto3" json:"unread,omitempty"`
+	// The kinds that `CheckScheduling` reads of the host, each with the `fields` that are read.
+	Snapshot      []*ObjectRef `protobuf:"bytes,6,rep,name=snapshot,proto3" json:"snapshot,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GetTenantResponse) Reset() {
 	*x = GetTenantResponse{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[24]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2413,7 +2986,7 @@ func (x *GetTenantResponse) String() string {
 func (*GetTenantResponse) ProtoMessage() {}
 
 func (x *GetTenantResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[24]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2426,7 +2999,7 @@ func (x *GetTenantResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantResponse.ProtoReflect.Descriptor instead.
 func (*GetTenantResponse) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{24}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *GetTenantResponse) GetRules() *structpb.Struct {
@@ -2455,6 +3028,20 @@ func (x *GetTenantResponse) GetClusterLabelSelector() string {
 		return x.ClusterLabelSelector
 	}
 	return ""
+}
+
+func (x *GetTenantResponse) GetUnread() []*ObjectRef {
+	if x != nil {
+		return x.Unread
+	}
+	return nil
+}
+
+func (x *GetTenantResponse) GetSnapshot() []*ObjectRef {
+	if x != nil {
+		return x.Snapshot
+	}
+	return nil
 }
 
 var File_vtranslate_v1_translator_proto protoreflect.FileDescriptor
@@ -2491,7 +3078,49 @@ const file_vtranslate_v1_translator_proto_rawDesc = "" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x123\n" +
 	"\bseverity\x18\x02 \x01(\x0e2\x17.vtranslate.v1.SeverityR\bseverity\x12\x12\n" +
 	"\x04path\x18\x03 \x01(\tR\x04path\x12\x18\n" +
-	"\amessage\x18\x04 \x01(\tR\amessage\"\x8c\x03\n" +
+	"\amessage\x18\x04 \x01(\tR\amessage\"\x9c\x03\n" +
+	"\x11SyncObjectRequest\x122\n" +
+	"\asubject\x18\x01 \x01(\v2\x18.vtranslate.v1.ObjectRefR\asubject\x12<\n" +
+	"\x0evirtual_object\x18\x02 \x01(\v2\x15.vtranslate.v1.ObjectR\rvirtualObject\x126\n" +
+	"\vhost_object\x18\x03 \x01(\v2\x15.vtranslate.v1.ObjectR\n" +
+	"hostObject\x12\x1c\n" +
+	"\tconfirmed\x18\x04 \x01(\bR\tconfirmed\x120\n" +
+	"\blook_ups\x18\x05 \x03(\v2\x15.vtranslate.v1.LookUpR\alookUps\x12&\n" +
+	"\x0flook_up_failure\x18\x06 \x01(\tR\rlookUpFailure\x120\n" +
+	"\acluster\x18\a \x01(\v2\x16.vtranslate.v1.ClusterR\acluster\x12\x10\n" +
+	"\x03now\x18\b \x01(\x03R\x03now\x12!\n" +
+	"\fwith_objects\x18\t \x01(\bR\vwithObjects\"\xa2\x06\n" +
+	"\x12SyncObjectResponse\x12-\n" +
+	"\x06action\x18\x01 \x01(\x0e2\x15.vtranslate.v1.ActionR\x06action\x12,\n" +
+	"\x06writes\x18\x02 \x03(\v2\x14.vtranslate.v1.WriteR\x06writes\x120\n" +
+	"\blook_ups\x18\x03 \x03(\v2\x15.vtranslate.v1.LookUpR\alookUps\x121\n" +
+	"\x05first\x18\x04 \x03(\v2\x1b.vtranslate.v1.PrerequisiteR\x05first\x12.\n" +
+	"\x05after\x18\x05 \x03(\v2\x18.vtranslate.v1.ObjectRefR\x05after\x12/\n" +
+	"\x06tokens\x18\x06 \x03(\v2\x17.vtranslate.v1.PodTokenR\x06tokens\x122\n" +
+	"\bfindings\x18\a \x03(\v2\x16.vtranslate.v1.FindingR\bfindings\x122\n" +
+	"\arefusal\x18\b \x01(\v2\x18.vtranslate.v1.ItemErrorR\arefusal\x12\x18\n" +
+	"\aconfirm\x18\t \x01(\bR\aconfirm\x12;\n" +
+	"\fvirtual_name\x18\n" +
+	" \x01(\v2\x18.vtranslate.v1.ObjectRefR\vvirtualName\x125\n" +
+	"\thost_name\x18\v \x01(\v2\x18.vtranslate.v1.ObjectRefR\bhostName\x12\x18\n" +
+	"\asettles\x18\f \x01(\bR\asettles\x12.\n" +
+	"\x13again_after_seconds\x18\r \x01(\x03R\x11againAfterSeconds\x12<\n" +
+	"\x0evirtual_object\x18\x0e \x01(\v2\x15.vtranslate.v1.ObjectR\rvirtualObject\x126\n" +
+	"\vhost_object\x18\x0f \x01(\v2\x15.vtranslate.v1.ObjectR\n" +
+	"hostObject\x123\n" +
+	"\brevision\x18\x10 \x01(\v2\x17.vtranslate.v1.RevisionR\brevision\"\xf2\x01\n" +
+	"\x06LookUp\x12'\n" +
+	"\x04side\x18\x01 \x01(\x0e2\x13.vtranslate.v1.SideR\x04side\x122\n" +
+	"\aobjects\x18\x02 \x01(\v2\x18.vtranslate.v1.ObjectRefR\aobjects\x120\n" +
+	"\asummary\x18\x03 \x01(\x0e2\x16.vtranslate.v1.SummaryR\asummary\x12\x14\n" +
+	"\x05fresh\x18\x04 \x01(\bR\x05fresh\x12+\n" +
+	"\x05found\x18\x05 \x03(\v2\x15.vtranslate.v1.ObjectR\x05found\x12\x16\n" +
+	"\x06counts\x18\x06 \x03(\x05R\x06counts\"\x99\x01\n" +
+	"\fPrerequisite\x120\n" +
+	"\x06object\x18\x01 \x01(\v2\x18.vtranslate.v1.ObjectRefR\x06object\x12'\n" +
+	"\x04side\x18\x02 \x01(\x0e2\x13.vtranslate.v1.SideR\x04side\x12\x1a\n" +
+	"\boptional\x18\x03 \x01(\bR\boptional\x12\x12\n" +
+	"\x04used\x18\x04 \x01(\bR\x04used\"\x8c\x03\n" +
 	"\x16TranslateObjectRequest\x12-\n" +
 	"\x06object\x18\x01 \x01(\v2\x15.vtranslate.v1.ObjectR\x06object\x126\n" +
 	"\tdirection\x18\x02 \x01(\x0e2\x18.vtranslate.v1.DirectionR\tdirection\x12/\n" +
@@ -2500,7 +3129,7 @@ const file_vtranslate_v1_translator_proto_rawDesc = "" +
 	"\acluster\x18\x05 \x01(\v2\x16.vtranslate.v1.ClusterR\acluster\x125\n" +
 	"\tlooked_up\x18\x06 \x03(\v2\x18.vtranslate.v1.ObjectRefR\blookedUp\x12\x18\n" +
 	"\aexplain\x18\a \x01(\bR\aexplain\x12&\n" +
-	"\x0flook_up_failure\x18\b \x01(\tR\rlookUpFailure\"\xda\x03\n" +
+	"\x0flook_up_failure\x18\b \x01(\tR\rlookUpFailure\"\x8c\x04\n" +
 	"\x17TranslateObjectResponse\x12-\n" +
 	"\x06object\x18\x01 \x01(\v2\x15.vtranslate.v1.ObjectR\x06object\x12-\n" +
 	"\x06action\x18\x02 \x01(\x0e2\x15.vtranslate.v1.ActionR\x06action\x12,\n" +
@@ -2512,7 +3141,9 @@ const file_vtranslate_v1_translator_proto_rawDesc = "" +
 	"\x06tokens\x18\x06 \x03(\v2\x17.vtranslate.v1.PodTokenR\x06tokens\x122\n" +
 	"\bfindings\x18\a \x03(\v2\x16.vtranslate.v1.FindingR\bfindings\x12/\n" +
 	"\achanges\x18\b \x03(\v2\x15.vtranslate.v1.ChangeR\achanges\x123\n" +
-	"\brevision\x18\t \x01(\v2\x17.vtranslate.v1.RevisionR\brevision\"\xd8\x01\n" +
+	"\brevision\x18\t \x01(\v2\x17.vtranslate.v1.RevisionR\brevision\x120\n" +
+	"\x06inputs\x18\n" +
+	" \x03(\v2\x18.vtranslate.v1.ObjectRefR\x06inputs\"\xd8\x01\n" +
 	"\x05Write\x12'\n" +
 	"\x04side\x18\x01 \x01(\x0e2\x13.vtranslate.v1.SideR\x04side\x12'\n" +
 	"\x04verb\x18\x02 \x01(\x0e2\x13.vtranslate.v1.VerbR\x04verb\x120\n" +
@@ -2522,7 +3153,7 @@ const file_vtranslate_v1_translator_proto_rawDesc = "" +
 	"\tReference\x12?\n" +
 	"\x0evirtual_object\x18\x01 \x01(\v2\x18.vtranslate.v1.ObjectRefR\rvirtualObject\x129\n" +
 	"\vhost_object\x18\x02 \x01(\v2\x18.vtranslate.v1.ObjectRefR\n" +
-	"hostObject\"\x8f\x02\n" +
+	"hostObject\"\xd2\x02\n" +
 	"\bPodToken\x12'\n" +
 	"\x0fservice_account\x18\x01 \x01(\tR\x0eserviceAccount\x12\x1c\n" +
 	"\taudiences\x18\x02 \x03(\tR\taudiences\x12-\n" +
@@ -2532,7 +3163,9 @@ const file_vtranslate_v1_translator_proto_rawDesc = "" +
 	"annotation\x18\x05 \x01(\tH\x00R\n" +
 	"annotation\x12\x1f\n" +
 	"\n" +
-	"secret_key\x18\x06 \x01(\tH\x00R\tsecretKeyB\r\n" +
+	"secret_key\x18\x06 \x01(\tH\x00R\tsecretKey\x12\x14\n" +
+	"\x05write\x18\a \x01(\x05R\x05write\x12+\n" +
+	"\x11expiry_annotation\x18\b \x01(\tR\x10expiryAnnotationB\r\n" +
 	"\vdestination\"^\n" +
 	"\x06Change\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x16\n" +
@@ -2605,16 +3238,22 @@ const file_vtranslate_v1_translator_proto_rawDesc = "" +
 	"\x0fvirtual_objects\x18\x01 \x03(\v2\x18.vtranslate.v1.ObjectRefR\x0evirtualObjects\"T\n" +
 	"\x15TranslateNameResponse\x12;\n" +
 	"\fhost_objects\x18\x01 \x03(\v2\x18.vtranslate.v1.ObjectRefR\vhostObjects\"\x12\n" +
-	"\x10GetTenantRequest\"\xd4\x01\n" +
+	"\x10GetTenantRequest\"\xbc\x02\n" +
 	"\x11GetTenantResponse\x12-\n" +
 	"\x05rules\x18\x01 \x01(\v2\x17.google.protobuf.StructR\x05rules\x123\n" +
 	"\brevision\x18\x02 \x01(\v2\x17.vtranslate.v1.RevisionR\brevision\x12%\n" +
 	"\x0elabel_selector\x18\x03 \x01(\tR\rlabelSelector\x124\n" +
-	"\x16cluster_label_selector\x18\x04 \x01(\tR\x14clusterLabelSelector*M\n" +
+	"\x16cluster_label_selector\x18\x04 \x01(\tR\x14clusterLabelSelector\x120\n" +
+	"\x06unread\x18\x05 \x03(\v2\x18.vtranslate.v1.ObjectRefR\x06unread\x124\n" +
+	"\bsnapshot\x18\x06 \x03(\v2\x18.vtranslate.v1.ObjectRefR\bsnapshot*M\n" +
 	"\bSeverity\x12\x18\n" +
 	"\x14SEVERITY_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rSEVERITY_INFO\x10\x01\x12\x14\n" +
-	"\x10SEVERITY_WARNING\x10\x02*W\n" +
+	"\x10SEVERITY_WARNING\x10\x02*M\n" +
+	"\aSummary\x12\x17\n" +
+	"\x13SUMMARY_UNSPECIFIED\x10\x00\x12\x14\n" +
+	"\x10SUMMARY_DISTINCT\x10\x01\x12\x13\n" +
+	"\x0fSUMMARY_COUNTED\x10\x02*W\n" +
 	"\tDirection\x12\x19\n" +
 	"\x15DIRECTION_UNSPECIFIED\x10\x00\x12\x15\n" +
 	"\x11DIRECTION_TO_HOST\x10\x01\x12\x18\n" +
@@ -2649,8 +3288,10 @@ const file_vtranslate_v1_translator_proto_rawDesc = "" +
 	"\bGRADE_OK\x10\x01\x12\x11\n" +
 	"\rGRADE_WARNING\x10\x02\x12\x12\n" +
 	"\x0eGRADE_CRITICAL\x10\x03\x12\x11\n" +
-	"\rGRADE_SKIPPED\x10\x042\xdc\x04\n" +
-	"\x11TranslatorService\x12`\n" +
+	"\rGRADE_SKIPPED\x10\x042\xaf\x05\n" +
+	"\x11TranslatorService\x12Q\n" +
+	"\n" +
+	"SyncObject\x12 .vtranslate.v1.SyncObjectRequest\x1a!.vtranslate.v1.SyncObjectResponse\x12`\n" +
 	"\x0fTranslateObject\x12%.vtranslate.v1.TranslateObjectRequest\x1a&.vtranslate.v1.TranslateObjectResponse\x12c\n" +
 	"\x10ComputePdbBudget\x12&.vtranslate.v1.ComputePdbBudgetRequest\x1a'.vtranslate.v1.ComputePdbBudgetResponse\x12`\n" +
 	"\x0fCheckScheduling\x12%.vtranslate.v1.CheckSchedulingRequest\x1a&.vtranslate.v1.CheckSchedulingResponse\x12r\n" +
@@ -2670,115 +3311,149 @@ func file_vtranslate_v1_translator_proto_rawDescGZIP() []byte {
 	return file_vtranslate_v1_translator_proto_rawDescData
 }
 
-var file_vtranslate_v1_translator_proto_enumTypes = make([]protoimpl.EnumInfo, 7)
-var file_vtranslate_v1_translator_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
+var file_vtranslate_v1_translator_proto_enumTypes = make([]protoimpl.EnumInfo, 8)
+var file_vtranslate_v1_translator_proto_msgTypes = make([]protoimpl.MessageInfo, 29)
 var file_vtranslate_v1_translator_proto_goTypes = []any{
 	(Severity)(0),                         // 0: vtranslate.v1.Severity
-	(Direction)(0),                        // 1: vtranslate.v1.Direction
-	(Action)(0),                           // 2: vtranslate.v1.Action
-	(Side)(0),                             // 3: vtranslate.v1.Side
-	(Verb)(0),                             // 4: vtranslate.v1.Verb
-	(Verdict)(0),                          // 5: vtranslate.v1.Verdict
-	(Grade)(0),                            // 6: vtranslate.v1.Grade
-	(*Object)(nil),                        // 7: vtranslate.v1.Object
-	(*ObjectRef)(nil),                     // 8: vtranslate.v1.ObjectRef
-	(*Cluster)(nil),                       // 9: vtranslate.v1.Cluster
-	(*Revision)(nil),                      // 10: vtranslate.v1.Revision
-	(*Finding)(nil),                       // 11: vtranslate.v1.Finding
-	(*TranslateObjectRequest)(nil),        // 12: vtranslate.v1.TranslateObjectRequest
-	(*TranslateObjectResponse)(nil),       // 13: vtranslate.v1.TranslateObjectResponse
-	(*Write)(nil),                         // 14: vtranslate.v1.Write
-	(*Reference)(nil),                     // 15: vtranslate.v1.Reference
-	(*PodToken)(nil),                      // 16: vtranslate.v1.PodToken
-	(*Change)(nil),                        // 17: vtranslate.v1.Change
-	(*ComputePdbBudgetRequest)(nil),       // 18: vtranslate.v1.ComputePdbBudgetRequest
-	(*ComputePdbBudgetResponse)(nil),      // 19: vtranslate.v1.ComputePdbBudgetResponse
-	(*CheckSchedulingRequest)(nil),        // 20: vtranslate.v1.CheckSchedulingRequest
-	(*CheckSchedulingResponse)(nil),       // 21: vtranslate.v1.CheckSchedulingResponse
-	(*Rejection)(nil),                     // 22: vtranslate.v1.Rejection
-	(*Check)(nil),                         // 23: vtranslate.v1.Check
-	(*BatchTranslateObjectsRequest)(nil),  // 24: vtranslate.v1.BatchTranslateObjectsRequest
-	(*BatchTranslateObjectsResponse)(nil), // 25: vtranslate.v1.BatchTranslateObjectsResponse
-	(*BatchResult)(nil),                   // 26: vtranslate.v1.BatchResult
-	(*ItemError)(nil),                     // 27: vtranslate.v1.ItemError
-	(*TranslateNameRequest)(nil),          // 28: vtranslate.v1.TranslateNameRequest
-	(*TranslateNameResponse)(nil),         // 29: vtranslate.v1.TranslateNameResponse
-	(*GetTenantRequest)(nil),              // 30: vtranslate.v1.GetTenantRequest
-	(*GetTenantResponse)(nil),             // 31: vtranslate.v1.GetTenantResponse
-	(*structpb.Struct)(nil),               // 32: google.protobuf.Struct
+	(Summary)(0),                          // 1: vtranslate.v1.Summary
+	(Direction)(0),                        // 2: vtranslate.v1.Direction
+	(Action)(0),                           // 3: vtranslate.v1.Action
+	(Side)(0),                             // 4: vtranslate.v1.Side
+	(Verb)(0),                             // 5: vtranslate.v1.Verb
+	(Verdict)(0),                          // 6: vtranslate.v1.Verdict
+	(Grade)(0),                            // 7: vtranslate.v1.Grade
+	(*Object)(nil),                        // 8: vtranslate.v1.Object
+	(*ObjectRef)(nil),                     // 9: vtranslate.v1.ObjectRef
+	(*Cluster)(nil),                       // 10: vtranslate.v1.Cluster
+	(*Revision)(nil),                      // 11: vtranslate.v1.Revision
+	(*Finding)(nil),                       // 12: vtranslate.v1.Finding
+	(*SyncObjectRequest)(nil),             // 13: vtranslate.v1.SyncObjectRequest
+	(*SyncObjectResponse)(nil),            // 14: vtranslate.v1.SyncObjectResponse
+	(*LookUp)(nil),                        // 15: vtranslate.v1.LookUp
+	(*Prerequisite)(nil),                  // 16: vtranslate.v1.Prerequisite
+	(*TranslateObjectRequest)(nil),        // 17: vtranslate.v1.TranslateObjectRequest
+	(*TranslateObjectResponse)(nil),       // 18: vtranslate.v1.TranslateObjectResponse
+	(*Write)(nil),                         // 19: vtranslate.v1.Write
+	(*Reference)(nil),                     // 20: vtranslate.v1.Reference
+	(*PodToken)(nil),                      // 21: vtranslate.v1.PodToken
+	(*Change)(nil),                        // 22: vtranslate.v1.Change
+	(*ComputePdbBudgetRequest)(nil),       // 23: vtranslate.v1.ComputePdbBudgetRequest
+	(*ComputePdbBudgetResponse)(nil),      // 24: vtranslate.v1.ComputePdbBudgetResponse
+	(*CheckSchedulingRequest)(nil),        // 25: vtranslate.v1.CheckSchedulingRequest
+	(*CheckSchedulingResponse)(nil),       // 26: vtranslate.v1.CheckSchedulingResponse
+	(*Rejection)(nil),                     // 27: vtranslate.v1.Rejection
+	(*Check)(nil),                         // 28: vtranslate.v1.Check
+	(*BatchTranslateObjectsRequest)(nil),  // 29: vtranslate.v1.BatchTranslateObjectsRequest
+	(*BatchTranslateObjectsResponse)(nil), // 30: vtranslate.v1.BatchTranslateObjectsResponse
+	(*BatchResult)(nil),                   // 31: vtranslate.v1.BatchResult
+	(*ItemError)(nil),                     // 32: vtranslate.v1.ItemError
+	(*TranslateNameRequest)(nil),          // 33: vtranslate.v1.TranslateNameRequest
+	(*TranslateNameResponse)(nil),         // 34: vtranslate.v1.TranslateNameResponse
+	(*GetTenantRequest)(nil),              // 35: vtranslate.v1.GetTenantRequest
+	(*GetTenantResponse)(nil),             // 36: vtranslate.v1.GetTenantResponse
+	(*structpb.Struct)(nil),               // 37: google.protobuf.Struct
 }
 var file_vtranslate_v1_translator_proto_depIdxs = []int32{
-	32, // 0: vtranslate.v1.Object.value:type_name -> google.protobuf.Struct
-	8,  // 1: vtranslate.v1.Cluster.owner:type_name -> vtranslate.v1.ObjectRef
+	37, // 0: vtranslate.v1.Object.value:type_name -> google.protobuf.Struct
+	9,  // 1: vtranslate.v1.Cluster.owner:type_name -> vtranslate.v1.ObjectRef
 	0,  // 2: vtranslate.v1.Finding.severity:type_name -> vtranslate.v1.Severity
-	7,  // 3: vtranslate.v1.TranslateObjectRequest.object:type_name -> vtranslate.v1.Object
-	1,  // 4: vtranslate.v1.TranslateObjectRequest.direction:type_name -> vtranslate.v1.Direction
-	7,  // 5: vtranslate.v1.TranslateObjectRequest.current:type_name -> vtranslate.v1.Object
-	7,  // 6: vtranslate.v1.TranslateObjectRequest.related:type_name -> vtranslate.v1.Object
-	9,  // 7: vtranslate.v1.TranslateObjectRequest.cluster:type_name -> vtranslate.v1.Cluster
-	8,  // 8: vtranslate.v1.TranslateObjectRequest.looked_up:type_name -> vtranslate.v1.ObjectRef
-	7,  // 9: vtranslate.v1.TranslateObjectResponse.object:type_name -> vtranslate.v1.Object
-	2,  // 10: vtranslate.v1.TranslateObjectResponse.action:type_name -> vtranslate.v1.Action
-	14, // 11: vtranslate.v1.TranslateObjectResponse.writes:type_name -> vtranslate.v1.Write
-	8,  // 12: vtranslate.v1.TranslateObjectResponse.needs:type_name -> vtranslate.v1.ObjectRef
-	15, // 13: vtranslate.v1.TranslateObjectResponse.references:type_name -> vtranslate.v1.Reference
-	16, // 14: vtranslate.v1.TranslateObjectResponse.tokens:type_name -> vtranslate.v1.PodToken
-	11, // 15: vtranslate.v1.TranslateObjectResponse.findings:type_name -> vtranslate.v1.Finding
-	17, // 16: vtranslate.v1.TranslateObjectResponse.changes:type_name -> vtranslate.v1.Change
-	10, // 17: vtranslate.v1.TranslateObjectResponse.revision:type_name -> vtranslate.v1.Revision
-	3,  // 18: vtranslate.v1.Write.side:type_name -> vtranslate.v1.Side
-	4,  // 19: vtranslate.v1.Write.verb:type_name -> vtranslate.v1.Verb
-	8,  // 20: vtranslate.v1.Write.target:type_name -> vtranslate.v1.ObjectRef
-	7,  // 21: vtranslate.v1.Write.body:type_name -> vtranslate.v1.Object
-	8,  // 22: vtranslate.v1.Reference.virtual_object:type_name -> vtranslate.v1.ObjectRef
-	8,  // 23: vtranslate.v1.Reference.host_object:type_name -> vtranslate.v1.ObjectRef
-	8,  // 24: vtranslate.v1.PodToken.bound_object:type_name -> vtranslate.v1.ObjectRef
-	7,  // 25: vtranslate.v1.ComputePdbBudgetRequest.pdb:type_name -> vtranslate.v1.Object
-	7,  // 26: vtranslate.v1.ComputePdbBudgetRequest.related:type_name -> vtranslate.v1.Object
-	8,  // 27: vtranslate.v1.ComputePdbBudgetRequest.looked_up:type_name -> vtranslate.v1.ObjectRef
-	9,  // 28: vtranslate.v1.ComputePdbBudgetRequest.cluster:type_name -> vtranslate.v1.Cluster
-	7,  // 29: vtranslate.v1.ComputePdbBudgetResponse.host_pdb:type_name -> vtranslate.v1.Object
-	8,  // 30: vtranslate.v1.ComputePdbBudgetResponse.needs:type_name -> vtranslate.v1.ObjectRef
-	11, // 31: vtranslate.v1.ComputePdbBudgetResponse.findings:type_name -> vtranslate.v1.Finding
-	10, // 32: vtranslate.v1.ComputePdbBudgetResponse.revision:type_name -> vtranslate.v1.Revision
-	7,  // 33: vtranslate.v1.CheckSchedulingRequest.object:type_name -> vtranslate.v1.Object
-	7,  // 34: vtranslate.v1.CheckSchedulingRequest.related:type_name -> vtranslate.v1.Object
-	7,  // 35: vtranslate.v1.CheckSchedulingRequest.host:type_name -> vtranslate.v1.Object
-	5,  // 36: vtranslate.v1.CheckSchedulingResponse.verdict:type_name -> vtranslate.v1.Verdict
-	22, // 37: vtranslate.v1.CheckSchedulingResponse.rejections:type_name -> vtranslate.v1.Rejection
-	23, // 38: vtranslate.v1.CheckSchedulingResponse.checks:type_name -> vtranslate.v1.Check
-	11, // 39: vtranslate.v1.CheckSchedulingResponse.findings:type_name -> vtranslate.v1.Finding
-	10, // 40: vtranslate.v1.CheckSchedulingResponse.revision:type_name -> vtranslate.v1.Revision
-	8,  // 41: vtranslate.v1.Rejection.blocking_pods:type_name -> vtranslate.v1.ObjectRef
-	6,  // 42: vtranslate.v1.Check.grade:type_name -> vtranslate.v1.Grade
-	12, // 43: vtranslate.v1.BatchTranslateObjectsRequest.requests:type_name -> vtranslate.v1.TranslateObjectRequest
-	7,  // 44: vtranslate.v1.BatchTranslateObjectsRequest.related:type_name -> vtranslate.v1.Object
-	9,  // 45: vtranslate.v1.BatchTranslateObjectsRequest.cluster:type_name -> vtranslate.v1.Cluster
-	8,  // 46: vtranslate.v1.BatchTranslateObjectsRequest.looked_up:type_name -> vtranslate.v1.ObjectRef
-	26, // 47: vtranslate.v1.BatchTranslateObjectsResponse.results:type_name -> vtranslate.v1.BatchResult
-	13, // 48: vtranslate.v1.BatchResult.response:type_name -> vtranslate.v1.TranslateObjectResponse
-	27, // 49: vtranslate.v1.BatchResult.error:type_name -> vtranslate.v1.ItemError
-	8,  // 50: vtranslate.v1.TranslateNameRequest.virtual_objects:type_name -> vtranslate.v1.ObjectRef
-	8,  // 51: vtranslate.v1.TranslateNameResponse.host_objects:type_name -> vtranslate.v1.ObjectRef
-	32, // 52: vtranslate.v1.GetTenantResponse.rules:type_name -> google.protobuf.Struct
-	10, // 53: vtranslate.v1.GetTenantResponse.revision:type_name -> vtranslate.v1.Revision
-	12, // 54: vtranslate.v1.TranslatorService.TranslateObject:input_type -> vtranslate.v1.TranslateObjectRequest
-	18, // 55: vtranslate.v1.TranslatorService.ComputePdbBudget:input_type -> vtranslate.v1.ComputePdbBudgetRequest
-	20, // 56: vtranslate.v1.TranslatorService.CheckScheduling:input_type -> vtranslate.v1.CheckSchedulingRequest
-	24, // 57: vtranslate.v1.TranslatorService.BatchTranslateObjects:input_type -> vtranslate.v1.BatchTranslateObjectsRequest
-	28, // 58: vtranslate.v1.TranslatorService.TranslateName:input_type -> vtranslate.v1.TranslateNameRequest
-	30, // 59: vtranslate.v1.TranslatorService.GetTenant:input_type -> vtranslate.v1.GetTenantRequest
-	13, // 60: vtranslate.v1.TranslatorService.TranslateObject:output_type -> vtranslate.v1.TranslateObjectResponse
-	19, // 61: vtranslate.v1.TranslatorService.ComputePdbBudget:output_type -> vtranslate.v1.ComputePdbBudgetResponse
-	21, // 62: vtranslate.v1.TranslatorService.CheckScheduling:output_type -> vtranslate.v1.CheckSchedulingResponse
-	25, // 63: vtranslate.v1.TranslatorService.BatchTranslateObjects:output_type -> vtranslate.v1.BatchTranslateObjectsResponse
-	29, // 64: vtranslate.v1.TranslatorService.TranslateName:output_type -> vtranslate.v1.TranslateNameResponse
-	31, // 65: vtranslate.v1.TranslatorService.GetTenant:output_type -> vtranslate.v1.GetTenantResponse
-	60, // [60:66] is the sub-list for method output_type
-	54, // [54:60] is the sub-list for method input_type
-	54, // [54:54] is the sub-list for extension type_name
-	54, // [54:54] is the sub-list for extension extendee
-	0,  // [0:54] is the sub-list for field type_name
+	9,  // 3: vtranslate.v1.SyncObjectRequest.subject:type_name -> vtranslate.v1.ObjectRef
+	8,  // 4: vtranslate.v1.SyncObjectRequest.virtual_object:type_name -> vtranslate.v1.Object
+	8,  // 5: vtranslate.v1.SyncObjectRequest.host_object:type_name -> vtranslate.v1.Object
+	15, // 6: vtranslate.v1.SyncObjectRequest.look_ups:type_name -> vtranslate.v1.LookUp
+	10, // 7: vtranslate.v1.SyncObjectRequest.cluster:type_name -> vtranslate.v1.Cluster
+	3,  // 8: vtranslate.v1.SyncObjectResponse.action:type_name -> vtranslate.v1.Action
+	19, // 9: vtranslate.v1.SyncObjectResponse.writes:type_name -> vtranslate.v1.Write
+	15, // 10: vtranslate.v1.SyncObjectResponse.look_ups:type_name -> vtranslate.v1.LookUp
+	16, // 11: vtranslate.v1.SyncObjectResponse.first:type_name -> vtranslate.v1.Prerequisite
+	9,  // 12: vtranslate.v1.SyncObjectResponse.after:type_name -> vtranslate.v1.ObjectRef
+	21, // 13: vtranslate.v1.SyncObjectResponse.tokens:type_name -> vtranslate.v1.PodToken
+	12, // 14: vtranslate.v1.SyncObjectResponse.findings:type_name -> vtranslate.v1.Finding
+	32, // 15: vtranslate.v1.SyncObjectResponse.refusal:type_name -> vtranslate.v1.ItemError
+	9,  // 16: vtranslate.v1.SyncObjectResponse.virtual_name:type_name -> vtranslate.v1.ObjectRef
+	9,  // 17: vtranslate.v1.SyncObjectResponse.host_name:type_name -> vtranslate.v1.ObjectRef
+	8,  // 18: vtranslate.v1.SyncObjectResponse.virtual_object:type_name -> vtranslate.v1.Object
+	8,  // 19: vtranslate.v1.SyncObjectResponse.host_object:type_name -> vtranslate.v1.Object
+	11, // 20: vtranslate.v1.SyncObjectResponse.revision:type_name -> vtranslate.v1.Revision
+	4,  // 21: vtranslate.v1.LookUp.side:type_name -> vtranslate.v1.Side
+	9,  // 22: vtranslate.v1.LookUp.objects:type_name -> vtranslate.v1.ObjectRef
+	1,  // 23: vtranslate.v1.LookUp.summary:type_name -> vtranslate.v1.Summary
+	8,  // 24: vtranslate.v1.LookUp.found:type_name -> vtranslate.v1.Object
+	9,  // 25: vtranslate.v1.Prerequisite.object:type_name -> vtranslate.v1.ObjectRef
+	4,  // 26: vtranslate.v1.Prerequisite.side:type_name -> vtranslate.v1.Side
+	8,  // 27: vtranslate.v1.TranslateObjectRequest.object:type_name -> vtranslate.v1.Object
+	2,  // 28: vtranslate.v1.TranslateObjectRequest.direction:type_name -> vtranslate.v1.Direction
+	8,  // 29: vtranslate.v1.TranslateObjectRequest.current:type_name -> vtranslate.v1.Object
+	8,  // 30: vtranslate.v1.TranslateObjectRequest.related:type_name -> vtranslate.v1.Object
+	10, // 31: vtranslate.v1.TranslateObjectRequest.cluster:type_name -> vtranslate.v1.Cluster
+	9,  // 32: vtranslate.v1.TranslateObjectRequest.looked_up:type_name -> vtranslate.v1.ObjectRef
+	8,  // 33: vtranslate.v1.TranslateObjectResponse.object:type_name -> vtranslate.v1.Object
+	3,  // 34: vtranslate.v1.TranslateObjectResponse.action:type_name -> vtranslate.v1.Action
+	19, // 35: vtranslate.v1.TranslateObjectResponse.writes:type_name -> vtranslate.v1.Write
+	9,  // 36: vtranslate.v1.TranslateObjectResponse.needs:type_name -> vtranslate.v1.ObjectRef
+	20, // 37: vtranslate.v1.TranslateObjectResponse.references:type_name -> vtranslate.v1.Reference
+	21, // 38: vtranslate.v1.TranslateObjectResponse.tokens:type_name -> vtranslate.v1.PodToken
+	12, // 39: vtranslate.v1.TranslateObjectResponse.findings:type_name -> vtranslate.v1.Finding
+	22, // 40: vtranslate.v1.TranslateObjectResponse.changes:type_name -> vtranslate.v1.Change
+	11, // 41: vtranslate.v1.TranslateObjectResponse.revision:type_name -> vtranslate.v1.Revision
+	9,  // 42: vtranslate.v1.TranslateObjectResponse.inputs:type_name -> vtranslate.v1.ObjectRef
+	4,  // 43: vtranslate.v1.Write.side:type_name -> vtranslate.v1.Side
+	5,  // 44: vtranslate.v1.Write.verb:type_name -> vtranslate.v1.Verb
+	9,  // 45: vtranslate.v1.Write.target:type_name -> vtranslate.v1.ObjectRef
+	8,  // 46: vtranslate.v1.Write.body:type_name -> vtranslate.v1.Object
+	9,  // 47: vtranslate.v1.Reference.virtual_object:type_name -> vtranslate.v1.ObjectRef
+	9,  // 48: vtranslate.v1.Reference.host_object:type_name -> vtranslate.v1.ObjectRef
+	9,  // 49: vtranslate.v1.PodToken.bound_object:type_name -> vtranslate.v1.ObjectRef
+	8,  // 50: vtranslate.v1.ComputePdbBudgetRequest.pdb:type_name -> vtranslate.v1.Object
+	8,  // 51: vtranslate.v1.ComputePdbBudgetRequest.related:type_name -> vtranslate.v1.Object
+	9,  // 52: vtranslate.v1.ComputePdbBudgetRequest.looked_up:type_name -> vtranslate.v1.ObjectRef
+	10, // 53: vtranslate.v1.ComputePdbBudgetRequest.cluster:type_name -> vtranslate.v1.Cluster
+	8,  // 54: vtranslate.v1.ComputePdbBudgetResponse.host_pdb:type_name -> vtranslate.v1.Object
+	9,  // 55: vtranslate.v1.ComputePdbBudgetResponse.needs:type_name -> vtranslate.v1.ObjectRef
+	12, // 56: vtranslate.v1.ComputePdbBudgetResponse.findings:type_name -> vtranslate.v1.Finding
+	11, // 57: vtranslate.v1.ComputePdbBudgetResponse.revision:type_name -> vtranslate.v1.Revision
+	8,  // 58: vtranslate.v1.CheckSchedulingRequest.object:type_name -> vtranslate.v1.Object
+	8,  // 59: vtranslate.v1.CheckSchedulingRequest.related:type_name -> vtranslate.v1.Object
+	8,  // 60: vtranslate.v1.CheckSchedulingRequest.host:type_name -> vtranslate.v1.Object
+	6,  // 61: vtranslate.v1.CheckSchedulingResponse.verdict:type_name -> vtranslate.v1.Verdict
+	27, // 62: vtranslate.v1.CheckSchedulingResponse.rejections:type_name -> vtranslate.v1.Rejection
+	28, // 63: vtranslate.v1.CheckSchedulingResponse.checks:type_name -> vtranslate.v1.Check
+	12, // 64: vtranslate.v1.CheckSchedulingResponse.findings:type_name -> vtranslate.v1.Finding
+	11, // 65: vtranslate.v1.CheckSchedulingResponse.revision:type_name -> vtranslate.v1.Revision
+	9,  // 66: vtranslate.v1.Rejection.blocking_pods:type_name -> vtranslate.v1.ObjectRef
+	7,  // 67: vtranslate.v1.Check.grade:type_name -> vtranslate.v1.Grade
+	17, // 68: vtranslate.v1.BatchTranslateObjectsRequest.requests:type_name -> vtranslate.v1.TranslateObjectRequest
+	8,  // 69: vtranslate.v1.BatchTranslateObjectsRequest.related:type_name -> vtranslate.v1.Object
+	10, // 70: vtranslate.v1.BatchTranslateObjectsRequest.cluster:type_name -> vtranslate.v1.Cluster
+	9,  // 71: vtranslate.v1.BatchTranslateObjectsRequest.looked_up:type_name -> vtranslate.v1.ObjectRef
+	31, // 72: vtranslate.v1.BatchTranslateObjectsResponse.results:type_name -> vtranslate.v1.BatchResult
+	18, // 73: vtranslate.v1.BatchResult.response:type_name -> vtranslate.v1.TranslateObjectResponse
+	32, // 74: vtranslate.v1.BatchResult.error:type_name -> vtranslate.v1.ItemError
+	9,  // 75: vtranslate.v1.TranslateNameRequest.virtual_objects:type_name -> vtranslate.v1.ObjectRef
+	9,  // 76: vtranslate.v1.TranslateNameResponse.host_objects:type_name -> vtranslate.v1.ObjectRef
+	37, // 77: vtranslate.v1.GetTenantResponse.rules:type_name -> google.protobuf.Struct
+	11, // 78: vtranslate.v1.GetTenantResponse.revision:type_name -> vtranslate.v1.Revision
+	9,  // 79: vtranslate.v1.GetTenantResponse.unread:type_name -> vtranslate.v1.ObjectRef
+	9,  // 80: vtranslate.v1.GetTenantResponse.snapshot:type_name -> vtranslate.v1.ObjectRef
+	13, // 81: vtranslate.v1.TranslatorService.SyncObject:input_type -> vtranslate.v1.SyncObjectRequest
+	17, // 82: vtranslate.v1.TranslatorService.TranslateObject:input_type -> vtranslate.v1.TranslateObjectRequest
+	23, // 83: vtranslate.v1.TranslatorService.ComputePdbBudget:input_type -> vtranslate.v1.ComputePdbBudgetRequest
+	25, // 84: vtranslate.v1.TranslatorService.CheckScheduling:input_type -> vtranslate.v1.CheckSchedulingRequest
+	29, // 85: vtranslate.v1.TranslatorService.BatchTranslateObjects:input_type -> vtranslate.v1.BatchTranslateObjectsRequest
+	33, // 86: vtranslate.v1.TranslatorService.TranslateName:input_type -> vtranslate.v1.TranslateNameRequest
+	35, // 87: vtranslate.v1.TranslatorService.GetTenant:input_type -> vtranslate.v1.GetTenantRequest
+	14, // 88: vtranslate.v1.TranslatorService.SyncObject:output_type -> vtranslate.v1.SyncObjectResponse
+	18, // 89: vtranslate.v1.TranslatorService.TranslateObject:output_type -> vtranslate.v1.TranslateObjectResponse
+	24, // 90: vtranslate.v1.TranslatorService.ComputePdbBudget:output_type -> vtranslate.v1.ComputePdbBudgetResponse
+	26, // 91: vtranslate.v1.TranslatorService.CheckScheduling:output_type -> vtranslate.v1.CheckSchedulingResponse
+	30, // 92: vtranslate.v1.TranslatorService.BatchTranslateObjects:output_type -> vtranslate.v1.BatchTranslateObjectsResponse
+	34, // 93: vtranslate.v1.TranslatorService.TranslateName:output_type -> vtranslate.v1.TranslateNameResponse
+	36, // 94: vtranslate.v1.TranslatorService.GetTenant:output_type -> vtranslate.v1.GetTenantResponse
+	88, // [88:95] is the sub-list for method output_type
+	81, // [81:88] is the sub-list for method input_type
+	81, // [81:81] is the sub-list for extension type_name
+	81, // [81:81] is the sub-list for extension extendee
+	0,  // [0:81] is the sub-list for field type_name
 }
 
 func init() { file_vtranslate_v1_translator_proto_init() }
@@ -2790,13 +3465,13 @@ func file_vtranslate_v1_translator_proto_init() {
 		(*Object_Json)(nil),
 		(*Object_Value)(nil),
 	}
-	file_vtranslate_v1_translator_proto_msgTypes[9].OneofWrappers = []any{
+	file_vtranslate_v1_translator_proto_msgTypes[13].OneofWrappers = []any{
 		(*PodToken_Annotation)(nil),
 		(*PodToken_SecretKey)(nil),
 	}
-	file_vtranslate_v1_translator_proto_msgTypes[11].OneofWrappers = []any{}
-	file_vtranslate_v1_translator_proto_msgTypes[14].OneofWrappers = []any{}
-	file_vtranslate_v1_translator_proto_msgTypes[19].OneofWrappers = []any{
+	file_vtranslate_v1_translator_proto_msgTypes[15].OneofWrappers = []any{}
+	file_vtranslate_v1_translator_proto_msgTypes[18].OneofWrappers = []any{}
+	file_vtranslate_v1_translator_proto_msgTypes[23].OneofWrappers = []any{
 		(*BatchResult_Response)(nil),
 		(*BatchResult_Error)(nil),
 	}
@@ -2805,8 +3480,8 @@ func file_vtranslate_v1_translator_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_vtranslate_v1_translator_proto_rawDesc), len(file_vtranslate_v1_translator_proto_rawDesc)),
-			NumEnums:      7,
-			NumMessages:   25,
+			NumEnums:      8,
+			NumMessages:   29,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -19,6 +19,7 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
+	TranslatorService_SyncObject_FullMethodName            = "/vtranslate.v1.TranslatorService/SyncObject"
 	TranslatorService_TranslateObject_FullMethodName       = "/vtranslate.v1.TranslatorService/TranslateObject"
 	TranslatorService_ComputePdbBudget_FullMethodName      = "/vtranslate.v1.TranslatorService/ComputePdbBudget"
 	TranslatorService_CheckScheduling_FullMethodName       = "/vtranslate.v1.TranslatorService/CheckScheduling"
@@ -66,10 +67,14 @@ const (
 // **Limits.** One object is at most 3 MiB of JSON and 100 levels deep, and a batch has at most 1,000 items. The
 // server's flags limit a whole request, by default to 32 MiB, and to 128 MiB for `CheckScheduling`.
 type TranslatorServiceClient interface {
-	// Compares an object with its counterpart on the other side, and says which writes bring them into step.
+	// Takes both sides of an object, and returns the writes for both, what must be synced before and after them, and
+	// which changes should wake it. A syncer needs no other call for an object, and no rule about any kind.
+	SyncObject(ctx context.Context, in *SyncObjectRequest, opts ...grpc.CallOption) (*SyncObjectResponse, error)
+	// Compares an object with its counterpart on the other side, and says which writes bring that into step.
 	//
-	// This is a syncer's whole loop, for every kind: send both sides, look up what the answer `needs` and call again,
-	// sync its `references`, then carry out its `writes`. Once they are done the answer is `ACTION_NONE`.
+	// This is one direction of `SyncObject`, and shows the whole result. Send both sides, look up what the answer `needs`
+	// and call again, sync its `references`, then carry out its `writes`. Once they are done the answer is `ACTION_NONE`.
+	// A caller that syncs with it keeps the order of budgets and pods itself, and gets tokens that last ten years.
 	TranslateObject(ctx context.Context, in *TranslateObjectRequest, opts ...grpc.CallOption) (*TranslateObjectResponse, error)
 	// Counts a PodDisruptionBudget as the virtual cluster's disruption controller would, and gives the budget that
 	// has the same effect on the host, where the pods' controllers do not exist.
@@ -93,6 +98,16 @@ type translatorServiceClient struct {
 
 func NewTranslatorServiceClient(cc grpc.ClientConnInterface) TranslatorServiceClient {
 	return &translatorServiceClient{cc}
+}
+
+func (c *translatorServiceClient) SyncObject(ctx context.Context, in *SyncObjectRequest, opts ...grpc.CallOption) (*SyncObjectResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SyncObjectResponse)
+	err := c.cc.Invoke(ctx, TranslatorService_SyncObject_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
 }
 
 func (c *translatorServiceClient) TranslateObject(ctx context.Context, in *TranslateObjectRequest, opts ...grpc.CallOption) (*TranslateObjectResponse, error) {
@@ -194,10 +209,14 @@ func (c *translatorServiceClient) GetTenant(ctx context.Context, in *GetTenantRe
 // **Limits.** One object is at most 3 MiB of JSON and 100 levels deep, and a batch has at most 1,000 items. The
 // server's flags limit a whole request, by default to 32 MiB, and to 128 MiB for `CheckScheduling`.
 type TranslatorServiceServer interface {
-	// Compares an object with its counterpart on the other side, and says which writes bring them into step.
+	// Takes both sides of an object, and returns the writes for both, what must be synced before and after them, and
+	// which changes should wake it. A syncer needs no other call for an object, and no rule about any kind.
+	SyncObject(context.Context, *SyncObjectRequest) (*SyncObjectResponse, error)
+	// Compares an object with its counterpart on the other side, and says which writes bring that into step.
 	//
-	// This is a syncer's whole loop, for every kind: send both sides, look up what the answer `needs` and call again,
-	// sync its `references`, then carry out its `writes`. Once they are done the answer is `ACTION_NONE`.
+	// This is one direction of `SyncObject`, and shows the whole result. Send both sides, look up what the answer `needs`
+	// and call again, sync its `references`, then carry out its `writes`. Once they are done the answer is `ACTION_NONE`.
+	// A caller that syncs with it keeps the order of budgets and pods itself, and gets tokens that last ten years.
 	TranslateObject(context.Context, *TranslateObjectRequest) (*TranslateObjectResponse, error)
 	// Counts a PodDisruptionBudget as the virtual cluster's disruption controller would, and gives the budget that
 	// has the same effect on the host, where the pods' controllers do not exist.
@@ -223,6 +242,9 @@ type TranslatorServiceServer interface {
 // pointer dereference when methods are called.
 type UnimplementedTranslatorServiceServer struct{}
 
+func (UnimplementedTranslatorServiceServer) SyncObject(context.Context, *SyncObjectRequest) (*SyncObjectResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method SyncObject not implemented")
+}
 func (UnimplementedTranslatorServiceServer) TranslateObject(context.Context, *TranslateObjectRequest) (*TranslateObjectResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method TranslateObject not implemented")
 }
@@ -260,6 +282,24 @@ func RegisterTranslatorServiceServer(s grpc.ServiceRegistrar, srv TranslatorServ
 		t.testEmbeddedByValue()
 	}
 	s.RegisterService(&TranslatorService_ServiceDesc, srv)
+}
+
+func _TranslatorService_SyncObject_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SyncObjectRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TranslatorServiceServer).SyncObject(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: TranslatorService_SyncObject_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TranslatorServiceServer).SyncObject(ctx, req.(*SyncObjectRequest))
+	}
+	return interceptor(ctx, in, info, handler)
 }
 
 func _TranslatorService_TranslateObject_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
@@ -377,6 +417,10 @@ var TranslatorService_ServiceDesc = grpc.ServiceDesc{
 	ServiceName: "vtranslate.v1.TranslatorService",
 	HandlerType: (*TranslatorServiceServer)(nil),
 	Methods: []grpc.MethodDesc{
+		{
+			MethodName: "SyncObject",
+			Handler:    _TranslatorService_SyncObject_Handler,
+		},
 		{
 			MethodName: "TranslateObject",
 			Handler:    _TranslatorService_TranslateObject_Handler,
