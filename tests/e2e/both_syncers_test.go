@@ -12,7 +12,7 @@ import (
 	"github.com/vtranslate/vtranslate/tests/e2e/harness"
 )
 
-// bothSyncers covers what the Go syncer and the Python one must do alike.
+// bothSyncers has the scenarios that the two syncers go through together, since they measure or change what both share.
 func (w *world) bothSyncers(t *testing.T) {
 	for _, test := range []struct {
 		name string
@@ -23,7 +23,9 @@ func (w *world) bothSyncers(t *testing.T) {
 		{"uncomputable", w.anUncomputableBudgetBlocks},
 		{"rollback", w.syncersResumeAfterARollback},
 	} {
-		t.Run(test.name, func(t *testing.T) { test.run(t, []scene{w.newScene(t, w.tenants[0]), w.newScene(t, w.tenants[1])}) })
+		t.Run(test.name, func(t *testing.T) {
+			test.run(t, []scene{w.newScene(t, w.tenants[0], test.name), w.newScene(t, w.tenants[1], test.name)})
+		})
 	}
 }
 
@@ -74,7 +76,7 @@ func (w *world) aPodWakesOnlyItsBudgets(t *testing.T, scenes []scene) {
 
 func (w *world) anUncomputableBudgetBlocks(t *testing.T, scenes []scene) {
 	scale := func(s scene, replicas int, minAvailable int64) {
-		s.apply(t, harness.WithBulkyLabels(deployment(replicas)))
+		s.apply(t, deployment(replicas))
 		_, host := s.sides(budgets, "web")
 		host.awaitField(t, minAvailable, "spec", "minAvailable")
 		awaitReady(t, s.virtual, s.namespace, replicas)
@@ -84,10 +86,11 @@ func (w *world) anUncomputableBudgetBlocks(t *testing.T, scenes []scene) {
 	for _, s := range scenes {
 		history := w.host.Record(t, s.Namespace, pods, budgets)
 		s.apply(t, oneAtATime)
-		scale(s, 3, 2)
+		scale(s, 10, 9)
 
-		scale(s, 10, math.MaxInt32)
+		s.virtual.GiveBulkyOwners(t, s.namespace)
 		s.awaitEvent(t, "PodDisruptionBudget", "BudgetUncomputable")
+		scale(s, 11, math.MaxInt32)
 		harness.ExpectBudgetRefusal(t, w.host.Evict(t, &w.copiesOf(t, s.tenant, s.namespace)[0]))
 
 		scale(s, 3, 2)

@@ -34,7 +34,8 @@ func TestEndToEnd(t *testing.T) {
 		t.Run("crashes", w.crashes)
 	})
 	t.Run("both-syncers", w.bothSyncers)
-	t.Run("go-syncer", w.referenceSyncer)
+	t.Run("each-syncer", w.eachSyncer)
+	t.Run("standby", func(t *testing.T) { w.newScene(t, w.tenants[0], "standby").aStandbyWaitsForTheLease(t) })
 	t.Run("go-client", w.goClient)
 }
 

@@ -41,12 +41,13 @@ func (w *world) goClient(t *testing.T) {
 		{"interrupted-create", byHand.anInterruptedCreateIsFinished},
 		{"secret-in-the-way", byHand.aTenantsSecretIsNotTakenForTokens},
 		{"interrupted-service", byHand.anInterruptedAddressChangeIsFinished},
+		{"hooks-and-sweeps", byHand.hooksAndSweepsWork},
 		{"upgrade", byHand.twoReleasesAnswerInTurn},
 		{"one-page", byHand.theOnePageSyncerWorks},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			syncer := vtranslate.Syncer{Client: tn.client, Clusters: vtranslate.Clusters{Virtual: tn.virtual.API, Host: w.host.API}}
-			test.run(byHand{w.newScene(t, tn), syncer}, t)
+			test.run(byHand{w.newScene(t, tn, test.name), syncer}, t)
 		})
 	}
 }
@@ -174,7 +175,7 @@ func (h byHand) aTenantsSecretIsNotTakenForTokens(t *testing.T) {
 	_, host := h.sides(secrets, "web-sa-token")
 	before := host.await(t)
 
-	if err := h.sync(t, "Pod", "web"); err == nil || !strings.Contains(err.Error(), "rename it or the pod") {
+	if err := h.sync(t, "Pod", "web"); err == nil || !strings.Contains(err.Error(), "rename that Secret or the pod") {
 		t.Fatalf("got %v", err)
 	}
 	harness.Expect(t, "the tenant's Secret", host.await(t), before)
@@ -199,11 +200,48 @@ func (h byHand) anInterruptedAddressChangeIsFinished(t *testing.T) {
 	}
 }
 
+// A program written for the first release sweeps a token Secret by its virtual name, and keeps budgets in a hook.
+func (h byHand) hooksAndSweepsWork(t *testing.T) {
+	var steps []string
+	h.BeforeWrites = func(_ context.Context, step vtranslate.Step) error {
+		if step.Virtual == nil || step.Direction != vtranslate.ToHost {
+			return nil
+		}
+		wanted, err := step.Result.Unstructured()
+		steps = append(steps, fmt.Sprint(step.Virtual.GetKind(), " ", step.Result.GetAction(), " ", wanted.GetName()))
+		return err
+	}
+	virtual, host := h.runPod(t)
+	harness.Expect(t, "the last step to the host", steps[len(steps)-1], "Pod ACTION_CREATE "+host.name)
+
+	_, tokens := h.sides(secrets, "web-sa-token")
+	_, name, _ := vtranslate.VirtualName(tokens.await(t))
+	harness.Check(t, h.sync(t, "Secret", name))
+	harness.Expect(t, "a running pod's tokens are absent", tokens.absent(t), false)
+	virtual.remove(t)
+	host.remove(t)
+	harness.Check(t, h.sync(t, "Secret", name))
+	harness.Expect(t, "the tokens of a pod that is gone are absent", tokens.absent(t), true)
+}
+
+// It gets a virtual cluster of its own, since it would sync all that the other scenarios have left behind.
 func (h byHand) theOnePageSyncerWorks(t *testing.T) {
-	h.apply(t, `{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {colour: red}}`)
-	harness.Start(t, harness.Build(t, "clients/go-syncer/examples/configmaps"), h.virtual.Kubeconfig, h.host.Kubeconfig, h.service.Address, fmt.Sprint(h.Tenant))
+	h.tenant = &tenant{Tenant: vtranslate.Tenant{Namespace: "vc-team-d", Name: "team-d"}, virtual: harness.StartClusters(t, harness.VirtualParts)[0]}
+	api := h.host.AddTenant(t, h.Tenant)
+	h.virtual.CreateNamespace(t, h.namespace)
+	history := h.host.Record(t, h.Namespace, pods, budgets)
+	harness.Start(t, harness.Build(t, "clients/go-syncer/examples/onepage"),
+		h.virtual.Kubeconfig, h.host.Kubeconfig, h.service.Address, h.Tenant.String(), dnsIP, api.Spec.ClusterIP)
+
+	h.apply(t, `{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {colour: red}}`, oneAtATime)
 	virtual, host := h.sides(configMaps, "settings")
-	host.awaitField(t, "red", "data", "colour")
+	_, budget := h.sides(budgets, "web")
+	for _, replicas := range []int{3, 2} {
+		h.apply(t, deployment(replicas, "volumes: [{name: a, configMap: {name: settings}}]"))
+		awaitReady(t, h.virtual, h.namespace, replicas)
+		budget.awaitField(t, int64(replicas-1), "spec", "minAvailable")
+	}
+	harness.Expect(t, "the most pods that a drain could ever have taken", history.MostUnprotected(h.namespace), 1)
 	virtual.patch(t, `{"data": {"colour": "blue"}}`)
 	host.awaitField(t, "blue", "data", "colour")
 	virtual.remove(t)

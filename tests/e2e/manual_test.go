@@ -33,7 +33,7 @@ func shell(t *testing.T, dir, script string) string {
 }
 
 func TestTheManualsProgramRunsInAScratchProject(t *testing.T) {
-	project, program := t.TempDir(), blocks(t, "go")[0]
+	project, program := t.TempDir(), blocks(t, "go")[1]
 	program = strings.ReplaceAll(program, "localhost:50051", harness.StartService(t, "").Address)
 	harness.Check(t, os.WriteFile(filepath.Join(project, "main.go"), []byte(program), 0o600))
 
@@ -42,6 +42,13 @@ func TestTheManualsProgramRunsInAScratchProject(t *testing.T) {
 	promised := regexp.MustCompile(`Println.* // (.*\n)`).FindStringSubmatch(program)[1]
 	harness.Expect(t, "the output", shell(t, project, "go run ."), promised)
 	harness.Expect(t, "the project depends on client-go", strings.Contains(shell(t, project, "go list -m all"), "client-go"), false)
+}
+
+// TestEndToEnd runs that program.
+func TestTheManualShowsTheOnePageSyncer(t *testing.T) {
+	program, err := os.ReadFile(harness.Path("clients/go-syncer/examples/onepage/main.go"))
+	harness.Check(t, err)
+	harness.Expect(t, "the manual's syncer", blocks(t, "go")[0], string(program))
 }
 
 func TestTheManualsCommandListsTheSyncersFlags(t *testing.T) {

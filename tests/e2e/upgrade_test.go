@@ -36,7 +36,7 @@ func (a admitting) Create(ctx context.Context, object *unstructured.Unstructured
 
 func (h byHand) twoReleasesAnswerInTurn(t *testing.T) {
 	cluster := &vtranslatev1.Cluster{DnsIp: dnsIP, KubernetesIp: dnsIP}
-	releases := []*vtranslate.Client{harness.StartReleasedService(t, "").Client(t, vtranslate.Config{Tenant: h.Tenant, Cluster: cluster}), h.client}
+	released := harness.StartReleasedService(t, "").Client(t, vtranslate.Config{Tenant: h.Tenant, Cluster: cluster})
 	h.Clusters.Host.Resource = func(resource schema.GroupVersionResource, namespace string) vtranslate.Resource {
 		return admitting{h.host.API.Resource(resource, namespace)}
 	}
@@ -52,9 +52,16 @@ func (h byHand) twoReleasesAnswerInTurn(t *testing.T) {
 			edit := fmt.Sprint("turn-", turn)
 			virtualPod.patch(t, `{"metadata": {"labels": {"edit": "`+edit+`"}, "annotations": {"edit": "`+edit+`"}}}`)
 			virtualSecret.patch(t, `{"data": {"key": "`+encoded(edit)+`"}}`)
-			h.Client = releases[(maker+turn)%2]
-			for _, object := range [][2]string{{"Pod", name}, {"Secret", name}, {"Secret", vtranslate.TokenSecretName(name)}} {
-				harness.Check(t, h.sync(t, object[0], object[1]))
+			if (maker+turn)%2 == 0 {
+				_, tokens := h.sides(secrets, vtranslate.TokenSecretName(name))
+				h.translateAndApply(t, released, virtualPod, hostPod)
+				h.translateAndApply(t, released, virtualSecret, hostSecret)
+				if !tokens.absent(t) {
+					h.translateAndApply(t, released, place{h.virtual, secrets, h.namespace, vtranslate.TokenSecretName(name)}, tokens)
+				}
+			} else {
+				harness.Check(t, h.sync(t, "Pod", name))
+				harness.Check(t, h.sync(t, "Secret", name))
 			}
 			harness.Expect(t, "the pod's edit", hostPod.await(t).GetAnnotations()["edit"], edit)
 			harness.Expect(t, "the Secret's edit", field(hostSecret.await(t), "data", "key"), any(encoded(edit)))
@@ -78,6 +85,30 @@ func (h byHand) twoReleasesAnswerInTurn(t *testing.T) {
 			}
 		}
 		harness.Expect(t, "tokens in annotations", len(tokenAnnotations(created)), 1-maker)
+	}
+}
+
+// translateAndApply is how a syncer of the last release syncs, whose service has no SyncObject.
+func (h byHand) translateAndApply(t *testing.T, client *vtranslate.Client, virtual, host place) {
+	read := func(side place) *unstructured.Unstructured {
+		if side.absent(t) {
+			return nil
+		}
+		return side.await(t)
+	}
+	for _, direction := range []vtranslatev1.Direction{vtranslate.ToHost, vtranslate.ToVirtual} {
+		harness.Eventually(t, virtual.name+" has settled", func() error {
+			object, current := read(virtual), read(host)
+			if direction == vtranslate.ToVirtual {
+				if object, current = current, object; current == nil {
+					return nil
+				}
+			}
+			result, err := client.Translate(t.Context(), vtranslate.Request{Object: object, Current: current, Direction: direction, Getter: h.virtual.API})
+			harness.Check(t, err)
+			changed, err := h.Clusters.Apply(t.Context(), result)
+			return cmp.Or(err, harness.Equal(changed, false))
+		})
 	}
 }
 

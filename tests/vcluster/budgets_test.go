@@ -120,14 +120,16 @@ func (w *world) uncomputable(t *testing.T) {
 	w.virtual.CreateNamespace(t, namespace)
 	w.virtual.Apply(t, namespace, budget("maxUnavailable: 1"))
 	scale := func(replicas int, minAvailable int32) {
-		w.virtual.Apply(t, namespace, harness.WithBulkyLabels(deployment(replicas, "")))
+		w.virtual.Apply(t, namespace, deployment(replicas, ""))
 		w.awaitRunning(t, namespace, replicas)
 		harness.Eventually(t, "the host's budget follows", func() error {
 			return harness.Equal(w.hostBudget(t, namespace).Spec.MinAvailable, new(intstr.FromInt32(minAvailable)))
 		})
 	}
-	scale(10, math.MaxInt32)
+	scale(10, 9)
+	w.virtual.GiveBulkyOwners(t, namespace)
 	w.awaitEvent(t, namespace, "BudgetUncomputable", "TOO_LARGE")
+	scale(11, math.MaxInt32)
 	scale(3, 2)
 }
 

@@ -39,13 +39,18 @@ func ExpectBudgetRefusal(t testing.TB, err error) {
 	}
 }
 
-// WithBulkyLabels gives a manifest's pod template so many labels that one pod fits into a call of 64 KiB, and ten do not.
-func WithBulkyLabels(manifest string) string {
-	labels := "{labels: {"
-	for i := range 60 {
-		labels += fmt.Sprintf("k%060d: v%060d, ", i, i)
+// GiveBulkyOwners gives each pod of a namespace an owner of its own, with so long a name that those of three pods fit
+// into a call of 64 KiB, and those of ten do not. The garbage collector does not know the kind, and leaves them be.
+func (c *Cluster) GiveBulkyOwners(t testing.TB, namespace string) {
+	t.Helper()
+	pods, err := c.CoreV1().Pods(namespace).List(t.Context(), metav1.ListOptions{})
+	Check(t, err)
+	for _, pod := range pods.Items {
+		patch := fmt.Appendf(nil, `{"metadata": {"ownerReferences": [{"apiVersion": "example.com/v1", "kind": "Bulk", "name": %q, "uid": %q}]}}`,
+			strings.Repeat("x", 8<<10), "owner-of-"+pod.Name)
+		_, err := c.CoreV1().Pods(namespace).Patch(t.Context(), pod.Name, types.StrategicMergePatchType, patch, metav1.PatchOptions{})
+		Check(t, err)
 	}
-	return strings.Replace(manifest, "{labels: {", labels, 1)
 }
 
 // MostUnprotected replays the host's pods and the one budget of a virtual namespace, and returns the widest gap

@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -25,8 +24,8 @@ type scene struct {
 	namespace string
 }
 
-func (w *world) newScene(t *testing.T, tn *tenant) scene {
-	s := scene{w, tn, t.Name()[strings.LastIndexByte(t.Name(), '/')+1:]}
+func (w *world) newScene(t *testing.T, tn *tenant, namespace string) scene {
+	s := scene{w, tn, namespace}
 	tn.virtual.CreateNamespace(t, s.namespace)
 	return s
 }
@@ -40,27 +39,40 @@ func (s scene) sides(resource schema.GroupVersionResource, name string) (virtual
 	return s.sidesOf(s.tenant, resource, s.namespace, name)
 }
 
-// referenceSyncer covers what the Go syncer does beyond the story.
-func (w *world) referenceSyncer(t *testing.T) {
+// eachSyncer runs one set of scenarios against the Go syncer and the Python one, side by side where they can share the service.
+func (w *world) eachSyncer(t *testing.T) {
 	for _, test := range []struct {
-		name string
-		run  func(scene, *testing.T)
+		name      string
+		run       func(scene, *testing.T)
+		setsRules bool
 	}{
-		{"references", scene.syncsWhatPodsUseAndNothingElse},
-		{"nodes", scene.mirrorsTheNodesOfItsPods},
-		{"claims", scene.bringsBackAClaimsBinding},
-		{"tokens", scene.mintsTokensIntoAnnotations},
-		{"token-secrets", scene.mintsTokensIntoSecrets},
-		{"subresources", scene.updatesARunningPod},
-		{"deletion", scene.deletesInBothDirections},
-		{"markers", scene.putsMarkersBack},
-		{"events", scene.reportsFindingsAndRefusals},
-		{"revision", scene.followsNewRules},
-		{"namespace-labels", scene.followsNamespaceLabels},
-		{"custom-controller", scene.readsACustomControllersScale},
-		{"standby", scene.aStandbyWaitsForTheLease},
+		{name: "references", run: scene.syncsWhatPodsUseAndNothingElse},
+		{name: "nodes", run: scene.mirrorsTheNodesOfItsPods},
+		{name: "claims", run: scene.bringsBackAClaimsBinding},
+		{name: "tokens", run: scene.mintsTokensIntoAnnotations, setsRules: true},
+		{name: "token-secrets", run: scene.mintsTokensIntoSecrets},
+		{name: "token-renewal", run: scene.renewsTokens},
+		{name: "service-addresses", run: scene.givesPodsTheFinalAddresses},
+		{name: "scaling", run: scene.leavesNoSurplusPodUnprotected},
+		{name: "subresources", run: scene.updatesARunningPod},
+		{name: "deletion", run: scene.deletesInBothDirections},
+		{name: "markers", run: scene.putsMarkersBack},
+		{name: "events", run: scene.reportsFindingsAndRefusals},
+		{name: "revision", run: scene.followsNewRules, setsRules: true},
+		{name: "namespace-labels", run: scene.followsNamespaceLabels},
+		{name: "custom-controller", run: scene.readsACustomControllersScale},
+		{name: "custom-references", run: scene.syncsClaimsWithUnusualSources},
 	} {
-		t.Run(test.name, func(t *testing.T) { test.run(w.newScene(t, w.tenants[0]), t) })
+		t.Run(test.name, func(t *testing.T) {
+			for i, language := range []string{"go", "python"} {
+				t.Run(language, func(t *testing.T) {
+					if !test.setsRules {
+						t.Parallel()
+					}
+					test.run(w.newScene(t, w.tenants[i], test.name), t)
+				})
+			}
+		})
 	}
 }
 
@@ -109,14 +121,14 @@ func (s scene) syncsWhatPodsUseAndNothingElse(t *testing.T) {
 }
 
 func (s scene) mirrorsTheNodesOfItsPods(t *testing.T) {
-	taint := corev1.Taint{Key: "special", Effect: corev1.TaintEffectNoSchedule}
-	s.host.AddNode(t, "used", map[string]string{"pool": "special"}, taint)
-	s.host.AddNode(t, "unused", nil, taint)
-	s.apply(t, pod("web", toleratesEverything, "nodeSelector: {pool: special}"))
-	harness.Expect(t, "the pod's node", nodesOf(awaitReady(t, s.virtual, s.namespace, 1)), []string{"used"})
-	virtual, host := place{s.virtual, nodes, "", "used"}, place{s.host, nodes, "", "used"}
+	taint, used, unused := corev1.Taint{Key: "special", Effect: corev1.TaintEffectNoSchedule}, "used-by-"+s.Name, "unused-by-"+s.Name
+	s.host.AddNode(t, used, map[string]string{"pool": used}, taint)
+	s.host.AddNode(t, unused, nil, taint)
+	s.apply(t, pod("web", toleratesEverything, "nodeSelector: {pool: "+used+"}"))
+	harness.Expect(t, "the pod's node", nodesOf(awaitReady(t, s.virtual, s.namespace, 1)), []string{used})
+	virtual, host := place{s.virtual, nodes, "", used}, place{s.host, nodes, "", used}
 	harness.Expect(t, "the Node is absent once the pod is bound", virtual.absent(t), false)
-	harness.Expect(t, "the other Node is absent", place{s.virtual, nodes, "", "unused"}.absent(t), true)
+	harness.Expect(t, "the other Node is absent", place{s.virtual, nodes, "", unused}.absent(t), true)
 
 	host.patch(t, `{"metadata": {"labels": {"rack": "7"}}}`)
 	virtual.awaitField(t, "7", "metadata", "labels", "rack")
@@ -137,54 +149,66 @@ func (s scene) bringsBackAClaimsBinding(t *testing.T) {
 	host.awaitGone(t)
 }
 
-func (s scene) mintsTokensIntoAnnotations(t *testing.T) {
-	s.service.SetRules(t, "defaults: {pods: {tokensInSecrets: false}}")
-	s.apply(t, pod("web"))
-	virtual, host := s.sides(pods, "web")
-	before := host.await(t)
-	// The pod keeps its token when Secrets take over.
-	s.service.SetRules(t, "")
-	defer func() {
-		harness.Expect(t, "the volumes", field(host.await(t), "spec", "volumes"), field(before, "spec", "volumes"))
-	}()
-	virtual.patch(t, `{"metadata": {"annotations": {"edited": "yes"}}}`)
-	host.awaitField(t, "yes", "metadata", "annotations", "edited")
-
-	tokens := tokenAnnotations(host.await(t))
-	harness.Expect(t, "tokens", len(tokens), 1)
-	harness.Check(t, s.checkToken(t, tokens[0], virtual))
+// A claim's sources have a group and no version, and may be of any kind.
+func (s scene) syncsClaimsWithUnusualSources(t *testing.T) {
+	sources := map[string]string{
+		"of-no-rule":    "{apiGroup: example.com, kind: Backup, name: last}",
+		"not-served":    "{apiGroup: snapshot.storage.k8s.io, kind: VolumeSnapshot, name: last}",
+		"clone-of-that": "{kind: PersistentVolumeClaim, name: clone-of-this}",
+		"clone-of-this": "{kind: PersistentVolumeClaim, name: clone-of-that}",
+	}
+	for name, source := range sources {
+		s.apply(t, fmt.Sprintf(`{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: %s},
+  spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}, dataSourceRef: %s}}`, name, source))
+	}
+	for name := range sources {
+		_, host := s.sides(claims, name)
+		host.await(t)
+	}
 }
 
-func (s scene) mintsTokensIntoSecrets(t *testing.T) {
-	virtual, host := s.sides(pods, "web")
-	_, tokenSecret := s.sides(secrets, "web-sa-token")
-	// The second pod has the first one's name, and must not get its token.
-	for range 2 {
-		s.apply(t, pod("web"))
-		awaitReady(t, s.virtual, s.namespace, 1)
-		stored, err := s.host.CoreV1().Secrets(s.Namespace).Get(t.Context(), tokenSecret.name, metav1.GetOptions{})
-		harness.Check(t, err)
-		harness.Expect(t, "tokens", len(stored.Data), 1)
-		for _, token := range stored.Data {
-			harness.Check(t, s.checkToken(t, string(token), virtual))
+func (s scene) givesPodsTheFinalAddresses(t *testing.T) {
+	const count = 5
+	// A syncer that starts finds the Services and the pods at the same moment, and one that runs a moment apart.
+	s.syncer.Kill()
+	for i := range count {
+		if s.apply(t, service(fmt.Sprint("web", i), "", 80), pod(fmt.Sprint("web", i))); i == 1 {
+			s.syncer.Restart(t)
+			_, host := s.sides(pods, "web1")
+			host.await(t)
 		}
-		virtual.remove(t)
-		host.awaitGone(t)
 	}
-	tokenSecret.awaitGone(t)
+	awaitReady(t, s.virtual, s.namespace, count)
+	s.awaitOneCopyEach(t, s.tenant, services, s.namespace, "spec", "clusterIP")
+	seen := 0
+	for _, pod := range s.copiesOf(t, s.tenant, s.namespace) {
+		for _, variable := range pod.Spec.Containers[0].Env {
+			if name, ok := strings.CutSuffix(variable.Name, "_SERVICE_HOST"); ok && name != "KUBERNETES" {
+				_, host := s.sides(services, strings.ToLower(name))
+				harness.Expect(t, variable.Name+" of "+pod.Name, any(variable.Value), field(host.await(t), "spec", "clusterIP"))
+				seen++
+			}
+		}
+	}
+	harness.Expect(t, "the pods have at least the two Services that were there at the start", seen >= 2*count, true)
 }
 
-// checkToken asks the virtual API server whether a token is the pod's.
-func (s scene) checkToken(t *testing.T, token string, pod place) error {
-	review, err := s.virtual.AuthenticationV1().TokenReviews().Create(t.Context(),
-		&authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: token}}, metav1.CreateOptions{})
-	if err != nil {
-		return err
+// The scale changes again before the last change is through.
+func (s scene) leavesNoSurplusPodUnprotected(t *testing.T) {
+	history := s.host.Record(t, s.Namespace, pods, budgets)
+	s.apply(t, oneAtATime)
+	_, host := s.sides(budgets, "web")
+	host.await(t)
+	for _, replicas := range []int{8, 2, 10, 3} {
+		s.apply(t, deployment(replicas))
+		harness.Eventually(t, "the virtual cluster has scaled", func() error {
+			staying := slices.DeleteFunc(listPods(t, s.virtual, s.namespace, ""), func(pod corev1.Pod) bool { return pod.DeletionTimestamp != nil })
+			return harness.Equal(len(staying), replicas)
+		})
 	}
-	user := review.Status.User
-	return harness.Equal(
-		append([]string{user.Username}, user.Extra["authentication.kubernetes.io/pod-uid"]...),
-		[]string{"system:serviceaccount:" + s.namespace + ":default", string(pod.await(t).GetUID())})
+	awaitReady(t, s.virtual, s.namespace, 3)
+	host.awaitField(t, int64(2), "spec", "minAvailable")
+	harness.Eventually(t, "a drain could never have taken more than one pod", func() error { return harness.Equal(history.MostUnprotected(s.namespace), 1) })
 }
 
 func (s scene) updatesARunningPod(t *testing.T) {
