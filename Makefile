@@ -1,7 +1,7 @@
 export PATH := $(CURDIR)/.tools/conda/bin:$(PATH)
 
 CONTROL_PLANE := etcd kube-apiserver kube-scheduler kube-controller-manager kubectl
-GO_MODULES := clients/go clients/go-syncer tests/e2e loadtest/go clients/vcluster-plugin tests/vcluster
+GO_MODULES := clients/go clients/go-syncer tests/e2e loadtest/go loadtest/lifecycle clients/vcluster-plugin tests/vcluster
 PYTHON ?= python3
 VENV := $(CURDIR)/.tools/venv
 # The Go and Python tests run this binary. It is built unless the variable names another.
@@ -31,6 +31,8 @@ test-load: loadtest-go debug-binary
 	cargo build --locked --workspace --bin vtranslate-loadtest
 	cargo test --locked --workspace --bin vtranslate-loadtest
 	target/debug/vtranslate-loadtest --sample 0.1 --rounds 1 --soak 2 --tenants 20 --nodes 50 --out target/test-load
+	scripts/install-tools $(CONTROL_PLANE)
+	go -C loadtest/lifecycle test -count=1 ./...
 
 test-cluster:
 	scripts/install-tools $(CONTROL_PLANE) helm grpcurl jq
@@ -108,7 +110,7 @@ stubs-python: .tools/venv-oldest/installed
 
 # --- Show and measure
 
-.PHONY: demo loadtest
+.PHONY: demo loadtest loadtest-lifecycle
 
 demo: e2e-parts
 	@go -C tests/e2e test -count=1 -timeout 30m -run TestEndToEnd/story
@@ -117,6 +119,12 @@ demo: e2e-parts
 loadtest: loadtest-go
 	cargo build --locked --release --workspace
 	ulimit -Sn 4096 && target/release/vtranslate-loadtest --server target/release/vtranslate $(ARGS)
+
+# A pod's whole life, against stock vcluster. It builds the programs that ARGS does not name.
+loadtest-lifecycle:
+	scripts/install-tools $(CONTROL_PLANE) helm
+	go -C loadtest/lifecycle test -c -vet=off -o ../../target/loadtest-lifecycle
+	target/loadtest-lifecycle -test.run='^$$' -test.bench=Lifecycle -test.benchtime=1x $(ARGS)
 
 # --- Build what the targets above need
 
