@@ -57,6 +57,7 @@ impl From<proto::ObjectRef> for Need {
         Self {
             label_selector: take(&mut set.label_selector),
             name_prefix: take(&mut set.name_prefix),
+            is_whole: set.fields.is_empty(),
             objects: set.into(),
         }
     }

@@ -129,8 +129,11 @@ impl Sent {
         };
         let counts = sent.counts.iter().map(|&count| usize::try_from(count).ok()).collect::<Option<Vec<_>>>();
         let counts = counts.filter(|counts| summary != Summary::Counted || counts.len() == sent.found.len());
+        let mut look_up = LookUp { need: objects.into(), topic };
+        // A summary has its own fields, which the caller need not repeat.
+        look_up.need.is_whole &= topic == Topic::Objects;
         Ok(Self {
-            look_up: LookUp { need: objects.into(), topic },
+            look_up,
             counts: counts.ok_or_else(|| invalid("counts", "must have one number of 0 or more for each of `found`"))?,
             found: Input::repeated(sent.found, &format!("look_ups[{index}].found"))?,
         })

@@ -13,6 +13,8 @@ pub struct Need {
     pub label_selector: String,
     /// What the names start with.
     pub name_prefix: String,
+    /// Whether more is read than [`Self::fields`] has for the kind.
+    pub is_whole: bool,
 }
 
 const IDENTITY: [&str; 6] =
@@ -24,6 +26,7 @@ impl Need {
         let admits = |pattern: &str, value: &str| pattern.is_empty() || pattern == value;
         let (done, asked) = (&self.objects, &wanted.objects);
         (done.api_version.is_empty() || group_of(&done.api_version) == group_of(&asked.api_version))
+            && (self.is_whole || !wanted.is_whole)
             && admits(&done.kind, &asked.kind)
             && admits(&done.namespace, &asked.namespace)
             && admits(&done.name, &asked.name)
@@ -53,7 +56,7 @@ impl Need {
             // Any other kind could be a pod's controller.
             _ => &["metadata.ownerReferences", "spec.replicas"],
         };
-        IDENTITY.into_iter().chain(particular.iter().copied())
+        IDENTITY.into_iter().chain(particular.iter().copied()).take(if self.is_whole { 0 } else { usize::MAX })
     }
 }
 

@@ -7,7 +7,7 @@ use crate::{
     object::{Edit, Map, Object, ObjectRef},
     tenant::{Naming, keys::SERVICE_NAME},
     translate::{
-        Pass,
+        Pass, dns_names,
         references::{self, Target},
     },
 };
@@ -56,13 +56,7 @@ fn presence(service: &str, object: &Object<'_>, related: Related<'_>) -> Result<
 fn rewrite_endpoints<'a>(pass: &mut Pass<'a>, endpoints: &mut Edit<'_, 'a>) -> Result<()> {
     pass.rule("references", endpoints, |pass, endpoints| {
         for path in ["subsets[*].addresses[*].targetRef", "subsets[*].notReadyAddresses[*].targetRef"] {
-            endpoints.each(path, |target| {
-                if rename_pod(pass, target)? {
-                    target.remove("uid")?;
-                    target.remove("resourceVersion")?;
-                }
-                Ok(())
-            })?;
+            endpoints.each(path, |target| rename_pod(pass, target))?;
         }
         Ok(())
     })
@@ -70,19 +64,23 @@ fn rewrite_endpoints<'a>(pass: &mut Pass<'a>, endpoints: &mut Edit<'_, 'a>) -> R
 
 fn rewrite_slice<'a>(pass: &mut Pass<'a>, slice: &mut Edit<'_, 'a>) -> Result<()> {
     pass.rule("references", slice, |pass, slice| {
-        slice.each("endpoints[*].targetRef", |target| rename_pod(pass, target).map(drop))?;
+        slice.each("endpoints[*].targetRef", |target| rename_pod(pass, target))?;
+        if slice.view().text("addressType")? == "FQDN" {
+            slice.rewrite_text("endpoints[*].addresses[*]", |name| dns_names::on_host(pass.tenant, name))?;
+        }
         let Some(service) = pass.source.label(SERVICE_NAME) else { return Ok(()) };
         let on_host = references::host_name(pass, Target::core("Service"), service, pass.namespace());
         slice.insert("metadata.labels", SERVICE_NAME, on_host)
     })
 }
 
-/// Whether the target is a pod. Any other is only a note for people.
-fn rename_pod<'a>(pass: &mut Pass<'a>, target: &mut Edit<'_, 'a>) -> Result<bool> {
-    let is_pod = target.view().text("kind")? == "Pod";
-    if is_pod {
-        references::rename(pass, target, Target::core("Pod"), "name", Some("namespace"))?;
-        target.set("namespace", pass.tenant.id.namespace())?;
+/// Any other target is only a note for people.
+fn rename_pod<'a>(pass: &mut Pass<'a>, target: &mut Edit<'_, 'a>) -> Result<()> {
+    if target.view().text("kind")? != "Pod" {
+        return Ok(());
     }
-    Ok(is_pod)
+    references::rename(pass, target, Target::core("Pod"), "name", Some("namespace"))?;
+    target.remove("uid")?;
+    target.remove("resourceVersion")?;
+    target.set("namespace", pass.tenant.id.namespace())
 }

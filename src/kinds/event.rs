@@ -1,17 +1,18 @@
 //! Events about the tenant's copies, told in the virtual cluster's names.
 
 use crate::{
-    allowance::Allowance,
+    context::Need,
     error::{Error, Reason, Result},
     kinds::{Coverage, Flow, FromHost, Kind},
-    object::{Edit, Map, Node, Object, group_of, node},
+    object::{Edit, Map, Node, Object, ObjectRef, group_of, node},
     reconcile::{
-        Action, Answer, Request, Side, Verb, Write,
+        Action, Answer, Glossary, Request, Side, Verb, Write,
         originals::{Original, original_of},
         plan::Plan,
     },
     rules::Tenant,
     tenant::keys,
+    translate::Purpose,
 };
 
 pub static EVENT: Kind = Kind {
@@ -30,7 +31,7 @@ struct Fields {
     message: &'static str,
 }
 
-fn sync<'a>(tenant: &Tenant, request: &'a Request<'a>, event: &'a Object<'a>) -> Result<Answer<'a>> {
+fn sync<'a>(tenant: &'a Tenant, request: &'a Request<'a>, event: &'a Object<'a>) -> Result<Answer<'a>> {
     let fields = match event.group() {
         "" => Fields { subject: "involvedObject", message: "message" },
         _ => Fields { subject: "regarding", message: "note" },
@@ -39,10 +40,10 @@ fn sync<'a>(tenant: &Tenant, request: &'a Request<'a>, event: &'a Object<'a>) ->
     let subject = view.at(fields.subject)?;
     let (api_version, kind) = (subject.optional_text("apiVersion")?.unwrap_or("v1"), subject.text("kind")?);
     let on_host = OnHost { name: subject.text("name")?, namespace: tenant.id.namespace(), uid: subject.text("uid")? };
-    let naming = Coverage::find(tenant, group_of(api_version), kind)
-        .filter(|coverage| matches!(coverage.kind.flow, Flow::ToHost) && coverage.naming.is_namespaced())
-        .map(|coverage| coverage.naming);
-    let Some(naming) = naming.filter(|_| subject.node().is_some_and(|it| it.text_at("namespace") == on_host.namespace))
+    let coverage = Coverage::find(tenant, group_of(api_version), kind)
+        .filter(|coverage| matches!(coverage.kind.flow, Flow::ToHost) && coverage.naming.is_namespaced());
+    let Some(coverage @ Coverage { naming, .. }) =
+        coverage.filter(|_| subject.node().is_some_and(|it| it.text_at("namespace") == on_host.namespace))
     else {
         return Ok(Answer::only(Action::Skip));
     };
@@ -57,9 +58,20 @@ fn sync<'a>(tenant: &Tenant, request: &'a Request<'a>, event: &'a Object<'a>) ->
 
     let mut copy = Node::Map(event.tree.as_map().cloned().unwrap_or_default());
     retell(tenant, fields, event, &on_host, original, &mut event.edit(&mut copy))?;
-    event
-        .edit(&mut copy)
-        .each(fields.message, |message| reword(message, &on_host, original, request.related.allowance))?;
+    let whole =
+        Need { is_whole: true, ..ObjectRef::new(api_version, kind, &original.namespace, &original.name).into() };
+    // It comes twice when it was first sent trimmed.
+    let fullest = request.related.matching(&whole.objects)?.into_iter().max_by_key(|it| it.tree.weight());
+    let subject = (coverage, fullest.unwrap_or(original));
+    let glossary = Glossary::new(tenant, request, subject, [on_host.name, on_host.uid], Purpose::Placement);
+    if let Some(message) = view.optional_text(fields.message)? {
+        event.edit(&mut copy).set(fields.message, glossary.reword(message)?)?;
+    }
+    // A Secret names nothing, and its values are never asked for.
+    let may_ask = !original.is("", "Secret") && request.related.failure().is_none();
+    if glossary.has_read_subject() && may_ask && !request.related.covers(&whole)? {
+        return Ok(Answer::needing(whole));
+    }
     let Some(current) = &request.current else {
         let write = Write::to(Side::Virtual, Verb::Create, &copy, None);
         return Ok(Answer::create(copy, vec![write]));
@@ -113,28 +125,4 @@ fn retell<'a>(
         subject.set("uid", original.view().optional_text("metadata.uid")?)?;
         subject.set("resourceVersion", original.view().optional_text("metadata.resourceVersion")?)
     })
-}
-
-fn reword(
-    message: &mut Edit<'_, '_>,
-    on_host: &OnHost<'_>,
-    original: &Object<'_>,
-    allowance: &Allowance,
-) -> Result<()> {
-    /// Anything shorter could be an ordinary word.
-    const SHORTEST_REPLACED: usize = 8;
-    let (name, namespace) = (original.name.as_ref(), original.namespace.as_ref());
-    let spellings = [
-        ([on_host.namespace, "/", on_host.name].concat(), [namespace, "/", name].concat()),
-        ([on_host.name, "_", on_host.namespace].concat(), [name, "_", namespace].concat()),
-        (on_host.name.to_owned(), name.to_owned()),
-        (on_host.uid.to_owned(), original.uid.to_string()),
-    ];
-    let mut text = message.text("")?;
-    for (from, to) in spellings.iter().filter(|(from, _)| from.len() >= SHORTEST_REPLACED) {
-        allowance.spend(text.len() + text.matches(from).count().saturating_mul(to.len()), message.view().trail())?;
-        text = text.replace(from, to).into();
-    }
-    message.replace(text);
-    Ok(())
 }

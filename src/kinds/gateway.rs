@@ -1,6 +1,6 @@
 //! Gateway and BackendTLSPolicy. A Gateway's class is the host's own.
 
-use super::reference_grant::rename_all;
+use super::{cert_manager, reference_grant::rename_all};
 use crate::{
     error::Result,
     kinds::Kind,
@@ -44,6 +44,7 @@ const CONFIG_MAPS: &[&str] = &[
 
 fn rewrite_gateway<'a>(pass: &mut Pass<'a>, gateway: &mut Edit<'_, 'a>) -> Result<()> {
     pass.rule("references", gateway, |pass, gateway| {
+        gateway.each("metadata.annotations", |annotations| cert_manager::rewrite(pass, annotations))?;
         rename_all(pass, gateway, SECRETS, "Secret")?;
         rename_all(pass, gateway, CONFIG_MAPS, "ConfigMap")
     })?;

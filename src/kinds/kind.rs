@@ -59,7 +59,7 @@ pub struct Kind {
     /// How the two sides end.
     pub deletion: Deletion,
 
-    /// Annotations that the host sets and the virtual object mirrors.
+    /// Annotations that the host sets and the virtual object gets, unless it has them.
     pub mirrored_annotations: &'static [&'static str],
     /// Brings what the host owns of a copy to the virtual object.
     pub way_back: for<'a> fn(&mut WayBack<'a>) -> Result<()>,

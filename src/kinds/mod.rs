@@ -8,6 +8,7 @@ pub use kind::{Flow, FromHost, Kind, Presence};
 
 use crate::object::group_of;
 
+mod cert_manager;
 mod config_map;
 mod endpoints;
 mod event;

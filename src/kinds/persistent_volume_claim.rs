@@ -3,6 +3,7 @@
 use super::reference_grant::{self, Grant};
 use crate::{
     error::Result,
+    finding::Finding,
     kinds::Kind,
     object::{Edit, Node},
     reconcile::{
@@ -66,7 +67,9 @@ fn class<'a>(pass: &mut Pass<'a>, claim: &mut Edit<'_, 'a>) -> Result<()> {
         return Ok(());
     };
     // A synced volume's class is renamed, so a claim that picks such a volume must ask for the same.
-    let picks_volume = view.get("spec.selector")?.is_some() || names_synced_volume(pass, claim)?;
+    // A copy that was bound later has its class already.
+    let is_settled = pass.current().is_some_and(|copy| copy.tree.text_at("spec.storageClassName") == class);
+    let picks_volume = !is_settled && (view.get("spec.selector")?.is_some() || names_synced_volume(pass, claim)?);
     if sync.storage_classes == SyncMode::ToHost || (sync.persistent_volumes == SyncMode::ToHost && picks_volume) {
         let on_host = references::host_name(pass, STORAGE_CLASS, class, "");
         claim.remove(CLASS_ANNOTATION)?;
@@ -114,7 +117,27 @@ fn names_same_volume(wanted: &Node<'_>, held: &Node<'_>) -> bool {
 fn way_back(back: &mut WayBack<'_>) -> Result<()> {
     let volume = bound_volume(back)?;
     back.take_keys(|claim| volume.map_or(Ok(()), |volume| claim.set("spec.volumeName", volume)))?;
-    back.take_status(|_, _| Ok(()))
+    if !is_held_by_binder(back) {
+        return back.take_status(|_, _| Ok(()));
+    }
+    if back.host.tree.text_at("status.phase") == "Bound" {
+        let message = "the host's claim is bound and works, but the virtual cluster's own volume binder does not know \
+                       its volume; run that cluster's controller manager with --controllers=*,-persistentvolume-binder";
+        back.notes.findings.push(Finding::warning("virtual-binder", "status.phase", message));
+    }
+    Ok(())
+}
+
+/// Whether a volume binder of the virtual cluster gave the claim another phase than the host's. It would do so again
+/// after each write of ours.
+fn is_held_by_binder(WayBack { current, host, .. }: &WayBack<'_>) -> bool {
+    let mut entries = current.tree.items_at("metadata.managedFields").iter();
+    let manager = entries.find(|it| it.find("fieldsV1.f:status.f:phase").is_some()).map(|it| it.text_at("manager"));
+    match [current, host].map(|claim| claim.tree.text_at("status.phase")) {
+        ["Lost", "Bound" | "Pending"] | ["Bound", "Pending"] => manager != Some(keys::FIELD_MANAGER),
+        ["Bound", "Lost"] => manager == Some("kube-controller-manager"),
+        _ => false,
+    }
 }
 
 /// The virtual name of the volume that the host bound, for a claim that has none yet.

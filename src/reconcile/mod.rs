@@ -10,7 +10,7 @@ mod to_virtual;
 
 pub use answer::{Action, Answer, Side, Verb, Write};
 pub(crate) use to_host::{Deletion, Instead, Merge, Replacement, Update};
-pub(crate) use to_virtual::WayBack;
+pub(crate) use to_virtual::{Glossary, WayBack};
 
 use crate::{
     context::{Cluster, Related},

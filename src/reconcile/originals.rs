@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// What it costs to work out one object's host name.
-const PRICE_OF_A_NAME: usize = 2048;
+pub const PRICE_OF_A_NAME: usize = 2048;
 
 /// The virtual object behind a host name.
 pub enum Original<'a> {

@@ -15,6 +15,8 @@ pub struct TenantRules {
     pub reserved_taints: KeySet,
     /// The virtual cluster's DNS domain.
     pub cluster_domain: String,
+    /// The host's.
+    pub host_cluster_domain: String,
     /// How labels cross.
     pub labels: LabelRules,
     /// How annotations cross.

@@ -21,6 +21,7 @@ pub(super) static BUILT_IN: LazyLock<Yaml> = LazyLock::new(|| {
     let small = json!({"cpu": "30m", "memory": "64Mi"});
     Yaml::from(&json!({
         "clusterDomain": "cluster.local",
+        "hostClusterDomain": "cluster.local",
         "labels": {"isolate": ["app.kubernetes.io/instance", "app.kubernetes.io/name"]},
         "pods": {
             "serviceAccountName": "vc-workload-${tenant.name}",
@@ -62,6 +63,7 @@ const MATCH: Shape = Record(&[&[
 
 const RULES: &[Field] = &[
     optional("clusterDomain", Text(syntax::dns_name), "The virtual cluster's DNS domain."),
+    optional("hostClusterDomain", Text(syntax::dns_name), "The host's DNS domain."),
     optional("labels", LABELS, "How labels cross."),
     optional("annotations", ANNOTATIONS, "How annotations cross."),
     optional("pods", PODS, "What is enforced on pods."),

@@ -2,7 +2,8 @@
 
 use sha2::{Digest, Sha256};
 
-pub(super) const LONGEST: usize = 63;
+/// No host name has more bytes.
+pub const LONGEST: usize = 63;
 const KEPT_OF_A_LONG_NAME: usize = 52;
 
 /// The first ten hex digits of the SHA-256 of `text`.

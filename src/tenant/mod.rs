@@ -7,8 +7,9 @@ mod names;
 
 use std::fmt;
 
+pub use hashes::LONGEST as LONGEST_NAME;
 pub use labels::is_always_isolated;
-pub use names::{Names, Naming, Origin};
+pub use names::{Names, Naming, Origin, may_be_hashed};
 
 use crate::error::{Error, Reason, Result};
 

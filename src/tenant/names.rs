@@ -10,6 +10,7 @@ use super::{
 const JOINT: &str = "-x-";
 const CLUSTER_PREFIX: &str = "vcluster-";
 const TOKEN_SUFFIX: &str = "-sa-token";
+const SHORT_DIGITS: usize = 13;
 
 /// How a kind's copies are named.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -66,6 +67,25 @@ pub enum Origin<'h> {
     Foreign,
 }
 
+impl<'h> Origin<'h> {
+    /// The virtual name and namespace, if there is no doubt.
+    pub fn certain(self) -> Option<(&'h str, &'h str)> {
+        if let Self::Certain { name, namespace } = self { Some((name, namespace)) } else { None }
+    }
+
+    /// The best guess at them, for a text that people read.
+    pub fn likeliest(self) -> Option<(&'h str, &'h str)> {
+        if let Self::Uncertain { likeliest, .. } = self { likeliest } else { self.certain() }
+    }
+}
+
+/// Whether `word` has the shape of a host name that is hashed, in whole or in part.
+pub fn may_be_hashed(word: &str) -> bool {
+    let is_digit = |byte: u8| byte.is_ascii_digit() || byte.is_ascii_lowercase();
+    (word.len() >= LONGEST - 1 && head_of_fitted(word).is_some())
+        || word.strip_prefix('v').is_some_and(|hash| hash.len() == SHORT_DIGITS && hash.bytes().all(is_digit))
+}
+
 /// The names of one tenant's objects of one kind.
 #[derive(Debug, Clone, Copy)]
 pub struct Names<'t> {
@@ -77,6 +97,11 @@ impl TenantId {
     /// How this tenant's objects are named under `naming`.
     pub fn names(&self, naming: Naming) -> Names<'_> {
         Names { tenant: self, naming }
+    }
+
+    /// Whether `word` ends as this tenant's host names do that are not hashed. A quick test, before one is read.
+    pub fn ends_host_name(&self, word: &str) -> bool {
+        word.strip_suffix(&self.name).is_some_and(|start| start.ends_with(JOINT))
     }
 
     /// The value of the `managed-by` marker on a cluster-scoped object.
@@ -101,7 +126,7 @@ impl<'t> Names<'t> {
             Naming::Tokens => fit([name, TOKEN_SUFFIX, JOINT, namespace, JOINT, tenant].concat()),
             Naming::Short => {
                 let digest = Sha256::digest([name, JOINT, namespace, JOINT, tenant].concat());
-                std::iter::once('v').chain(base36(&digest).take(13)).collect()
+                std::iter::once('v').chain(base36(&digest).take(SHORT_DIGITS)).collect()
             }
             Naming::Cluster => fit([CLUSTER_PREFIX, name, JOINT, host_namespace, JOINT, tenant].concat()),
             Naming::Unchanged => name.to_owned(),

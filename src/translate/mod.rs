@@ -3,6 +3,7 @@
 //! One engine serves every kind: it reads the kind's table ([`crate::kinds::Kind`]) and the operator's `resources` entry, which
 //! have the same form. Only real logic, such as a pod's DNS or tokens, is code.
 
+pub mod dns_names;
 mod explain;
 pub mod limits;
 pub mod metadata;

@@ -106,6 +106,10 @@ pub fn host_name(pass: &mut Pass<'_>, Target { group, kind }: Target<'_>, name: 
         (None, "snapshot.storage.k8s.io", "VolumeSnapshotContent") => Naming::Cluster,
         (None, ..) => Naming::Namespaced,
     };
+    if naming.is_api_service(name, namespace) {
+        // It has no copy to sync first.
+        return tenant.names(naming).to_host(name, namespace);
+    }
     // Only the caller knows in which version it serves a custom kind.
     let api_version = match (built_in(group, kind), group) {
         (Some(kind), _) => Cow::Borrowed(kind.api_version),

@@ -112,7 +112,7 @@
       metadata: {name: vcluster-disk-x-team-a-x-a, namespace: null, labels: {vcluster.loft.sh/managed-by: team-a-x-a}}
       spec:
         capacity: {storage: 2Gi}
-        claimRef: null
+        claimRef: {namespace: team-a, name: data-x-shop-x-a}
         storageClassName: vcluster-manual-x-team-a-x-a
         csi: {nodeStageSecretRef: {namespace: team-a, name: key-x-shop-x-a}}
 

@@ -129,3 +129,83 @@
     kind: Ingress
     metadata: {name: web, annotations: {alb.ingress.kubernetes.io/conditions.a-backend-with-a-name-that-is-far-too-long: "[]"}}
   expect: {error: INVALID_FIELD}
+
+- name: URLs that an Ingress controller calls
+  object:
+    apiVersion: networking.k8s.io/v1
+    kind: Ingress
+    metadata:
+      name: web
+      annotations:
+        nginx.ingress.kubernetes.io/auth-url: http://me:pw@Auth.sso.svc.cluster.local.:4180/check?from=web.shop.svc
+        nginx.ingress.kubernetes.io/mirror-target: https://shadow.shop.svc$request_uri
+        nginx.ingress.kubernetes.io/auth-signin: https://auth.sso.svc/start
+        haproxy-ingress.github.io/auth-url: https://example.com/a@auth.sso.svc
+  expect:
+    object:
+      metadata:
+        annotations:
+          nginx.ingress.kubernetes.io/auth-url: http://me:pw@auth-x-sso-x-a.team-a.svc.cluster.local.:4180/check?from=web.shop.svc
+          nginx.ingress.kubernetes.io/mirror-target: https://shadow-x-shop-x-a.team-a.svc$request_uri
+          nginx.ingress.kubernetes.io/auth-signin: https://auth.sso.svc/start
+          haproxy-ingress.github.io/auth-url: https://example.com/a@auth.sso.svc
+
+- name: the API Service is a backend, and nothing to sync
+  object:
+    apiVersion: networking.k8s.io/v1
+    kind: Ingress
+    metadata:
+      name: api
+      namespace: default
+      annotations:
+        nginx.ingress.kubernetes.io/default-backend: kubernetes
+        alb.ingress.kubernetes.io/conditions.kubernetes: "[]"
+        alb.ingress.kubernetes.io/actions.go: '{"forwardConfig":{"targetGroups":[{"serviceName":"kubernetes"}]}}'
+    spec: {defaultBackend: {service: {name: kubernetes}}}
+  expect:
+    references: []
+    object:
+      metadata:
+        annotations:
+          nginx.ingress.kubernetes.io/default-backend: a
+          alb.ingress.kubernetes.io/conditions.a: "[]"
+          alb.ingress.kubernetes.io/actions.go-x-default-x-a: '{"forwardConfig":{"targetGroups":[{"serviceName":"a"}]}}'
+      spec: {defaultBackend: {service: {name: a}}}
+
+- name: and a route's
+  object: {apiVersion: gateway.networking.k8s.io/v1, kind: TLSRoute, metadata: {name: api, namespace: default}, spec: {rules: [{backendRefs: [{name: kubernetes}]}]}}
+  expect: {references: [], object: {spec: {rules: [{backendRefs: [{name: a}]}]}}}
+
+- name: an Ingress's issuer, and ALB's control port
+  object:
+    apiVersion: networking.k8s.io/v1
+    kind: Ingress
+    metadata:
+      name: web
+      annotations: {cert-manager.io/issuer: acme, cert-manager.io/cluster-issuer: shared, alb.ingress.kubernetes.io/target-control-port.web.80: "3000"}
+  expect:
+    references: [Issuer shop acme]
+    object:
+      metadata:
+        annotations:
+          cert-manager.io/issuer: acme-x-shop-x-a
+          cert-manager.io/cluster-issuer: shared
+          alb.ingress.kubernetes.io/target-control-port.web-x-shop-x-a.80: "3000"
+
+- name: a Service may carry that port too
+  object: {apiVersion: v1, kind: Service, metadata: {name: web, annotations: {alb.ingress.kubernetes.io/target-control-port.web.http: "3000"}}}
+  expect: {object: {metadata: {annotations: {alb.ingress.kubernetes.io/target-control-port.web-x-shop-x-a.http: "3000"}}}}
+
+- name: an external issuer of the whole cluster is the host's own
+  object: &issued
+    apiVersion: gateway.networking.k8s.io/v1
+    kind: Gateway
+    metadata:
+      name: edge
+      annotations: {cert-manager.io/issuer: pca, cert-manager.io/issuer-kind: AWSPCAClusterIssuer, cert-manager.io/issuer-group: awspca.cert-manager.io}
+  expect: {references: [], object: {metadata: {annotations: {cert-manager.io/issuer: pca}}}}
+
+- name: unless a rule covers it
+  rules: {defaults: {resources: [{group: awspca.cert-manager.io, kind: AWSPCAClusterIssuer, scope: Cluster}]}}
+  object: *issued
+  expect: {object: {metadata: {annotations: {cert-manager.io/issuer: vcluster-pca-x-team-a-x-a}}}}

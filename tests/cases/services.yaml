@@ -121,3 +121,101 @@
   hostEdit: {spec: {ports: [{name: a, port: 80, nodePort: 32000}]}}
   edit: {spec: {ports: [{name: a, port: 8080, nodePort: 30001}, {name: b, port: 80, nodePort: 30002}]}}
   expect: {action: None}
+
+- name: a chosen address and policy are sent, and what was allocated is not
+  object: &chosen
+    apiVersion: v1
+    kind: Service
+    metadata: {name: web, managedFields: [{manager: helm, fieldsV1: {"f:spec": {"f:clusterIP": {}, "f:ipFamilyPolicy": {}}}}]}
+    spec: &dual {clusterIP: 10.96.0.9, clusterIPs: [10.96.0.9, "fd00::9"], ipFamilies: [IPv4, IPv6], ipFamilyPolicy: PreferDualStack}
+  expect: {object: {spec: {clusterIP: 10.96.0.9, clusterIPs: null, ipFamilies: null, ipFamilyPolicy: PreferDualStack}}}
+
+- name: two chosen addresses bring what the host needs to take them
+  object: {<<: *chosen, metadata: {name: web, managedFields: [{manager: helm, fieldsV1: {"f:spec": {"f:clusterIPs": {}}}}]}}
+  expect: {object: {spec: {<<: *dual, ipFamilies: null}}}
+
+- name: going back to one family releases the second address
+  object: *chosen
+  hostEdit: {spec: *dual}
+  edit: {spec: &single {clusterIP: 10.96.0.9, clusterIPs: [10.96.0.9], ipFamilies: [IPv4], ipFamilyPolicy: SingleStack}}
+  expect: {findings: [], object: {spec: *single}}
+
+- name: and is not undone while it is on its way
+  toVirtual: true
+  object: *chosen
+  hostEdit: {spec: *dual}
+  edit: {spec: *single}
+  expect: {action: None}
+
+- name: a host with fewer families than the tenant prefers is at rest
+  toVirtual: true
+  object: *chosen
+  hostEdit: {spec: {<<: *single, ipFamilyPolicy: PreferDualStack}}
+  expect: {action: None}
+
+- name: and so is one with more
+  toVirtual: true
+  object: {<<: *chosen, spec: {<<: *single, ipFamilyPolicy: PreferDualStack}}
+  hostEdit: {spec: *dual}
+  expect: {action: None}
+
+- name: the second address is the host's
+  toVirtual: true
+  object: *chosen
+  hostEdit: {spec: {<<: *dual, clusterIPs: [10.96.0.9, "fd00::77"]}}
+  expect: {object: {spec: {clusterIPs: [10.96.0.9, "fd00::77"], ipFamilyPolicy: PreferDualStack}}}
+
+- name: a choice that the copy already has is no conflict
+  object: {<<: *chosen, metadata: {name: web}}
+  hostEdit: {spec: *dual}
+  edit: {metadata: {managedFields: [{manager: helm, fieldsV1: {"f:spec": {"f:clusterIP": {}, "f:ipFamilies": {}}}}]}}
+  expect: {findings: [], bodies: [{spec: null}]}
+
+- name: nor is one that is withdrawn
+  object: *chosen
+  hostEdit: {spec: *dual}
+  edit: {metadata: {managedFields: null}}
+  expect: {findings: [], object: {spec: *dual}}
+
+- name: a recreated Service cannot move its copy
+  object: *chosen
+  hostEdit: {spec: *dual}
+  edit: {metadata: {uid: second}, spec: {clusterIP: 10.96.0.8}}
+  expect: {findings: [immutable-field], object: {spec: *dual}}
+
+- name: a load balancer's addresses stay away from another type
+  toVirtual: true
+  object: {apiVersion: v1, kind: Service, metadata: {name: web}, spec: {type: LoadBalancer}, status: {loadBalancer: {}}}
+  hostEdit: {status: {loadBalancer: {ingress: [{ip: 192.0.2.1}]}}}
+  edit: {spec: {type: NodePort}}
+  expect: {action: None}
+
+- name: an external name inside the cluster is the copy's
+  object: &alias {apiVersion: v1, kind: Service, metadata: {name: alias}, spec: {type: ExternalName, externalName: db-0.db.data.svc.cluster.local.}}
+  expect: {object: {spec: {externalName: db-0.db-x-data-x-a.team-a.svc.cluster.local.}}}
+
+- {name: but not for the tenant's own DNS, toVirtual: true, object: *alias, hostEdit: {}, expect: {action: None}}
+
+- name: each cluster has its own domain
+  rules: {defaults: {clusterDomain: tenant.test, hostClusterDomain: host.test}}
+  object: {<<: *alias, spec: {type: ExternalName, externalName: kubernetes.default.svc.tenant.test}}
+  expect: {object: {spec: {externalName: a.team-a.svc.host.test}}}
+
+- name: a slice of names
+  related: [{apiVersion: v1, kind: Service, metadata: {name: db, namespace: shop}}]
+  object:
+    apiVersion: discovery.k8s.io/v1
+    kind: EndpointSlice
+    metadata: {name: db, labels: {kubernetes.io/service-name: db}}
+    addressType: FQDN
+    endpoints: [{addresses: [db.data.svc, 10-0-0-1.data.pod.cluster.local, db.data, db.data.svc.example.com, db-x-data-x-a.team-a.svc, db-x-data-x-b.team-a.svc]}]
+  expect:
+    object:
+      endpoints:
+        - addresses:
+            - db-x-data-x-a.team-a.svc
+            - 10-0-0-1.team-a.pod.cluster.local
+            - db.data
+            - db.data.svc.example.com
+            - db-x-data-x-a.team-a.svc
+            - db-x-data-x-b-x-team-a-x-a.team-a.svc

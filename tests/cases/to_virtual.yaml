@@ -105,3 +105,98 @@
   withoutContext: true
   object: {<<: *event, regarding: {kind: Pod, namespace: team-a, name: web-x-shop-x-b}}
   expect: {action: Skip}
+
+- name: an Event names what its object refers to, hashed or not
+  toVirtual: true
+  related:
+    - &mounting
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: web, namespace: shop, uid: virtual-uid}
+      spec: {containers: [{name: app}], volumes: [{name: v, secret: {secretName: certificate-of-the-storefront-in-the-second-european-region}}]}
+  object:
+    <<: *event
+    note: >-
+      "certificate-of-the-storefront-in-the-second-european-8eb7c0d046", team-a/ca.crt-x-shop-x-a and vcluster-disk-x-team-a-x-a. Asked db-x-data-x-a.team-a.svc in namespace "team-a"
+      for team-a, not db-x-data-x-ab.
+  expect:
+    object:
+      note: >-
+        "certificate-of-the-storefront-in-the-second-european-region", shop/ca.crt and disk. Asked db.data.svc in namespace "shop"
+        for team-a, not db-x-data-x-ab.
+
+- name: and so does a status
+  toVirtual: true
+  object: *mounting
+  hostEdit:
+    status:
+      conditions: [{type: PodScheduled, message: persistentvolumeclaim "data-x-shop-x-a" not found}]
+      containerStatuses: [{name: app, image: web-x-shop-x-a, state: {waiting: {message: 'certificate-of-the-storefront-in-the-second-european-8eb7c0d046: pod=web-x-shop-x-a_team-a(host-uid)'}}}]
+  expect:
+    object:
+      status:
+        conditions: [{message: persistentvolumeclaim "data" not found}]
+        containerStatuses: [{image: web-x-shop-x-a, state: {waiting: {message: 'certificate-of-the-storefront-in-the-second-european-region: pod=web_shop(virtual-uid)'}}}]
+
+- name: a status about the latest spec has the tenant's generation, at any depth
+  toVirtual: true
+  rules: &widgets {defaults: {resources: [{group: example.com, kind: Widget}]}}
+  object: &widget
+    apiVersion: example.com/v1
+    kind: Widget
+    metadata: {name: w, generation: 5}
+    spec: {size: 1}
+    status: {observedGeneration: 9, conditions: [{type: Old, observedGeneration: 2}]}
+  hostEdit: &observed
+    metadata: {generation: 9}
+    status:
+      observedGeneration: 9
+      conditions: [{type: Ready, observedGeneration: 9}, {type: Old, observedGeneration: 7}, {type: Late, observedGeneration: 8}]
+      parts: {one: {observedGeneration: "9"}, two: {observedGeneration: -1}}
+  expect:
+    object:
+      status:
+        observedGeneration: 5
+        conditions: [{observedGeneration: 5}, {observedGeneration: 2}, {observedGeneration: 4}]
+        parts: {one: {observedGeneration: "5"}, two: {observedGeneration: -1}}
+
+- name: an edit that the host has not got is not observed
+  toVirtual: true
+  rules: *widgets
+  object: *widget
+  hostEdit: *observed
+  edit: {metadata: {generation: 6}, spec: {size: null}}
+  expect: {object: {status: {observedGeneration: 5}}}
+
+- name: one that changes nothing there is, without a write to the host
+  toVirtual: true
+  rules: *widgets
+  object: *widget
+  hostEdit: *observed
+  edit: {metadata: {generation: 7, labels: {new: "1"}}}
+  expect: {object: {status: {observedGeneration: 7}}}
+
+- name: a pod's new image is not observed before it is sent
+  toVirtual: true
+  object: &counted {apiVersion: v1, kind: Pod, metadata: {name: web, generation: 2}, spec: {containers: [{name: app, image: "web:1"}]}}
+  hostEdit: &seen {metadata: {generation: 1}, status: {phase: Running, observedGeneration: 1}}
+  edit: {metadata: {generation: 3}, spec: {containers: [{name: app, image: "web:2"}]}}
+  expect: {object: {status: {observedGeneration: 2}}}
+
+- {name: and is after, toVirtual: true, object: *counted, hostEdit: *seen, expect: {object: {status: {observedGeneration: 2}}}}
+- {name: a tenant that drops the field is at rest, toVirtual: true, object: *counted, hostEdit: *seen, edit: {status: {phase: Running}}, expect: {action: None}}
+
+- name: one that counts no generations gets none
+  toVirtual: true
+  object: *counted
+  hostEdit: *seen
+  edit: {metadata: {generation: null}}
+  expect: {object: {status: {phase: Running, observedGeneration: null}}}
+
+- name: the Endpoints that the host makes are skipped
+  toVirtual: true
+  related: [{apiVersion: v1, kind: Service, metadata: {name: db, namespace: shop}}]
+  relatedLater: [{apiVersion: v1, kind: Service, metadata: {name: db, namespace: shop}, spec: {selector: {app: db}}}]
+  object: {apiVersion: v1, kind: Endpoints, metadata: {name: db}}
+  hostEdit: {metadata: {annotations: null}}
+  expect: {action: Skip}

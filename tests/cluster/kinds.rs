@@ -13,6 +13,7 @@ use crate::support::{
 };
 
 const CUSTOM_RESOURCE_GROUPS: [&str; 2] = ["snapshot.storage.k8s.io", "gateway.networking.k8s.io"];
+const DUAL_STACK: &str = "--service-cluster-ip-range=10.96.0.0/16,fd00:96::/108";
 
 /// A syncer in miniature.
 struct Pair {
@@ -58,7 +59,9 @@ fn patch(plane: &ControlPlane, object: &Value, subresource: &str, patch: &Value)
 impl Pair {
     fn start() -> Self {
         let [tenant, host] = std::thread::scope(|scope| {
-            [(); 2].map(|()| scope.spawn(|| ControlPlane::start(&[]))).map(|starting| starting.join().unwrap())
+            [(); 2]
+                .map(|()| scope.spawn(|| ControlPlane::start_with(&[], DUAL_STACK)))
+                .map(|starting| starting.join().unwrap())
         });
         for (plane, namespace, account) in [(&tenant, "shop", "default"), (&host, "team-a", "vc-workload-a")] {
             create(plane, &json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace}}));
@@ -129,7 +132,9 @@ fn real_api_servers_accept_every_write() {
     a_pod_lives_through_every_subresource(&pair);
     a_service_changes_its_address_even_after_a_failure(&pair);
     a_service_goes_through_every_type(&pair);
+    a_service_keeps_its_chosen_address_through_every_family_policy(&pair);
     a_claim_is_bound_and_grows(&pair);
+    a_volume_is_bound_freed_and_pinned(&pair);
     nodes_and_events_come_back(&pair);
 }
 
@@ -216,6 +221,10 @@ fn a_service_changes_its_address_even_after_a_failure(pair: &Pair) {
             "ports": [{"name": "a", "port": 80, "nodePort": chosen}, {"name": "b", "port": 81}],
         });
         let service = create(&pair.tenant, &in_shop("Service", &format!("moved-{writes_before_failure}"), &spec));
+        // As if the address had been allocated.
+        let mut managers = service["metadata"]["managedFields"].clone();
+        managers[0]["fieldsV1"]["f:spec"].as_object_mut().unwrap().remove("f:clusterIP");
+        patch(&pair.tenant, &service, "", &json!({"metadata": {"managedFields": managers}}));
         let (copy, _) = pair.push(&service);
         assert_eq!(copy["spec"]["ports"][0]["nodePort"], chosen);
         patch(&pair.host, &copy, "status", &json!({"status": {"loadBalancer": {"ingress": [{"ip": "192.0.2.9"}]}}}));
@@ -247,6 +256,45 @@ fn a_service_goes_through_every_type(pair: &Pair) {
         patch(&pair.tenant, &service, "", &json!({"spec": change}));
         let (stored, _) = pair.push(&service);
         assert_eq!(pair.pull(&service, &copy)["spec"], stored["spec"], "after {change}");
+    }
+}
+
+fn a_service_keeps_its_chosen_address_through_every_family_policy(pair: &Pair) {
+    let spec = json!({"clusterIP": "10.96.0.40", "ports": [{"port": 80}]});
+    let service = create(&pair.tenant, &in_shop("Service", "fixed", &spec));
+    let (copy, _) = pair.push(&service);
+    for (change, addresses) in [
+        (json!({"ipFamilyPolicy": "PreferDualStack"}), 2),
+        (json!({"ipFamilyPolicy": "SingleStack"}), 1),
+        (json!({"ipFamilyPolicy": "RequireDualStack", "clusterIPs": ["10.96.0.40", "fd00:96::40"]}), 2),
+        (json!({"ipFamilyPolicy": "SingleStack"}), 1),
+    ] {
+        patch(&pair.tenant, &service, "", &json!({"spec": change}));
+        assert_eq!(pair.ask_virtual(&service, &copy).writes, [], "{change} is undone");
+        let (stored, _) = pair.push(&service);
+        assert_eq!(mismatches(&stored["spec"], &merged(&spec, &change), ""), Vec::<String>::new());
+        assert_eq!(stored["spec"]["clusterIPs"].as_array().unwrap().len(), addresses);
+        assert_eq!(pair.pull(&service, &copy)["spec"], stored["spec"], "after {change}");
+        assert_eq!(pair.ask_host(&service).object["spec"], stored["spec"], "after {change}");
+    }
+}
+
+fn a_volume_is_bound_freed_and_pinned(pair: &Pair) {
+    let spec = json!({"accessModes": ["ReadWriteOnce"], "capacity": {"storage": "1Gi"}, "hostPath": {"path": "/data"}});
+    let volume = json!({"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": "kept"}, "spec": spec});
+    let (copy, _) = pair.push(&create(&pair.tenant, &volume));
+    let claim = json!({"namespace": "team-a", "name": "gone-x-shop-x-a", "uid": "host-claim"});
+    patch(&pair.host, &copy, "", &json!({"spec": {"claimRef": claim}}));
+    patch(&pair.host, &copy, "status", &json!({"status": {"phase": "Released"}}));
+    assert_eq!(pair.pull(&volume, &copy)["spec"]["claimRef"]["name"], "gone");
+    assert_eq!(pair.push(&volume).0["spec"]["claimRef"], claim);
+
+    let term = json!({"matchExpressions": [{"key": "zone", "operator": "Exists"}]});
+    let edit = json!({"spec": {"claimRef": null, "nodeAffinity": {"required": {"nodeSelectorTerms": [term]}}}});
+    patch(&pair.tenant, &volume, "", &edit);
+    pair.pull(&volume, &copy);
+    for stored in [pair.push(&volume).0, pair.pull(&volume, &copy)] {
+        assert_eq!(mismatches(&stored, &edit, ""), Vec::<String>::new());
     }
 }
 

@@ -156,6 +156,21 @@ fn a_secret_loses_what_gave_its_data_away_and_keeps_the_hosts_edit() {
 }
 
 #[test]
+fn choices_that_the_last_release_ignores_do_not_make_the_two_take_turns() {
+    let Releases { old, new, _servers } = Releases::start(None);
+    for (kind, spec) in [
+        ("Service", json!({"clusterIP": "10.96.0.9", "ipFamilyPolicy": "PreferDualStack"})),
+        ("PersistentVolume", json!({"claimRef": {"namespace": "shop", "name": "data"}})),
+    ] {
+        let object = json!({"apiVersion": "v1", "kind": kind, "metadata": {"name": "one"}, "spec": spec});
+        let copy = stored(&new.create(&object).unwrap().object, &json!({}));
+        assert_eq!(copy["spec"].as_object().unwrap().len(), spec.as_object().unwrap().len());
+        let answer = old.update(&object, &copy).unwrap();
+        assert_eq!((answer.action, answer.findings.len()), (Action::None, 0), "{kind}");
+    }
+}
+
+#[test]
 fn whichever_release_answers_a_pod_keeps_what_the_host_did_to_it() {
     let Releases { old, new, _servers } = Releases::start(None);
     let pod = json!({

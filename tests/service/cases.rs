@@ -25,7 +25,19 @@ macro_rules! case_files {
     };
 }
 
-case_files!(kinds, pods, pod_updates, metadata, secrets, services, references, deletion, to_virtual, resources);
+case_files!(
+    kinds,
+    pods,
+    pod_updates,
+    metadata,
+    secrets,
+    services,
+    volumes,
+    references,
+    deletion,
+    to_virtual,
+    resources
+);
 
 /// One server for each rules file.
 #[derive(Default)]

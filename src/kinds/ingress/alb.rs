@@ -13,16 +13,20 @@ use crate::{
 const ACTIONS: &str = "alb.ingress.kubernetes.io/actions.";
 const CONDITIONS: &str = "alb.ingress.kubernetes.io/conditions.";
 const TRANSFORMS: &str = "alb.ingress.kubernetes.io/transforms.";
+const CONTROL_PORT: &str = "alb.ingress.kubernetes.io/target-control-port.";
 const OIDC: &str = "alb.ingress.kubernetes.io/auth-idp-oidc";
 const LONGEST_KEY_NAME: usize = 63;
 /// vcluster writes these in this case, whatever the tenant wrote.
 const ACTION_FIELDS: [&str; 5] = ["targetGroupARN", "fixedResponseConfig", "redirectConfig", "type", "forwardConfig"];
 
-/// These keys end in the name of a backend, which is renamed as a Service is, unless it looks renamed already.
+/// These keys hold the name of a backend, which is renamed as a Service is, unless it looks renamed already.
 pub fn host_key(tenant: &TenantId, namespace: &str, key: &str) -> Option<String> {
-    [ACTIONS, CONDITIONS, TRANSFORMS].iter().find_map(|prefix| {
-        let backend = key.strip_prefix(prefix).filter(|name| !name.contains(&["x-", namespace, "-x"].concat()))?;
-        Some([prefix, tenant.names(Naming::Namespaced).to_host(backend, namespace).as_str()].concat())
+    [ACTIONS, CONDITIONS, TRANSFORMS, CONTROL_PORT].into_iter().find_map(|prefix| {
+        let rest = key.strip_prefix(prefix).filter(|name| !name.contains(&["x-", namespace, "-x"].concat()))?;
+        // That one ends in `.PORT`.
+        let (backend, port) =
+            rest.split_at_checked(if prefix == CONTROL_PORT { rest.rfind('.')? } else { rest.len() })?;
+        Some([prefix, &tenant.names(Naming::Service).to_host(backend, namespace), port].concat())
     })
 }
 

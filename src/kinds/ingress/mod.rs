@@ -1,17 +1,27 @@
-//! Ingress, with the annotations by which two common controllers name objects.
+//! Ingress, with the annotations by which common controllers name objects.
 
-mod alb;
+pub mod alb;
 mod nginx;
 
+use super::cert_manager;
 use crate::{
     error::Result,
     kinds::Kind,
     object::Edit,
     translate::{
-        Pass,
+        Pass, dns_names,
         references::{self, named},
     },
 };
+
+/// URLs that the controller itself calls. Those to which it sends a browser are not inside the cluster.
+const URLS: [&str; 5] = [
+    r#"["nginx.ingress.kubernetes.io/auth-url"]"#,
+    r#"["nginx.ingress.kubernetes.io/mirror-target"]"#,
+    r#"["ingress.kubernetes.io/auth-url"]"#,
+    r#"["haproxy-ingress.github.io/auth-url"]"#,
+    r#"["k8s.apisix.apache.org/auth-uri"]"#,
+];
 
 pub static INGRESS: Kind = Kind {
     api_version: "networking.k8s.io/v1",
@@ -34,6 +44,10 @@ fn rewrite<'a>(pass: &mut Pass<'a>, ingress: &mut Edit<'_, 'a>) -> Result<()> {
             ingress.each(path, |resource| references::rename_typed(pass, resource, "apiGroup"))?;
         }
         ingress.each("metadata.annotations", |annotations| {
+            for path in URLS {
+                annotations.rewrite_text(path, |url| dns_names::url_on_host(pass.tenant, url))?;
+            }
+            cert_manager::rewrite(pass, annotations)?;
             nginx::rewrite(pass, annotations)?;
             alb::rewrite(pass, annotations)
         })

@@ -1,7 +1,7 @@
 //! The state of a virtual Service on its way to a new address: an `ExternalName` whose spec is in an annotation.
 //! Both directions see through it, so a failure at any point can be resumed.
 
-use super::ports::{ADDRESS_FIELDS, NodePorts};
+use super::{addresses::ADDRESS_FIELDS, ports::NodePorts};
 use crate::{
     error::Result,
     object::{Map, Node, Object, Trail, View, node},

@@ -2,7 +2,10 @@
 
 use std::collections::HashSet;
 
-use super::ports::{ADDRESS_FIELDS, NodePorts, has_node_ports, port_protocol};
+use super::{
+    addresses::{self, ADDRESS_FIELDS},
+    ports::{NodePorts, has_node_ports, port_protocol},
+};
 use crate::{
     error::Result,
     object::{Edit, Object},
@@ -10,10 +13,18 @@ use crate::{
 };
 
 pub const MERGE: Merge = Merge {
+    record: |update, wanted| {
+        let (rest, choices) = addresses::split(update.source, wanted)?;
+        for (field, choice) in &choices {
+            addresses::record(update, field, choice);
+        }
+        (Merge::BY_FIELD.record)(update, &rest)
+    },
     update: |update, wanted, plan| {
-        let current = plan.object();
+        let (current, (rest, choices)) = (plan.object(), addresses::split(update.source, wanted)?);
         update.patch(wanted, plan, |update, copy| {
-            update.merge_fields(wanted, copy)?;
+            update.merge_fields(&rest, copy)?;
+            copy.each("spec", |spec| addresses::merge(update, &choices, spec))?;
             keep_allocations(current, copy)
         })
     },

@@ -1,5 +1,6 @@
-//! Service. The host allocates its addresses and ports.
+//! Service. The host allocates the addresses and ports that the tenant did not choose.
 
+mod addresses;
 mod interim;
 mod merge;
 mod ports;
@@ -7,7 +8,8 @@ mod way_back;
 
 pub use ports::port_protocol;
 
-use self::ports::chosen_node_ports;
+use self::{addresses::ADDRESS_FIELDS, ports::chosen_node_ports};
+use super::ingress::alb;
 use crate::{
     error::Result,
     kinds::{Kind, Presence},
@@ -15,7 +17,7 @@ use crate::{
     reconcile::Replacement,
     rules::SelectorForm,
     tenant::Naming,
-    translate::{Pass, selectors::selector},
+    translate::{Pass, dns_names, selectors::selector},
 };
 
 pub static SERVICE: Kind = Kind {
@@ -29,6 +31,7 @@ pub static SERVICE: Kind = Kind {
     selectors: &[selector("spec.selector", SelectorForm::Labels)],
     rewrite,
     withheld_annotations: &["field.cattle.io/publicEndpoints"],
+    annotation_key: alb::host_key,
     as_written: interim::without_interim_state,
     merge: merge::MERGE,
     mutable: &[
@@ -62,16 +65,18 @@ fn immutable(current: &Node<'_>, wanted: &Node<'_>) -> &'static [&'static str] {
 }
 
 fn rewrite<'a>(pass: &mut Pass<'a>, service: &mut Edit<'_, 'a>) -> Result<()> {
-    let chosen = chosen_node_ports(pass.source)?;
+    pass.rule("references", service, |pass, service| {
+        // Only the host's controllers read this. The tenant's pods ask their own DNS, which reads the virtual Service.
+        service.rewrite_text("spec.externalName", |name| dns_names::on_host(pass.tenant, name))?;
+        service.each("metadata.annotations", |annotations| alb::rewrite(pass, annotations))
+    })?;
+    let (chosen, sent) = (chosen_node_ports(pass.source)?, addresses::sent_fields(pass.source)?);
     pass.rule("services.allocations", service, |_, service| {
         service.each("spec", |spec| {
             // No selector means that the tenant manages the endpoints; markers alone would select every pod.
             spec.view().map("selector")?;
             spec.prune("selector")?;
-            if spec.view().text("clusterIP")? != "None" {
-                spec.remove("clusterIP")?;
-            }
-            for field in ["clusterIPs", "ipFamilies", "ipFamilyPolicy"] {
+            for field in ADDRESS_FIELDS.into_iter().filter(|field| !sent.contains(field)) {
                 spec.remove(field)?;
             }
             let keep_if_chosen = |holder: &mut Edit<'_, '_>, field| match holder.view().integer(field)? {

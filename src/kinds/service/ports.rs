@@ -10,9 +10,6 @@ use crate::{
     tenant::keys::FIELD_MANAGER,
 };
 
-/// The fields of a Service's spec that go with its cluster IP.
-pub const ADDRESS_FIELDS: [&str; 4] = ["clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy"];
-
 /// Whether Services of this type can have node ports.
 pub fn has_node_ports(service_type: &str) -> bool {
     matches!(service_type, "NodePort" | "LoadBalancer")
@@ -57,16 +54,30 @@ pub fn port_protocol<'n>(port: &View<'_, 'n>) -> Result<&'n str> {
     Ok(port.optional_text("protocol")?.unwrap_or("TCP"))
 }
 
-/// The node ports that the tenant wrote, as opposed to those that an API server allocated.
+/// Those of these fields of the spec that the tenant wrote, as opposed to those that an API server allocated.
 ///
-/// Allocation comes after field management, so no manager lists an allocated port. An object without a uid has not
+/// Allocation comes after field management, so no manager lists an allocated value. An object without a uid has not
 /// been through either.
+pub fn chosen_fields<const N: usize>(service: &Object<'_>, fields: [&'static str; N]) -> Result<Vec<&'static str>> {
+    let mut is_chosen = [service.uid.is_empty(); N];
+    for entry in service.view().items("metadata.managedFields")? {
+        if entry.text("manager")? != FIELD_MANAGER
+            && let Some(managed) = entry.map("fieldsV1.f:spec")?
+        {
+            for (is_chosen, field) in is_chosen.iter_mut().zip(fields) {
+                *is_chosen |= managed.get(&["f:", field].concat()).is_some();
+            }
+        }
+    }
+    Ok(fields.into_iter().zip(is_chosen).filter_map(|(field, is_chosen)| is_chosen.then_some(field)).collect())
+}
+
+/// Likewise, the node ports that it wrote.
 pub fn chosen_node_ports(service: &Object<'_>) -> Result<HashSet<i64>> {
     let (view, unstored) = (service.view(), service.uid.is_empty());
-    let (mut managed_ports, mut manages_health_check) = (HashSet::new(), false);
+    let mut managed_ports = HashSet::new();
     for entry in view.items("metadata.managedFields")? {
         if entry.text("manager")? != FIELD_MANAGER {
-            manages_health_check |= entry.get("fieldsV1.f:spec.f:healthCheckNodePort")?.is_some();
             let ports = entry.map("fieldsV1.f:spec.f:ports")?.into_iter().flat_map(Map::iter);
             let with_node_port = ports.filter(|(_, fields)| fields.get("f:nodePort").is_some());
             let keys =
@@ -75,7 +86,8 @@ pub fn chosen_node_ports(service: &Object<'_>) -> Result<HashSet<i64>> {
         }
     }
     let mut chosen = HashSet::new();
-    chosen.extend(view.integer("spec.healthCheckNodePort")?.filter(|_| unstored || manages_health_check));
+    let has_health_check = !chosen_fields(service, ["healthCheckNodePort"])?.is_empty();
+    chosen.extend(view.integer("spec.healthCheckNodePort")?.filter(|_| has_health_check));
     for port in view.items("spec.ports")? {
         let protocol = port_protocol(&port)?.to_owned();
         let key = PortKey { port: port.integer("port")?.unwrap_or_default(), protocol };

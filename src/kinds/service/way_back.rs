@@ -6,8 +6,9 @@
 use std::collections::HashSet;
 
 use super::{
+    addresses,
     interim::{SAVED, detour, without_interim_state},
-    ports::{ADDRESS_FIELDS, NodePorts, chosen_node_ports, has_node_ports, port_protocol},
+    ports::{NodePorts, chosen_node_ports, has_node_ports, port_protocol},
 };
 use crate::{
     context::Related,
@@ -25,7 +26,9 @@ use crate::{
 
 pub fn take_allocations_and_status(back: &mut WayBack<'_>) -> Result<()> {
     take_allocations(back)?;
-    back.take_status(|_, _| Ok(()))
+    // An API server refuses a load balancer's addresses on any other type, which may be on its way to the host.
+    let is_balanced = back.plan.state().text_at("spec.type") == "LoadBalancer";
+    back.take_status(|_, status| if is_balanced { Ok(()) } else { status.remove("loadBalancer.ingress").map(drop) })
 }
 
 /// Adds the patches. The one that sets the host's values also takes its labels and annotations.
@@ -41,9 +44,11 @@ fn take_allocations(back: &mut WayBack<'_>) -> Result<()> {
     // Left over when a tenant's own write ended the interim state.
     edit.each("metadata.annotations", |annotations| annotations.map().map(|map| drop(map.remove(SAVED))))?;
     let pending = pending_node_ports(tenant, related, host, service)?;
+    // The host's families would undo the tenant's.
+    let waits = restored.is_none() && addresses::is_policy_pending(host, service)?;
     let mut needs_detour = false;
     edit.each("spec", |spec| {
-        needs_detour = take_addresses(host, spec)?;
+        needs_detour = !waits && take_addresses(host, spec)?;
         take_node_ports(host, &pending, spec)
     })?;
 
@@ -74,20 +79,16 @@ fn take_addresses<'a>(host: &'a Object<'a>, spec: &mut Edit<'_, 'a>) -> Result<b
     let host = host.view();
     let host = host.at("spec")?;
     let own = spec.view();
-    let (address, own_address) = (host.text("clusterIP")?, own.text("clusterIP")?);
-    if matches!(address, "" | "None") || own_address == "None" || own.text("type")? == "ExternalName" {
+    if matches!(host.text("clusterIP")?, "" | "None")
+        || own.text("clusterIP")? == "None"
+        || own.text("type")? == "ExternalName"
+    {
         return Ok(false);
     }
-    let differs =
-        |field| -> Result<bool> { Ok(matches!((host.get(field)?, own.get(field)?), (Some(a), Some(b)) if a != b)) };
-    let (address_changes, port_changes) =
-        (differs("clusterIP")? || differs("clusterIPs")?, differs("healthCheckNodePort")?);
+    let port_changes =
+        host.integer("healthCheckNodePort")?.zip(own.integer("healthCheckNodePort")?).is_some_and(|(a, b)| a != b);
     let has_health_check = own.text("type")? == "LoadBalancer" && own.text("externalTrafficPolicy")? == "Local";
-    if address_changes || own_address.is_empty() {
-        for field in ADDRESS_FIELDS {
-            spec.set(field, host.get(field)?.cloned())?;
-        }
-    }
+    let address_changes = addresses::take(&host, spec)?;
     if let Some(port) = host.integer("healthCheckNodePort")?.filter(|_| has_health_check) {
         spec.set("healthCheckNodePort", port)?;
     }
@@ -153,9 +154,12 @@ fn release_fields<'a>(service: &'a Object<'a>, plan: &mut Plan<'a>) -> Result<()
 
 /// The detour also clears a load balancer's status, which the patches do not show.
 fn restore_status<'a>(host: &'a Object<'a>, service: &Object<'_>, plan: &mut Plan<'a>) -> Result<()> {
-    match host.tree.get("status") {
-        Some(status) if !service.tree.items_at("status.loadBalancer.ingress").is_empty() => {
-            plan.send("status", node!({"status": status.clone()}))
+    match host.tree.find("status.loadBalancer") {
+        Some(balancer)
+            if plan.state().text_at("spec.type") == "LoadBalancer"
+                && !service.tree.items_at("status.loadBalancer.ingress").is_empty() =>
+        {
+            plan.send("status", node!({"status": node!({"loadBalancer": balancer.clone()})}))
         }
         _ => Ok(()),
     }

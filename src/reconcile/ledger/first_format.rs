@@ -98,7 +98,7 @@ impl FirstFormat {
 
     /// The value at `place`, unless the entry there is that of another place.
     pub fn get(&self, place: Place) -> Option<u64> {
-        let stored = self.entries.get(place.first)?;
+        let stored = self.entries.get(place.first).filter(|_| place.root != Place::CHOICES.root)?;
         let is_flag = || [true, false].into_iter().any(|flag| stored == value(place, &flag.into()));
         let is_own = if place.root == Place::ISOLATION.root {
             is_flag()

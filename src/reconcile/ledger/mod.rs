@@ -121,6 +121,13 @@ impl Ledger {
         version.is_empty() || !is_known
     }
 
+    /// Like [`Self::record`], below [`Place::CHOICES`]. Release 0.1 would take an entry in the first format for a wish
+    /// that was withdrawn. Where it wrote last, every choice is news.
+    pub fn record_choice(&mut self, place: Place, value: &Node<'_>) -> bool {
+        self.now.push((place, [None, Some(second_format::value(place, value))]));
+        !self.had_value(place, value)
+    }
+
     /// Keeps the version that was noted last time, if one was.
     pub fn keep_version(&mut self, place: Place) {
         if let Some(Held::Second(version)) = self.held(place) {
@@ -160,7 +167,8 @@ impl Ledger {
 
     /// Puts the new ledger among a copy's annotations.
     pub fn store(&self, annotations: &mut Map<'_>) {
-        let first = first_format::encode(&self.now.iter().map(|(place, [value, _])| (place.first, *value)).collect());
+        let in_first = self.now.iter().filter(|(place, _)| place.root != Place::CHOICES.root);
+        let first = first_format::encode(&in_first.map(|(place, [value, _])| (place.first, *value)).collect());
         let second = self.now.iter().map(|(place, [_, value])| (place.second, *value)).collect();
         annotations.insert(SECOND_ANNOTATION, second_format::encode(&second, &first));
         annotations.insert(FIRST_ANNOTATION, first);

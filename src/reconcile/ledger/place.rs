@@ -22,6 +22,8 @@ impl Place {
     pub const HOST_ANNOTATIONS: Self = Self::root(3);
     /// Whether each of the tenant's label keys is renamed.
     pub const ISOLATION: Self = Self::root(4);
+    /// What either side may set, where the tenant did: a Service's addresses, a volume's claim. Never in the first format.
+    pub const CHOICES: Self = Self::root(5);
 
     const fn root(root: u64) -> Self {
         Self { root, first: root, second: root }

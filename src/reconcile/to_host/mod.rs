@@ -4,9 +4,11 @@ mod deletion;
 mod fields;
 mod isolation;
 mod metadata;
+mod sent;
 mod update;
 
 pub use deletion::{Deletion, Instead, Replacement, source_is_gone};
+pub use sent::{Sent, is_sent};
 pub use update::{Merge, Update};
 
 use super::{Action, Answer, Request, ownership};
@@ -61,7 +63,7 @@ fn write<'a>(
     if notes.is_incomplete() || matches!(coverage.kind.flow, Flow::Preview) {
         return Ok(Answer { object: Some(copy), ..Answer::only(Action::Preview) }.with(notes));
     }
-    let update = Update::new(tenant, coverage.kind, request, source, notes);
+    let update = Update::new(tenant, coverage.kind, request.cluster, source, current, notes);
     let Some(current) = current else { return update.create(copy) };
     deletion::check_same_data(coverage.kind, source, &copy, current)?;
     update.merge_into(&copy, current)

@@ -8,7 +8,7 @@ use crate::{
     kinds::Kind,
     object::{Edit, Map, Node, Object},
     reconcile::{
-        Answer, Request, Side, Verb, Write,
+        Answer, Side, Verb, Write,
         ledger::{self, Ledger, Place},
         plan::{Plan, delete},
     },
@@ -67,12 +67,13 @@ impl<'a> Update<'a> {
     pub(super) fn new(
         tenant: &'a Tenant,
         kind: &'static Kind,
-        request: &Request<'a>,
+        cluster: Option<&'a Cluster>,
         source: &'a Object<'a>,
+        copy: Option<&Object<'_>>,
         notes: Notes<'a>,
     ) -> Self {
-        let ledger = request.current.as_ref().map(|copy| Ledger::on(copy, source)).unwrap_or_default();
-        Self { tenant, kind, source, cluster: request.cluster, notes, ledger, has_conflict: false }
+        let ledger = copy.map(|copy| Ledger::on(copy, source)).unwrap_or_default();
+        Self { tenant, kind, source, cluster, notes, ledger, has_conflict: false }
     }
 
     /// The answer for an object that has no copy yet.

@@ -1,11 +1,15 @@
 //! From the host to the virtual cluster: only what the host owns flows this way.
 
+mod generations;
+mod glossary;
 mod status;
+
+pub use glossary::Glossary;
 
 use super::{Action, Answer, Replacement, Request, Side, ownership, plan::Plan};
 use crate::{
     error::Result,
-    kinds::{Coverage, Flow, FromHost, Kind, built_in},
+    kinds::{Coverage, Flow, FromHost, Kind, Presence, built_in},
     object::{Edit, Map, Object},
     rules::Tenant,
     tenant::keys,
@@ -57,7 +61,14 @@ pub fn sync<'a>(tenant: &'a Tenant, request: &'a Request<'a>, host: &'a Object<'
     let has_copy =
         |it: &&Object<'_>| matches!(kind.flow, Flow::ToHost) && !naming.is_api_service(&it.name, &it.namespace);
     let Some(current) = request.current.as_ref().filter(has_copy) else { return Ok(Answer::only(Action::Skip)) };
-    ownership::check(&tenant.id, coverage, request, current, host)?;
+    if let Err(not_ours) = ownership::check(&tenant.id, coverage, request, current, host) {
+        // An object without a copy may have a namesake that the host made, as a Service's Endpoints have.
+        return match (kind.presence)(current, request.related)? {
+            Presence::Copied => Err(not_ours),
+            Presence::Needs(need) => Ok(Answer::needing(need)),
+            Presence::Skipped | Presence::MadeByHost => Ok(Answer::only(Action::Skip)),
+        };
+    }
     if !matches!(kind.replacement, Replacement::Never) && ownership::is_of_earlier_object(current, host) {
         return Ok(Answer::only(Action::Skip));
     }
@@ -81,11 +92,14 @@ pub fn source_is_gone<'a>(tenant: &Tenant, current: &'a Object<'a>) -> Result<An
 /// Makes the labels and annotations that belong to the host equal to the host's.
 fn mirror_metadata<'a>(tenant: &Tenant, kind: &Kind, host: &'a Object<'a>, object: &mut Edit<'_, 'a>) -> Result<()> {
     let rules = &tenant.rules.annotations;
+    // A controller of the virtual cluster that has set one would only set it again.
+    let own = object.node().find("metadata.annotations");
+    let lacking: Vec<_> =
+        kind.mirrored_annotations.iter().filter(|key| own.and_then(|own| own.get(key)).is_none()).collect();
+    let takes = |key: &str| lacking.contains(&&key);
     let is_mirrored_annotation = |key: &str| {
         let is_ours = key.starts_with(keys::VCLUSTER_PREFIX) || key.starts_with(keys::BOOKKEEPING_PREFIX);
-        (kind.mirrored_annotations.contains(&key) || rules.from_host.contains(key))
-            && !is_ours
-            && !rules.exclude.contains(key)
+        (takes(key) || rules.from_host.contains(key)) && !is_ours && !rules.exclude.contains(key)
     };
     mirror(host.labels(), object, "metadata.labels", |key| tenant.takes_label_from_host(key))?;
     mirror(host.annotations(), object, "metadata.annotations", is_mirrored_annotation)

@@ -1,5 +1,7 @@
 //! PersistentVolume.
 
+mod claim_ref;
+
 use super::persistent_volume_claim::{CLASS_ANNOTATION, STORAGE_CLASS};
 use crate::{
     error::Result,
@@ -13,6 +15,8 @@ use crate::{
         references::{self, namespaced},
     },
 };
+
+const NODE_AFFINITY: &str = "spec.nodeAffinity";
 
 const fn secret(path: &'static str) -> ReferenceField {
     namespaced(path, ["name", "namespace"], "Secret")
@@ -48,7 +52,9 @@ pub static PERSISTENT_VOLUME: Kind = Kind {
     ],
     rewrite,
     withheld_annotations: &["vcluster.loft.sh/host-pv"],
+    merge: claim_ref::MERGE,
     mutable: &[
+        NODE_AFFINITY,
         "spec.capacity",
         "spec.accessModes",
         "spec.persistentVolumeReclaimPolicy",
@@ -57,15 +63,17 @@ pub static PERSISTENT_VOLUME: Kind = Kind {
         "spec.volumeAttributesClassName",
     ],
     others_are_immutable: true,
+    // A volume without one can be given one, once.
+    immutable: |current, _| if current.find(NODE_AFFINITY).is_some() { &[NODE_AFFINITY] } else { &[] },
     replacement: Replacement::HoldsData(is_same_disk),
     deletion: Deletion::OF_STORAGE,
+    way_back: claim_ref::way_back,
     ..Kind::PLAIN
 };
 
 fn rewrite<'a>(pass: &mut Pass<'a>, volume: &mut Edit<'_, 'a>) -> Result<()> {
     pass.rule("persistentVolumes", volume, |pass, volume| {
-        // The host binds its own claim, which names this volume.
-        volume.remove("spec.claimRef")?;
+        claim_ref::rewrite(pass, volume)?;
         references::rename(pass, volume, STORAGE_CLASS, "spec.storageClassName", None)?;
         references::rename(pass, volume, STORAGE_CLASS, CLASS_ANNOTATION, None)
     })
@@ -74,5 +82,10 @@ fn rewrite<'a>(pass: &mut Pass<'a>, volume: &mut Edit<'_, 'a>) -> Result<()> {
 fn is_same_disk(wanted: &Node<'_>, held: &Node<'_>) -> bool {
     let fields = wanted.get("spec").and_then(Node::as_map).into_iter().flat_map(Map::iter);
     let mut fields = fields.map(|(key, value)| (format!("spec.{key}"), value));
-    fields.all(|(path, value)| PERSISTENT_VOLUME.mutable.contains(&path.as_str()) || held.find(&path) == Some(value))
+    let may_differ = |path: &str| match path {
+        // The same path on another node is another disk.
+        NODE_AFFINITY => held.find(path).is_none(),
+        _ => path == "spec.claimRef" || PERSISTENT_VOLUME.mutable.contains(&path),
+    };
+    fields.all(|(path, value)| may_differ(&path) || held.find(&path) == Some(value))
 }
