@@ -7,6 +7,7 @@ mod support;
 mod chart;
 mod kinds;
 mod scheduling;
+mod schema;
 #[cfg(feature = "unstable-internals")]
 mod tokens;
 mod upgrade;
