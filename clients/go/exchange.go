@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -153,7 +154,8 @@ func (x *Exchange) act(ctx context.Context) (move, error) {
 			return askAgain, nil
 		}
 	}
-	if x.BeforeWrites != nil && len(x.Answer.GetWrites()) > 0 && len(failures) == 0 {
+	mayGoAhead := func(write *vtranslatev1.Write) bool { return failures[write.GetSide()] == nil }
+	if x.BeforeWrites != nil && slices.ContainsFunc(x.Answer.GetWrites(), mayGoAhead) {
 		if err := x.BeforeWrites(ctx, x.Answer); err != nil {
 			return rest, err
 		}
@@ -193,7 +195,11 @@ func (x *Exchange) write(ctx context.Context, failures map[Side]error) (move, er
 		}
 	}
 	x.confirmed = x.confirmed && !writer.changed
-	switch err, isUnknown := cmp.Or(failures[Host], failures[Virtual], failures[vtranslatev1.Side_SIDE_UNSPECIFIED]), unknown[Virtual] || unknown[Host]; {
+	var err error
+	for _, side := range slices.Sorted(maps.Keys(failures)) {
+		err = errors.Join(err, failures[side])
+	}
+	switch isUnknown := unknown[Virtual] || unknown[Host]; {
 	case conflict:
 		return readAgain, nil
 	case err != nil:
