@@ -5,7 +5,9 @@
 mod support;
 
 mod chart;
+mod generated;
 mod kinds;
+mod pair;
 mod scheduling;
 mod schema;
 #[cfg(feature = "unstable-internals")]

@@ -110,8 +110,9 @@ fn add_init_container<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>, script: S
     for containers in ["spec.containers[*]", "spec.initContainers[*]"] {
         let mount = node!({"mountPath": "/etc/hosts", "name": name.clone(), "subPath": "hosts"});
         pod.each(containers, |container| {
-            let has_own =
-                container.node().items_at("volumeMounts").iter().any(|it| it.text_at("mountPath") == "/etc/hosts");
+            let takes_it =
+                |list, path| container.node().items_at(list).iter().any(|it| it.text_at(path) == "/etc/hosts");
+            let has_own = takes_it("volumeMounts", "mountPath") || takes_it("volumeDevices", "devicePath");
             if has_own { Ok(()) } else { container.push("volumeMounts", mount.clone()) }
         })?;
     }
