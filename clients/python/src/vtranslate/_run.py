@@ -11,7 +11,7 @@ import grpc
 
 from ._bridge import result_of
 from ._errors import Error
-from ._messages import Action, Finding, LookUp, ObjectRef, Plan, Side, Verb, Write
+from ._messages import Action, Finding, LookUp, ObjectRef, Plan, Side
 from ._needs import is_lasting, reason_of
 from ._objects import Object
 from ._questions import Question
@@ -222,7 +222,7 @@ class Run:
                     after = after.after(plan, write, self._view.learn(write.side, result))
             except Exception as rejection:
                 failures[write.side] = rejection
-                stale |= _is_stale(write, rejection)
+                stale |= _is_stale(rejection)
         self._outcome.changed |= writer.changed
         self._outcome.held |= None in self._shut.values()
         self._record.sides, self._confirming = (after.virtual, after.host), False
@@ -251,6 +251,6 @@ def _stands(asked: Question, now: Question) -> bool:
     return (asked.virtual, asked.host, asked.gist) == (now.virtual, now.host, now.gist)
 
 
-def _is_stale(write: Write, failure: Exception) -> bool:
-    status = getattr(failure, "status", None)
-    return status == HTTPStatus.CONFLICT or (status == HTTPStatus.NOT_FOUND and write.verb is Verb.PATCH)
+def _is_stale(failure: Exception) -> bool:
+    """Not found is the answer to a patch of an object that has gone, and to a token for such a pod."""
+    return getattr(failure, "status", None) in (HTTPStatus.CONFLICT, HTTPStatus.NOT_FOUND)
