@@ -69,19 +69,25 @@ pub fn lower_last(exchange: &mut Exchange<'_>) -> Result<()> {
 
 fn has_surplus(exchange: &Exchange<'_>, pdb: &Object<'_>, own: &[Row<'_>], on_host: &[Row<'_>]) -> Result<bool> {
     let request = exchange.request;
-    let staying: usize = own.iter().filter(|row| !row.object.is_terminating()).map(|row| row.count).sum();
+    let stays =
+        |pod: &Object<'_>| !pod.is_terminating() && !matches!(pod.tree.text_at("status.phase"), "Succeeded" | "Failed");
+    let own: Vec<_> = own.iter().filter(|row| stays(&row.object)).collect();
+    let staying: usize = own.iter().map(|row| row.count).sum();
     let (mut copies, mut ready) = (0, 0);
     for Row { object: pod, count } in on_host {
         // A host's controller makes pods with the tenant's markers too, from a template in a custom kind.
         let mut owners = pod.tree.names_at("metadata.ownerReferences");
-        if !pod.is_terminating() && owners.all(|name| is_tenants_owner(&exchange.tenant.id, request.cluster(), name)) {
+        if stays(pod) && owners.all(|name| is_tenants_owner(&exchange.tenant.id, request.cluster(), name)) {
             copies += count;
             ready += if is_healthy(pod)? { *count } else { 0 };
         }
     }
-    // The scale falls before the controller deletes a pod. Only ready pods count against it, or the extra pod of a stuck
-    // rollout would hold the budget for ever.
-    let follows_scale = !matches!(Policy::read(&pdb.view())?, Policy::MinCount(_));
-    Ok(copies > staying
-        || (follows_scale && super::count(ready) > host_min_available(pdb, request.related())?.expected_pods))
+    if copies > staying || matches!(Policy::read(&pdb.view())?, Policy::MinCount(_)) {
+        return Ok(copies > staying);
+    }
+    // The scale falls before the controller deletes a pod, and until then any of its pods may still start. In a rollout,
+    // where pods have several owners, one that runs and is not ready does not count: it could be stuck for ever.
+    let is_rollout = own.array_windows().any(|[a, b]| a.object.tree.get("metadata") != b.object.tree.get("metadata"));
+    let may_serve = if is_rollout { ready + (staying - copies) } else { staying };
+    Ok(super::count(may_serve) > host_min_available(pdb, request.related())?.expected_pods)
 }

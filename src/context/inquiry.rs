@@ -36,10 +36,14 @@ impl LookUp {
         let particular: &[&str] = match self.topic {
             Topic::Objects => return self.need.fields().filter(|field| *field != "metadata.resourceVersion").collect(),
             Topic::Owners => &["metadata.ownerReferences"],
-            Topic::Count => &[TERMINATING],
-            Topic::HostCount => {
-                &[TERMINATING, "metadata.ownerReferences.name", "status.conditions.status", "status.conditions.type"]
-            }
+            Topic::Count => &[TERMINATING, "metadata.ownerReferences.uid", "status.phase"],
+            Topic::HostCount => &[
+                TERMINATING,
+                "metadata.ownerReferences.name",
+                "status.conditions.status",
+                "status.conditions.type",
+                "status.phase",
+            ],
             Topic::HostMetadata => &[
                 "metadata.annotations",
                 "metadata.labels",

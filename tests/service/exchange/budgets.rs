@@ -55,6 +55,7 @@ fn the_hosts_number_falls_only_once_the_surplus_pods_are_terminating() {
     );
     for (before, after, (replicas, own, on_host), wanted) in [
         (&by_scale, &by_scale, (3, 8, 8), None),
+        (&by_scale, &by_scale, (3, 8, 3), None),
         (&by_scale, &by_scale, (3, 3, 4), None),
         (&by_scale, &by_scale, (3, 3, 3), Some(2)),
         (&by_scale, &by_scale, (12, 8, 8), Some(11)),
@@ -70,6 +71,19 @@ fn the_hosts_number_falls_only_once_the_surplus_pods_are_terminating() {
             "{replicas} {own} {on_host}"
         );
     }
+}
+
+#[test]
+fn the_extra_pod_of_a_stuck_rollout_holds_nothing_up() {
+    let (server, budget) = (Server::start(), budget(&json!({"maxUnavailable": 1})));
+    let copy = stored(&body(&world(8, 8, 8).sync(&server.client(), ask(&budget, [Some(&budget), None])), 0));
+    let mut stuck = world(3, 3, 3);
+    stuck.own.extend(pods(1, &json!({"metadata": {"ownerReferences": [{"uid": "next"}]}})));
+    stuck.host.extend(pods(1, &json!({"metadata": {"namespace": "vc-test", "ownerReferences": null}, "status": null})));
+    assert_eq!(
+        body(&stuck.sync(&server.client(), ask(&budget, [Some(&budget), Some(&copy)])), 0)["spec"]["minAvailable"],
+        2
+    );
 }
 
 #[test]
