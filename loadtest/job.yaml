@@ -17,7 +17,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: loadtest
-          image: vtranslate-loadtest:0.1.0
+          image: vtranslate-loadtest:0.2.0
           env:
             - name: NAMESPACE
               valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
