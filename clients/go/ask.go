@@ -130,9 +130,6 @@ func (x *Exchange) hasStaleLookUp(ctx context.Context) (bool, error) {
 
 // completeFound takes in what the writes did to the look-ups, and those that only the next answer depends on.
 func (x *Exchange) completeFound(ctx context.Context) error {
-	if !x.Watched || x.LookUpFailure != nil {
-		return nil
-	}
 	x.Found = slices.DeleteFunc(x.Found, func(found *LookUp) bool {
 		return slices.ContainsFunc(x.Answer.GetWrites(), func(write *vtranslatev1.Write) bool {
 			return write.GetSide() == found.GetSide() && sameName(write.GetTarget(), found.GetObjects())

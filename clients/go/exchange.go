@@ -51,7 +51,10 @@ type Exchange struct {
 	// Find answers a look-up, as [Servers.Find] does or from a cache.
 	Find func(ctx context.Context, question *LookUp) (*LookUp, error)
 	// First syncs another object.
-	First func(ctx context.Context, object *ObjectRef) error
+	First func(ctx context.Context, first *vtranslatev1.Prerequisite) error
+	// AwaitGuarded, if set, waits for the writes of the objects that had this one as their guard, as new pods have a
+	// budget. It reports whether there may have been any, which can change what this one looks up.
+	AwaitGuarded func() bool
 	// BeforeWrites, if set, sees each answer just before its writes, and may change them. An error ends the sync.
 	BeforeWrites func(ctx context.Context, answer *Answer) error
 
@@ -116,6 +119,19 @@ func (x *Exchange) Confirm(ctx context.Context) error {
 	return nil
 }
 
+// ConfirmGone is Confirm for a side that a cache has seen go. If it has indeed, the other side is not read: that was
+// seen before, and a write to it fails if it has changed since.
+func (x *Exchange) ConfirmGone(ctx context.Context, side Side) error {
+	if name := x.nameOn(side); name != nil && (x.Sides[Virtual] != nil || x.Sides[Host] != nil) {
+		startedAt := time.Now()
+		if found, err := x.Servers[side].Read(ctx, name, ""); err == nil && len(found) == 0 {
+			x.ReadAt, x.confirmed = startedAt, true
+			return nil
+		}
+	}
+	return x.Confirm(ctx)
+}
+
 func (x *Exchange) locate(ctx context.Context) error {
 	if x.HostName != nil {
 		return nil
@@ -147,7 +163,7 @@ func (x *Exchange) act(ctx context.Context) (move, error) {
 		return readAgain, nil
 	}
 	failures := x.syncFirst(ctx)
-	if len(x.Answer.GetFirst()) > 0 {
+	if guarded := len(x.Answer.GetWrites()) > 0 && x.AwaitGuarded != nil && x.AwaitGuarded(); guarded || len(x.Answer.GetFirst()) > 0 {
 		if stale, err := x.hasStaleLookUp(ctx); err != nil {
 			return rest, err
 		} else if stale {
@@ -170,7 +186,7 @@ func (x *Exchange) syncFirst(ctx context.Context) map[Side]error {
 		if failures[first.GetSide()] != nil {
 			continue
 		}
-		if err := x.First(ctx, first.GetObject()); err != nil && (!first.GetOptional() || !IsRefusal(err) && !IsRejection(err)) {
+		if err := x.First(ctx, first); err != nil && (!first.GetOptional() || !IsRefusal(err) && !IsRejection(err)) {
 			failures[first.GetSide()] = fmt.Errorf("%s %w: %w", describe(first.GetObject()), ErrFirstFailed, err)
 		}
 	}
@@ -207,7 +223,10 @@ func (x *Exchange) write(ctx context.Context, failures map[Side]error) (move, er
 	case !writer.changed || x.Answer.GetSettles() || x.Watched:
 		// A side that is unknown has changed, which a watch will tell.
 		x.Unsettled = writer.changed && !x.Answer.GetSettles() && !isUnknown
-		return rest, x.completeFound(ctx)
+		if x.Watched && x.LookUpFailure == nil {
+			err = x.completeFound(ctx)
+		}
+		return rest, err
 	case isUnknown:
 		return readAgain, nil
 	default:

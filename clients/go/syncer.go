@@ -79,8 +79,8 @@ func (s *Syncer) run(ctx context.Context, subject *ObjectRef, waiting []*ObjectR
 	x.Find = func(ctx context.Context, question *LookUp) (*LookUp, error) {
 		return s.find(ctx, question, len(waiting) > 0)
 	}
-	x.First = func(ctx context.Context, first *ObjectRef) error {
-		first, err := s.Clusters.Virtual.withVersion(first)
+	x.First = func(ctx context.Context, prerequisite *vtranslatev1.Prerequisite) error {
+		first, err := s.Clusters.Virtual.withVersion(prerequisite.GetObject())
 		chain := append(slices.Clone(waiting), subject)
 		// Two claims may clone each other.
 		if meta.IsNoMatchError(err) || slices.ContainsFunc(chain, func(other *ObjectRef) bool { return sameName(other, first) }) {

@@ -183,8 +183,12 @@ func (h byHand) aTenantsSecretIsNotTakenForTokens(t *testing.T) {
 
 func (h byHand) anInterruptedAddressChangeIsFinished(t *testing.T) {
 	for nth, name := range []string{"first", "second", "third"} {
-		// A cluster allocates the low addresses only when asked, so the host's differs.
-		h.apply(t, fmt.Sprintf(`{apiVersion: v1, kind: Service, metadata: {name: %s}, spec: {clusterIP: 10.96.0.%d, ports: [{port: 80}]}}`, name, 20+nth))
+		// A cluster allocates the low addresses only when asked, so the host's differs. The syncer's own field manager
+		// asks, or the address would count as the tenant's choice, and the host would be asked for it too.
+		manifest := fmt.Sprintf(`{apiVersion: v1, kind: Service, metadata: {name: %s}, spec: {clusterIP: 10.96.0.%d, ports: [{port: 80}]}}`, name, 20+nth)
+		_, err := h.virtual.Dynamic.Resource(services).Namespace(h.namespace).
+			Create(t.Context(), harness.Parse(t, manifest)[0], metav1.CreateOptions{FieldManager: vtranslate.FieldManager})
+		harness.Check(t, err)
 		virtual, host := h.sides(services, name)
 		before := virtual.await(t)
 

@@ -107,6 +107,9 @@ func (e *Engine) evict(c *cache, at place, callBegan time.Time) {
 	if held := c.get(at); held != nil && held.lastSeen.Before(callBegan) {
 		e.store(c, at, nil)
 	}
+	for v := range c.views[at] {
+		v.noteRead(callBegan)
+	}
 }
 
 // follow keeps a cache filled until ctx ends.

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"strings"
+	"sync"
 	"time"
 
 	vtranslate "github.com/vtranslate/vtranslate/clients/go"
@@ -15,6 +16,9 @@ type entry struct {
 	holder   *worker
 	released chan struct{}
 	views    map[*view]struct{}
+	// guarded counts the objects that have passed it as their guard, and have yet to write. Only the holder adds or waits.
+	guarded sync.WaitGroup
+	isGuard bool
 	memory
 }
 

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	vtranslate "github.com/vtranslate/vtranslate/clients/go"
+	"github.com/vtranslate/vtranslate/clients/go/vtranslatev1"
 )
 
 const (
@@ -21,10 +22,11 @@ const (
 
 // Await brings an object into step for the sake of another, which was read at the given time.
 func (e *Engine) Await(ctx context.Context, object *vtranslate.ObjectRef, readAt time.Time) error {
-	return e.await(ctx, &worker{}, object, readAt)
+	return e.await(ctx, &worker{}, object, readAt, nil)
 }
 
-func (e *Engine) await(ctx context.Context, w *worker, object *vtranslate.ObjectRef, since time.Time) error {
+// await adds the object to passed, unless that is nil.
+func (e *Engine) await(ctx context.Context, w *worker, object *vtranslate.ObjectRef, since time.Time, passed *guards) error {
 	key, err := e.resolve(object)
 	if meta.IsNoMatchError(err) {
 		return nil
@@ -36,6 +38,7 @@ func (e *Engine) await(ctx context.Context, w *worker, object *vtranslate.Object
 		return err
 	}
 	defer e.release(held)
+	defer passed.add(held)
 	for range maxRounds {
 		if err := e.sync(ctx, w, &finder{Engine: e, reader: held, since: since, awaited: true}); err != nil || !held.unsettled {
 			return err
@@ -66,7 +69,19 @@ func (e *Engine) sync(ctx context.Context, w *worker, f *finder) error {
 		}
 		return f.find(ctx, question)
 	}
-	x.First = func(ctx context.Context, object *vtranslate.ObjectRef) error { return e.await(ctx, w, object, f.since) }
+	var passed guards
+	defer passed.letGo()
+	x.First = func(ctx context.Context, first *vtranslatev1.Prerequisite) error {
+		// A new answer starts over, and must not wait for a guard that waits for it.
+		if first == x.Answer.GetFirst()[0] {
+			passed.letGo()
+		}
+		if first.GetUsed() || first.GetOptional() {
+			return e.await(ctx, w, first.GetObject(), f.since, nil)
+		}
+		return e.await(ctx, w, first.GetObject(), f.since, &passed)
+	}
+	x.AwaitGuarded = held.awaitGuarded
 
 	if wanted, err := e.readSides(ctx, f, x); err != nil {
 		e.queue.AddAfter(held.key, e.backoff.When(held.key))
@@ -122,12 +137,15 @@ func (e *Engine) readSides(ctx context.Context, f *finder, x *vtranslate.Exchang
 	}
 	x.Sides = seen.sides
 	hasGone := func(side vtranslate.Side) bool { return x.Sides[side] == nil && held.versions[side] != "" }
-	if f.unwatched = virtual == nil || host == nil; f.unwatched || hasGone(vtranslate.Virtual) || hasGone(vtranslate.Host) {
-		if err := x.Confirm(ctx); err != nil {
-			return false, err
-		}
+	switch f.unwatched = virtual == nil || host == nil; {
+	case f.unwatched:
+		err = x.Confirm(ctx)
+	case hasGone(vtranslate.Virtual):
+		err = x.ConfirmGone(ctx, vtranslate.Virtual)
+	case hasGone(vtranslate.Host):
+		err = x.ConfirmGone(ctx, vtranslate.Host)
 	}
-	return x.Sides[vtranslate.Virtual] != nil || x.Sides[vtranslate.Host] != nil || seen.ownsMore, nil
+	return x.Sides[vtranslate.Virtual] != nil || x.Sides[vtranslate.Host] != nil || seen.ownsMore, err
 }
 
 // sight is what the caches have of one object.

@@ -79,10 +79,14 @@ func (f *finder) find(ctx context.Context, question *vtranslate.LookUp) (*vtrans
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	v = f.viewOf(c, question)
+	v.noteRead(began)
+	return v.Result(), nil
+}
+
+func (v *view) noteRead(began time.Time) {
 	if began.After(v.readAt) {
 		v.readAt = began
 	}
-	return v.Result(), nil
 }
 
 func (f *finder) findLive(ctx context.Context, question *vtranslate.LookUp) (*vtranslate.LookUp, error) {
