@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -79,7 +80,7 @@ func (e *Engine) sync(ctx context.Context, w *worker, f *finder) error {
 		if first.GetUsed() || first.GetOptional() {
 			return e.await(ctx, w, first.GetObject(), f.since, nil)
 		}
-		return e.await(ctx, w, first.GetObject(), f.since, &passed)
+		return cmp.Or(e.await(ctx, w, first.GetObject(), f.since, &passed), e.checkCurrent(held, x.Sides[vtranslate.Virtual]))
 	}
 	x.AwaitGuarded = held.awaitGuarded
 
@@ -107,8 +108,9 @@ func (e *Engine) sync(ctx context.Context, w *worker, f *finder) error {
 	if isNew && x.Answer != nil {
 		e.learn(like, held.key, x.Answer.GetLookUps())
 	}
-	e.remember(ctx, f, x, err)
-	e.config.Report(held.key, x, err)
+	if e.remember(ctx, f, x, err); !errors.Is(err, errOvertaken) {
+		e.config.Report(held.key, x, err)
+	}
 	return err
 }
 
