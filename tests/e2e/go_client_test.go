@@ -235,7 +235,7 @@ func (h byHand) theOnePageSyncerWorks(t *testing.T) {
 	h.virtual.CreateNamespace(t, h.namespace)
 	history := h.host.Record(t, h.Namespace, pods, budgets)
 	harness.Start(t, harness.Build(t, "clients/go-syncer/examples/onepage"),
-		h.virtual.Kubeconfig, h.host.Kubeconfig, h.service.Address, h.Tenant.String(), dnsIP, api.Spec.ClusterIP)
+		h.virtual.Kubeconfig, h.host.Kubeconfig, h.service.Address, h.String(), dnsIP, api.Spec.ClusterIP)
 
 	h.apply(t, `{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {colour: red}}`, oneAtATime)
 	virtual, host := h.sides(configMaps, "settings")
