@@ -910,8 +910,8 @@ type SyncObjectRequest struct {
 	// The host object, likewise. A copy names its virtual object in the annotations `vcluster.loft.sh/object-name` and
 	// `/object-namespace`, so index a cache by those. Blank the values of its `vcluster.loft.sh/token-*` annotations.
 	HostObject *Object `protobuf:"bytes,3,opt,name=host_object,json=hostObject,proto3" json:"host_object,omitempty"`
-	// Both sides are as the API servers have them, not as a cache does: a side that is left out was read there and was
-	// not found, after the other side was seen. The service deletes nothing for lack of a side without this.
+	// A side that is left out was read from its API server and was not found, after the other side was seen. If neither is
+	// left out, both were read from there. The service deletes nothing for lack of a side without this.
 	Confirmed bool `protobuf:"varint,4,opt,name=confirmed,proto3" json:"confirmed,omitempty"`
 	// The `look_ups` of an earlier answer, each with what it finds now. More than the answer depends on do no harm, so for
 	// a new object send those that the last new one of its kind and namespace had.
@@ -1318,7 +1318,8 @@ type Prerequisite struct {
 	Side Side `protobuf:"varint,2,opt,name=side,proto3,enum=vtranslate.v1.Side" json:"side,omitempty"`
 	// Whether they may go ahead when the service refuses it or an API server rejects it.
 	Optional bool `protobuf:"varint,3,opt,name=optional,proto3" json:"optional,omitempty"`
-	// Whether the object uses it, as a pod does a Secret. A budget only has to be raised first.
+	// Whether the object uses it, as a pod does a Secret. One that is neither used nor optional guards the object, as a
+	// budget does a pod: write nothing to it until the object's writes are done, and drop those if the object has changed.
 	Used          bool `protobuf:"varint,4,opt,name=used,proto3" json:"used,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1386,7 +1387,8 @@ func (x *Prerequisite) GetUsed() bool {
 type TranslateObjectRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The source. Leave it out when it is gone, and confirm that with the API server, not a cache: the answer may be
-	// to delete its copy. Keep a Service's `managedFields`, which tell the node ports that the tenant chose.
+	// to delete its copy. Keep `managedFields` on both sides, unless `GetTenant` lists them as `unread`: they tell
+	// what the tenant chose in a Service, and what the host added to a Secret.
 	Object *Object `protobuf:"bytes,1,opt,name=object,proto3" json:"object,omitempty"`
 	// Which side `object` is from.
 	Direction Direction `protobuf:"varint,2,opt,name=direction,proto3,enum=vtranslate.v1.Direction" json:"direction,omitempty"`

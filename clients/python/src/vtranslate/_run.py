@@ -3,6 +3,7 @@
 import asyncio
 import math
 import time
+from contextlib import AsyncExitStack
 from dataclasses import dataclass, field, replace
 from http import HTTPStatus
 from typing import TYPE_CHECKING
@@ -86,13 +87,21 @@ class Run:
     async def settle(self) -> Outcome:
         """Goes on until the two sides agree, or something fails."""
         for _ in range(_MAX_ROUNDS):
-            async with self._record.lock:
+            async with self._record.lock, AsyncExitStack() as held:
+                for guard in self._guards():
+                    await held.enter_async_context(guard.lock)
                 if await self._round():
                     self._outcome.references = set(self._record.uses)
                     return self._outcome
             if self._pending:
                 await self._sync_first(self._pending[1])
         raise Error(grpc.StatusCode.ABORTED, f"{self._key} keeps changing; try again later", "UNSETTLED")
+
+    def _guards(self) -> list[Record]:
+        """Those that must not change until the pending writes are done: a budget could fall just before its pod."""
+        first = self._pending[1].first if self._pending else ()
+        keys = sorted({it.object.key for it in first if not (it.used or it.optional)} - {self._key})
+        return [record for key in keys if (record := self._executor.records.get(key))]
 
     async def _round(self) -> bool:
         """Tells whether the run is over."""

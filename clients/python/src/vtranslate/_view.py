@@ -51,11 +51,11 @@ class View:
         return obj
 
     async def resolve(self, ref: ObjectRef) -> ObjectRef | None:
-        """The key of a virtual object. There is none if only its group is known, and no version of it is served."""
-        if not ref.api_version.endswith("/"):
-            return ref.key
-        resolve = getattr(self.apis[Side.VIRTUAL], "resolve", None)
+        """The key of a virtual object. There is none if the cluster does not serve its kind."""
+        if not (resolve := getattr(self.apis[Side.VIRTUAL], "resolve", None)):
+            return None if ref.api_version.endswith("/") else ref.key
         try:
-            return await result_of(resolve(ref.key)) if resolve else None
+            key: ObjectRef = await result_of(resolve(ref.key))
         except LookupError:
             return None
+        return key

@@ -94,8 +94,12 @@ class Kube:
                     yield event["type"], event["object"]
 
     def resolve(self, ref: ObjectRef) -> ObjectRef:
-        """Gives a reference that has only a group, such as `cert-manager.io/`, the version that the cluster prefers."""
+        """Gives a reference that has only a group, such as `cert-manager.io/`, the version that the cluster prefers.
+
+        Raises `LookupError` for a kind that the cluster does not serve.
+        """
         if not ref.api_version.endswith("/"):
+            self._resource(ref)
             return ref
         group = ref.api_version.removesuffix("/")
         if (group, ref.kind) not in self._preferred:
