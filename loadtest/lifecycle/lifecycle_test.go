@@ -101,7 +101,7 @@ func buildService(t testing.TB) string {
 
 func TestAPodsLifeTakesFewCallsAndBytes(t *testing.T) {
 	// The ceilings leave room for timing, which decides how many events one call covers.
-	const pods, callsCeiling, kbCeiling = 10, 100, 3000
+	const pods, callsCeiling, kbCeiling = 10, 25, 500
 	result := run(t, goSyncer(binary(t, *syncerFlag, buildSyncer)), pods)
 	t.Log(report(map[int]map[string]rounds{pods: {ourName: {result}}}))
 
