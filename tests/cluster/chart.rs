@@ -36,7 +36,8 @@ fn sync(release: &Release, chart: &str, values: &str, how: &str) {
 
 /// Leaves nothing that one mode of applying owns to the next.
 fn clear(release: &Release) {
-    release.shell("kubectl -n vtranslate delete --all deployments,hpa,jobs,networkpolicies,secrets,configmaps");
+    let workloads = "deployments,hpa,jobs,pdb,services,networkpolicies";
+    release.shell(&format!("kubectl -n vtranslate delete --all {workloads},secrets,configmaps,serviceaccounts"));
 }
 
 const APPLY_MODES: [&str; 2] = ["--server-side=false", "--server-side --field-manager gitops"];
