@@ -122,7 +122,10 @@ func (s scene) seedPods(t *testing.T, count int) (covered, copies []*corev1.Pod)
 		}
 	}
 	s.virtual.SeedPods(t, slices.Concat(covered, others))
-	s.host.SeedPods(t, copies)
+	// Pods seeded together share a revision. The disruption controller would miss those after a break in its watch.
+	for one := range slices.Chunk(copies, 1) {
+		s.host.SeedPods(t, one)
+	}
 	return covered, copies
 }
 
