@@ -31,6 +31,7 @@ fn get_tenant(tenant: &Tenant) -> Result<GetTenantResponse> {
         snapshot: (HOST_KINDS.iter())
             .map(|kind| with_fields(kind.api_version, kind.kind, &[&["apiVersion", "kind"], kind.fields].concat()))
             .collect(),
+        ..GetTenantResponse::default()
     })
 }
 

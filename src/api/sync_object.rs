@@ -95,6 +95,7 @@ fn respond(exchange: Exchange<'_>, form: Form, with_objects: bool) -> Result<Syn
         action: action.into(),
         writes,
         look_ups: Vec::new(),
+        mirrors: Vec::new(),
         first: convert::each(first),
         after: convert::each(after),
         refusal: refusal.map(Into::into),

@@ -36,5 +36,7 @@ pub use json_schema::json_schema;
 pub use key_set::KeySet;
 pub use load::MAX_FILE_BYTES;
 pub use report::{Diagnostic, RulesErrors};
-pub use resource::{Patch, PatchAction, ReferenceField, ResourceRule, Scope, SelectorField, SelectorForm};
+pub use resource::{
+    Patch, PatchAction, Product, ReferenceField, ResourceRule, ResourceSync, Scope, SelectorField, SelectorForm,
+};
 pub use tenant::{Revision, Tenant};

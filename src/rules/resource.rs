@@ -19,9 +19,18 @@ pub struct ResourceRule {
     /// Ignored for a built-in kind.
     #[serde(default)]
     pub scope: Scope,
+    /// The resource's name in URLs and roles, where it is not the kind's regular plural.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plural: Option<String>,
+    /// Whether the tenant's objects get copies.
+    #[serde(default)]
+    pub sync: ResourceSync,
     /// Fields that name other objects.
     #[serde(default)]
     pub references: Vec<ReferenceField>,
+    /// Objects that the host makes for a copy, and names after it.
+    #[serde(default)]
+    pub makes: Vec<Product>,
     /// Fields that select pods or other objects by label.
     #[serde(default)]
     pub selectors: Vec<SelectorField>,
@@ -41,6 +50,34 @@ pub enum Scope {
     Namespaced,
     /// They do not.
     Cluster,
+}
+
+/// Whether a kind's objects get copies.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum ResourceSync {
+    /// They do.
+    #[default]
+    ToHost,
+    /// They stay virtual.
+    None,
+}
+
+/// An object that the host makes for a copy, under that copy's name and a suffix.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Product {
+    /// Empty for the core group.
+    #[serde(default)]
+    pub group: String,
+    /// Its kind.
+    pub kind: String,
+    /// What follows the maker's name.
+    #[serde(default)]
+    pub suffix: String,
+    /// A field of the maker's. Where that is set, this object is not made.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unless: Option<Path>,
 }
 
 /// A field that names another object.
@@ -63,6 +100,9 @@ pub struct ReferenceField {
     /// Below `path`: the target's namespace, which is mapped too.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub namespace_path: Option<Path>,
+    /// Whether the host makes the target, which the tenant then gets as a mirror.
+    #[serde(default)]
+    pub made_on_host: bool,
 }
 
 /// A field that selects by label.

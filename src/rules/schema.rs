@@ -141,7 +141,10 @@ pub(super) const RESOURCE: Shape = Record(&[
     GROUP_AND_KIND,
     &[
         optional("scope", Choice(&["Namespaced", "Cluster"]), "Namespaced if absent; ignored for a built-in kind."),
+        optional("plural", Text(syntax::dns_name), "The name in URLs and roles, if it is not the regular plural."),
+        optional("sync", Choice(&["toHost", "none"]), "none keeps the kind virtual; toHost if absent."),
         optional("references", List(&Where(&REFERENCE, has_name_path)), "Fields that name other objects."),
+        optional("makes", List(&PRODUCT), "What the host makes for a copy and names after it. It is mirrored back."),
         optional("selectors", List(&SELECTOR), "Label selectors, which are scoped to the tenant."),
         optional("podTemplates", List(&Record(&[PATH])), "Pod templates, rewritten as a workload's is."),
         optional("patches", List(&Where(&PATCH, has_one_action)), "Free edits, applied last and in order."),
@@ -155,6 +158,15 @@ const REFERENCE: Shape = Record(&[
         optional("namePath", Text(syntax::path), "The name, below path, which then holds an object."),
         optional("kindPath", Text(syntax::path), "Below path: the reference is left alone if this holds another kind."),
         optional("namespacePath", Text(syntax::path), "Below path: the target's namespace, which is mapped too."),
+        optional("madeOnHost", Flag, "The host makes the target, and it is mirrored back."),
+    ],
+]);
+
+const PRODUCT: Shape = Record(&[
+    GROUP_AND_KIND,
+    &[
+        optional("suffix", Text(is_suffix), "What follows the maker's name, such as -app; nothing if absent."),
+        optional("unless", Text(syntax::path), "A field of the maker's. Where it is set, this is not made."),
     ],
 ]);
 
@@ -204,6 +216,10 @@ fn is_toleration(object: &Yaml) -> Verdict {
 
 fn is_plain_quantity(quantity: &Yaml) -> Verdict {
     syntax::quantity(&quantity.to_json().to_string())
+}
+
+fn is_suffix(text: &str) -> Verdict {
+    syntax::dns_name(&format!("name{text}"))
 }
 
 fn has_name_path(reference: &Yaml) -> Verdict {

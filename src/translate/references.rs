@@ -20,6 +20,7 @@ pub const fn named(path: &'static str, kind: &'static str) -> ReferenceField {
         name_path: None,
         kind_path: None,
         namespace_path: None,
+        made_on_host: false,
     }
 }
 
@@ -36,6 +37,7 @@ pub const fn namespaced(
         name_path: Some(Path::of(name)),
         kind_path: None,
         namespace_path: Some(Path::of(namespace)),
+        made_on_host: false,
     }
 }
 

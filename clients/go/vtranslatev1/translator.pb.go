@@ -924,7 +924,10 @@ type SyncObjectRequest struct {
 	// only as long as the pod asked. Without it they last ten years.
 	Now int64 `protobuf:"varint,8,opt,name=now,proto3" json:"now,omitempty"`
 	// Asks for `virtual_object` and `host_object` in the answer.
-	WithObjects   bool `protobuf:"varint,9,opt,name=with_objects,json=withObjects,proto3" json:"with_objects,omitempty"`
+	WithObjects bool `protobuf:"varint,9,opt,name=with_objects,json=withObjects,proto3" json:"with_objects,omitempty"`
+	// No object that the caller syncs uses this one, by `first` or `after`. It then gets no new copy if its kind is
+	// `on_demand` or does not flow to the host. A caller that follows `GetTenant`'s `kinds` sets this.
+	Unused        bool `protobuf:"varint,10,opt,name=unused,proto3" json:"unused,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1022,6 +1025,13 @@ func (x *SyncObjectRequest) GetWithObjects() bool {
 	return false
 }
 
+func (x *SyncObjectRequest) GetUnused() bool {
+	if x != nil {
+		return x.Unused
+	}
+	return false
+}
+
 // What to do about both sides of one object. Take the first of these that applies:
 //
 //  1. `confirm` is set: read both sides from the API servers, and call again with `confirmed`.
@@ -1056,7 +1066,8 @@ type SyncObjectResponse struct {
 	Confirm bool `protobuf:"varint,9,opt,name=confirm,proto3" json:"confirm,omitempty"`
 	// Where the virtual object is, or would be. Absent if only a look-up can tell.
 	VirtualName *ObjectRef `protobuf:"bytes,10,opt,name=virtual_name,json=virtualName,proto3" json:"virtual_name,omitempty"`
-	// Where the host object is, or would be.
+	// Where the host object is, or would be. Absent if the object is `unused` and its kind does not flow to the host:
+	// there is then no host side to read.
 	HostName *ObjectRef `protobuf:"bytes,11,opt,name=host_name,json=hostName,proto3" json:"host_name,omitempty"`
 	// If all writes succeed, the objects that they return need no call. Otherwise they count as changes.
 	Settles bool `protobuf:"varint,12,opt,name=settles,proto3" json:"settles,omitempty"`
@@ -1067,7 +1078,11 @@ type SyncObjectResponse struct {
 	// The host object, likewise.
 	HostObject *Object `protobuf:"bytes,15,opt,name=host_object,json=hostObject,proto3" json:"host_object,omitempty"`
 	// The rules that gave this answer.
-	Revision      *Revision `protobuf:"bytes,16,opt,name=revision,proto3" json:"revision,omitempty"`
+	Revision *Revision `protobuf:"bytes,16,opt,name=revision,proto3" json:"revision,omitempty"`
+	// The mirrors that this object calls for. A mirror is a read-only virtual copy of something that the host has, such as
+	// the Secret that its cert-manager makes for a Certificate. Sync each for as long as an answer names it, even while
+	// neither of its sides exists. That does not count as using it.
+	Mirrors       []*ObjectRef `protobuf:"bytes,17,rep,name=mirrors,proto3" json:"mirrors,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1214,9 +1229,17 @@ func (x *SyncObjectResponse) GetRevision() *Revision {
 	return nil
 }
 
-// Other objects that an answer depends on. An answer gives the first four fields, and a request repeats them with the rest.
+func (x *SyncObjectResponse) GetMirrors() []*ObjectRef {
+	if x != nil {
+		return x.Mirrors
+	}
+	return nil
+}
+
+// Other objects that an answer depends on. A request repeats what an answer gave, and adds `found` and `counts`.
 //
-// A cache may answer it. When that lacks an object that is named, ask the API server.
+// A cache may answer it. When that lacks an object that is named, ask the API server. A kind that the cluster does not
+// serve has no objects. An `api_version` that ends in `/` names a group: take the version in which the kind is synced.
 type LookUp struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The cluster to look in.
@@ -1232,7 +1255,10 @@ type LookUp struct {
 	// What was found, trimmed.
 	Found []*Object `protobuf:"bytes,5,rep,name=found,proto3" json:"found,omitempty"`
 	// With `SUMMARY_COUNTED`, how many objects each of `found` stands for.
-	Counts        []int32 `protobuf:"varint,6,rep,packed,name=counts,proto3" json:"counts,omitempty"`
+	Counts []int32 `protobuf:"varint,6,rep,packed,name=counts,proto3" json:"counts,omitempty"`
+	// These are the host's own objects, without the tenant's markers. Unless a watch without a selector covers them, watch
+	// their namespace by `label_selector` or, without one, by their name. The syncer's role may allow no more.
+	HostsOwn      bool `protobuf:"varint,7,opt,name=hosts_own,json=hostsOwn,proto3" json:"hosts_own,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1307,6 +1333,13 @@ func (x *LookUp) GetCounts() []int32 {
 		return x.Counts
 	}
 	return nil
+}
+
+func (x *LookUp) GetHostsOwn() bool {
+	if x != nil {
+		return x.HostsOwn
+	}
+	return false
 }
 
 // An object to sync before some of an answer's writes. One that is in sync already needs no call.
@@ -2969,9 +3002,15 @@ type GetTenantResponse struct {
 	// Kinds with `fields` that no call reads, on either side. A cache may drop them.
 	Unread []*ObjectRef `protobuf:"bytes,5,rep,name=unread,proto3" json:"unread,omitempty"`
 	// The kinds that `CheckScheduling` reads of the host, each with the `fields` that are read.
-	Snapshot      []*ObjectRef `protobuf:"bytes,6,rep,name=snapshot,proto3" json:"snapshot,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Snapshot []*ObjectRef `protobuf:"bytes,6,rep,name=snapshot,proto3" json:"snapshot,omitempty"`
+	// The kinds to watch and sync. They change only with `revision`.
+	Kinds []*SyncedKind `protobuf:"bytes,7,rep,name=kinds,proto3" json:"kinds,omitempty"`
+	// Selects the virtual cluster's mirrors, which are synced whatever their kind says. The rule behind one may have gone
+	// while no syncer ran. So at the start and when `kinds` changes, list every other kind that the virtual cluster
+	// serves with this selector, and sync what is found.
+	MirrorSelector string `protobuf:"bytes,8,opt,name=mirror_selector,json=mirrorSelector,proto3" json:"mirror_selector,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *GetTenantResponse) Reset() {
@@ -3046,6 +3085,123 @@ func (x *GetTenantResponse) GetSnapshot() []*ObjectRef {
 	return nil
 }
 
+func (x *GetTenantResponse) GetKinds() []*SyncedKind {
+	if x != nil {
+		return x.Kinds
+	}
+	return nil
+}
+
+func (x *GetTenantResponse) GetMirrorSelector() string {
+	if x != nil {
+		return x.MirrorSelector
+	}
+	return ""
+}
+
+// A kind that a syncer watches. One that cannot be watched must not hold up the others.
+type SyncedKind struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The `api_version` and `kind`, and the `label_selector` of the virtual cluster's watch. An `api_version` that ends in
+	// `/` names a group: take a version that both clusters serve.
+	Objects *ObjectRef `protobuf:"bytes,1,opt,name=objects,proto3" json:"objects,omitempty"`
+	// The side whose objects are sent as `subject`, under their names there.
+	Origin Side `protobuf:"varint,2,opt,name=origin,proto3,enum=vtranslate.v1.Side" json:"origin,omitempty"`
+	// What to watch on the host: each has a `namespace`, unless the kind has none, and maybe a `label_selector`. Empty for a
+	// kind that has no host side.
+	OnHost []*ObjectRef `protobuf:"bytes,3,rep,name=on_host,json=onHost,proto3" json:"on_host,omitempty"`
+	// An object needs a call only while another uses it, while it has a copy, or if it has one of `demanded_by`.
+	OnDemand bool `protobuf:"varint,4,opt,name=on_demand,json=onDemand,proto3" json:"on_demand,omitempty"`
+	// Annotations, with their values, by which an object asks for a copy itself.
+	DemandedBy map[string]string `protobuf:"bytes,5,rep,name=demanded_by,json=demandedBy,proto3" json:"demanded_by,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The host has the kind by a CustomResourceDefinition, named `PLURAL.GROUP` as its discovery tells. Sync that as a
+	// mirror, and the virtual cluster comes to serve the kind too.
+	HasDefinition bool `protobuf:"varint,6,opt,name=has_definition,json=hasDefinition,proto3" json:"has_definition,omitempty"`
+	// No rule asks for the kind, so it is no fault if the host does not serve it. Look again now and then.
+	Optional      bool `protobuf:"varint,7,opt,name=optional,proto3" json:"optional,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SyncedKind) Reset() {
+	*x = SyncedKind{}
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[29]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SyncedKind) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SyncedKind) ProtoMessage() {}
+
+func (x *SyncedKind) ProtoReflect() protoreflect.Message {
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[29]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SyncedKind.ProtoReflect.Descriptor instead.
+func (*SyncedKind) Descriptor() ([]byte, []int) {
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{29}
+}
+
+func (x *SyncedKind) GetObjects() *ObjectRef {
+	if x != nil {
+		return x.Objects
+	}
+	return nil
+}
+
+func (x *SyncedKind) GetOrigin() Side {
+	if x != nil {
+		return x.Origin
+	}
+	return Side_SIDE_UNSPECIFIED
+}
+
+func (x *SyncedKind) GetOnHost() []*ObjectRef {
+	if x != nil {
+		return x.OnHost
+	}
+	return nil
+}
+
+func (x *SyncedKind) GetOnDemand() bool {
+	if x != nil {
+		return x.OnDemand
+	}
+	return false
+}
+
+func (x *SyncedKind) GetDemandedBy() map[string]string {
+	if x != nil {
+		return x.DemandedBy
+	}
+	return nil
+}
+
+func (x *SyncedKind) GetHasDefinition() bool {
+	if x != nil {
+		return x.HasDefinition
+	}
+	return false
+}
+
+func (x *SyncedKind) GetOptional() bool {
+	if x != nil {
+		return x.Optional
+	}
+	return false
+}
+
 var File_vtranslate_v1_translator_proto protoreflect.FileDescriptor
 
 const file_vtranslate_v1_translator_proto_rawDesc = "" +
@@ -3080,7 +3236,7 @@ const file_vtranslate_v1_translator_proto_rawDesc = "" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x123\n" +
 	"\bseverity\x18\x02 \x01(\x0e2\x17.vtranslate.v1.SeverityR\bseverity\x12\x12\n" +
 	"\x04path\x18\x03 \x01(\tR\x04path\x12\x18\n" +
-	"\amessage\x18\x04 \x01(\tR\amessage\"\x9c\x03\n" +
+	"\amessage\x18\x04 \x01(\tR\amessage\"\xb4\x03\n" +
 	"\x11SyncObjectRequest\x122\n" +
 	"\asubject\x18\x01 \x01(\v2\x18.vtranslate.v1.ObjectRefR\asubject\x12<\n" +
 	"\x0evirtual_object\x18\x02 \x01(\v2\x15.vtranslate.v1.ObjectR\rvirtualObject\x126\n" +
@@ -3091,7 +3247,9 @@ const file_vtranslate_v1_translator_proto_rawDesc = "" +
 	"\x0flook_up_failure\x18\x06 \x01(\tR\rlookUpFailure\x120\n" +
 	"\acluster\x18\a \x01(\v2\x16.vtranslate.v1.ClusterR\acluster\x12\x10\n" +
 	"\x03now\x18\b \x01(\x03R\x03now\x12!\n" +
-	"\fwith_objects\x18\t \x01(\bR\vwithObjects\"\xa2\x06\n" +
+	"\fwith_objects\x18\t \x01(\bR\vwithObjects\x12\x16\n" +
+	"\x06unused\x18\n" +
+	" \x01(\bR\x06unused\"\xd6\x06\n" +
 	"\x12SyncObjectResponse\x12-\n" +
 	"\x06action\x18\x01 \x01(\x0e2\x15.vtranslate.v1.ActionR\x06action\x12,\n" +
 	"\x06writes\x18\x02 \x03(\v2\x14.vtranslate.v1.WriteR\x06writes\x120\n" +
@@ -3110,14 +3268,16 @@ const file_vtranslate_v1_translator_proto_rawDesc = "" +
 	"\x0evirtual_object\x18\x0e \x01(\v2\x15.vtranslate.v1.ObjectR\rvirtualObject\x126\n" +
 	"\vhost_object\x18\x0f \x01(\v2\x15.vtranslate.v1.ObjectR\n" +
 	"hostObject\x123\n" +
-	"\brevision\x18\x10 \x01(\v2\x17.vtranslate.v1.RevisionR\brevision\"\xf2\x01\n" +
+	"\brevision\x18\x10 \x01(\v2\x17.vtranslate.v1.RevisionR\brevision\x122\n" +
+	"\amirrors\x18\x11 \x03(\v2\x18.vtranslate.v1.ObjectRefR\amirrors\"\x8f\x02\n" +
 	"\x06LookUp\x12'\n" +
 	"\x04side\x18\x01 \x01(\x0e2\x13.vtranslate.v1.SideR\x04side\x122\n" +
 	"\aobjects\x18\x02 \x01(\v2\x18.vtranslate.v1.ObjectRefR\aobjects\x120\n" +
 	"\asummary\x18\x03 \x01(\x0e2\x16.vtranslate.v1.SummaryR\asummary\x12\x14\n" +
 	"\x05fresh\x18\x04 \x01(\bR\x05fresh\x12+\n" +
 	"\x05found\x18\x05 \x03(\v2\x15.vtranslate.v1.ObjectR\x05found\x12\x16\n" +
-	"\x06counts\x18\x06 \x03(\x05R\x06counts\"\x99\x01\n" +
+	"\x06counts\x18\x06 \x03(\x05R\x06counts\x12\x1b\n" +
+	"\thosts_own\x18\a \x01(\bR\bhostsOwn\"\x99\x01\n" +
 	"\fPrerequisite\x120\n" +
 	"\x06object\x18\x01 \x01(\v2\x18.vtranslate.v1.ObjectRefR\x06object\x12'\n" +
 	"\x04side\x18\x02 \x01(\x0e2\x13.vtranslate.v1.SideR\x04side\x12\x1a\n" +
@@ -3240,14 +3400,29 @@ const file_vtranslate_v1_translator_proto_rawDesc = "" +
 	"\x0fvirtual_objects\x18\x01 \x03(\v2\x18.vtranslate.v1.ObjectRefR\x0evirtualObjects\"T\n" +
 	"\x15TranslateNameResponse\x12;\n" +
 	"\fhost_objects\x18\x01 \x03(\v2\x18.vtranslate.v1.ObjectRefR\vhostObjects\"\x12\n" +
-	"\x10GetTenantRequest\"\xbc\x02\n" +
+	"\x10GetTenantRequest\"\x96\x03\n" +
 	"\x11GetTenantResponse\x12-\n" +
 	"\x05rules\x18\x01 \x01(\v2\x17.google.protobuf.StructR\x05rules\x123\n" +
 	"\brevision\x18\x02 \x01(\v2\x17.vtranslate.v1.RevisionR\brevision\x12%\n" +
 	"\x0elabel_selector\x18\x03 \x01(\tR\rlabelSelector\x124\n" +
 	"\x16cluster_label_selector\x18\x04 \x01(\tR\x14clusterLabelSelector\x120\n" +
 	"\x06unread\x18\x05 \x03(\v2\x18.vtranslate.v1.ObjectRefR\x06unread\x124\n" +
-	"\bsnapshot\x18\x06 \x03(\v2\x18.vtranslate.v1.ObjectRefR\bsnapshot*M\n" +
+	"\bsnapshot\x18\x06 \x03(\v2\x18.vtranslate.v1.ObjectRefR\bsnapshot\x12/\n" +
+	"\x05kinds\x18\a \x03(\v2\x19.vtranslate.v1.SyncedKindR\x05kinds\x12'\n" +
+	"\x0fmirror_selector\x18\b \x01(\tR\x0emirrorSelector\"\x8b\x03\n" +
+	"\n" +
+	"SyncedKind\x122\n" +
+	"\aobjects\x18\x01 \x01(\v2\x18.vtranslate.v1.ObjectRefR\aobjects\x12+\n" +
+	"\x06origin\x18\x02 \x01(\x0e2\x13.vtranslate.v1.SideR\x06origin\x121\n" +
+	"\aon_host\x18\x03 \x03(\v2\x18.vtranslate.v1.ObjectRefR\x06onHost\x12\x1b\n" +
+	"\ton_demand\x18\x04 \x01(\bR\bonDemand\x12J\n" +
+	"\vdemanded_by\x18\x05 \x03(\v2).vtranslate.v1.SyncedKind.DemandedByEntryR\n" +
+	"demandedBy\x12%\n" +
+	"\x0ehas_definition\x18\x06 \x01(\bR\rhasDefinition\x12\x1a\n" +
+	"\boptional\x18\a \x01(\bR\boptional\x1a=\n" +
+	"\x0fDemandedByEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01*M\n" +
 	"\bSeverity\x12\x18\n" +
 	"\x14SEVERITY_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rSEVERITY_INFO\x10\x01\x12\x14\n" +
@@ -3314,7 +3489,7 @@ func file_vtranslate_v1_translator_proto_rawDescGZIP() []byte {
 }
 
 var file_vtranslate_v1_translator_proto_enumTypes = make([]protoimpl.EnumInfo, 8)
-var file_vtranslate_v1_translator_proto_msgTypes = make([]protoimpl.MessageInfo, 29)
+var file_vtranslate_v1_translator_proto_msgTypes = make([]protoimpl.MessageInfo, 31)
 var file_vtranslate_v1_translator_proto_goTypes = []any{
 	(Severity)(0),                         // 0: vtranslate.v1.Severity
 	(Summary)(0),                          // 1: vtranslate.v1.Summary
@@ -3353,10 +3528,12 @@ var file_vtranslate_v1_translator_proto_goTypes = []any{
 	(*TranslateNameResponse)(nil),         // 34: vtranslate.v1.TranslateNameResponse
 	(*GetTenantRequest)(nil),              // 35: vtranslate.v1.GetTenantRequest
 	(*GetTenantResponse)(nil),             // 36: vtranslate.v1.GetTenantResponse
-	(*structpb.Struct)(nil),               // 37: google.protobuf.Struct
+	(*SyncedKind)(nil),                    // 37: vtranslate.v1.SyncedKind
+	nil,                                   // 38: vtranslate.v1.SyncedKind.DemandedByEntry
+	(*structpb.Struct)(nil),               // 39: google.protobuf.Struct
 }
 var file_vtranslate_v1_translator_proto_depIdxs = []int32{
-	37, // 0: vtranslate.v1.Object.value:type_name -> google.protobuf.Struct
+	39, // 0: vtranslate.v1.Object.value:type_name -> google.protobuf.Struct
 	9,  // 1: vtranslate.v1.Cluster.owner:type_name -> vtranslate.v1.ObjectRef
 	0,  // 2: vtranslate.v1.Finding.severity:type_name -> vtranslate.v1.Severity
 	9,  // 3: vtranslate.v1.SyncObjectRequest.subject:type_name -> vtranslate.v1.ObjectRef
@@ -3377,85 +3554,91 @@ var file_vtranslate_v1_translator_proto_depIdxs = []int32{
 	8,  // 18: vtranslate.v1.SyncObjectResponse.virtual_object:type_name -> vtranslate.v1.Object
 	8,  // 19: vtranslate.v1.SyncObjectResponse.host_object:type_name -> vtranslate.v1.Object
 	11, // 20: vtranslate.v1.SyncObjectResponse.revision:type_name -> vtranslate.v1.Revision
-	4,  // 21: vtranslate.v1.LookUp.side:type_name -> vtranslate.v1.Side
-	9,  // 22: vtranslate.v1.LookUp.objects:type_name -> vtranslate.v1.ObjectRef
-	1,  // 23: vtranslate.v1.LookUp.summary:type_name -> vtranslate.v1.Summary
-	8,  // 24: vtranslate.v1.LookUp.found:type_name -> vtranslate.v1.Object
-	9,  // 25: vtranslate.v1.Prerequisite.object:type_name -> vtranslate.v1.ObjectRef
-	4,  // 26: vtranslate.v1.Prerequisite.side:type_name -> vtranslate.v1.Side
-	8,  // 27: vtranslate.v1.TranslateObjectRequest.object:type_name -> vtranslate.v1.Object
-	2,  // 28: vtranslate.v1.TranslateObjectRequest.direction:type_name -> vtranslate.v1.Direction
-	8,  // 29: vtranslate.v1.TranslateObjectRequest.current:type_name -> vtranslate.v1.Object
-	8,  // 30: vtranslate.v1.TranslateObjectRequest.related:type_name -> vtranslate.v1.Object
-	10, // 31: vtranslate.v1.TranslateObjectRequest.cluster:type_name -> vtranslate.v1.Cluster
-	9,  // 32: vtranslate.v1.TranslateObjectRequest.looked_up:type_name -> vtranslate.v1.ObjectRef
-	8,  // 33: vtranslate.v1.TranslateObjectResponse.object:type_name -> vtranslate.v1.Object
-	3,  // 34: vtranslate.v1.TranslateObjectResponse.action:type_name -> vtranslate.v1.Action
-	19, // 35: vtranslate.v1.TranslateObjectResponse.writes:type_name -> vtranslate.v1.Write
-	9,  // 36: vtranslate.v1.TranslateObjectResponse.needs:type_name -> vtranslate.v1.ObjectRef
-	20, // 37: vtranslate.v1.TranslateObjectResponse.references:type_name -> vtranslate.v1.Reference
-	21, // 38: vtranslate.v1.TranslateObjectResponse.tokens:type_name -> vtranslate.v1.PodToken
-	12, // 39: vtranslate.v1.TranslateObjectResponse.findings:type_name -> vtranslate.v1.Finding
-	22, // 40: vtranslate.v1.TranslateObjectResponse.changes:type_name -> vtranslate.v1.Change
-	11, // 41: vtranslate.v1.TranslateObjectResponse.revision:type_name -> vtranslate.v1.Revision
-	9,  // 42: vtranslate.v1.TranslateObjectResponse.inputs:type_name -> vtranslate.v1.ObjectRef
-	4,  // 43: vtranslate.v1.Write.side:type_name -> vtranslate.v1.Side
-	5,  // 44: vtranslate.v1.Write.verb:type_name -> vtranslate.v1.Verb
-	9,  // 45: vtranslate.v1.Write.target:type_name -> vtranslate.v1.ObjectRef
-	8,  // 46: vtranslate.v1.Write.body:type_name -> vtranslate.v1.Object
-	9,  // 47: vtranslate.v1.Reference.virtual_object:type_name -> vtranslate.v1.ObjectRef
-	9,  // 48: vtranslate.v1.Reference.host_object:type_name -> vtranslate.v1.ObjectRef
-	9,  // 49: vtranslate.v1.PodToken.bound_object:type_name -> vtranslate.v1.ObjectRef
-	8,  // 50: vtranslate.v1.ComputePdbBudgetRequest.pdb:type_name -> vtranslate.v1.Object
-	8,  // 51: vtranslate.v1.ComputePdbBudgetRequest.related:type_name -> vtranslate.v1.Object
-	9,  // 52: vtranslate.v1.ComputePdbBudgetRequest.looked_up:type_name -> vtranslate.v1.ObjectRef
-	10, // 53: vtranslate.v1.ComputePdbBudgetRequest.cluster:type_name -> vtranslate.v1.Cluster
-	8,  // 54: vtranslate.v1.ComputePdbBudgetResponse.host_pdb:type_name -> vtranslate.v1.Object
-	9,  // 55: vtranslate.v1.ComputePdbBudgetResponse.needs:type_name -> vtranslate.v1.ObjectRef
-	12, // 56: vtranslate.v1.ComputePdbBudgetResponse.findings:type_name -> vtranslate.v1.Finding
-	11, // 57: vtranslate.v1.ComputePdbBudgetResponse.revision:type_name -> vtranslate.v1.Revision
-	8,  // 58: vtranslate.v1.CheckSchedulingRequest.object:type_name -> vtranslate.v1.Object
-	8,  // 59: vtranslate.v1.CheckSchedulingRequest.related:type_name -> vtranslate.v1.Object
-	8,  // 60: vtranslate.v1.CheckSchedulingRequest.host:type_name -> vtranslate.v1.Object
-	6,  // 61: vtranslate.v1.CheckSchedulingResponse.verdict:type_name -> vtranslate.v1.Verdict
-	27, // 62: vtranslate.v1.CheckSchedulingResponse.rejections:type_name -> vtranslate.v1.Rejection
-	28, // 63: vtranslate.v1.CheckSchedulingResponse.checks:type_name -> vtranslate.v1.Check
-	12, // 64: vtranslate.v1.CheckSchedulingResponse.findings:type_name -> vtranslate.v1.Finding
-	11, // 65: vtranslate.v1.CheckSchedulingResponse.revision:type_name -> vtranslate.v1.Revision
-	9,  // 66: vtranslate.v1.Rejection.blocking_pods:type_name -> vtranslate.v1.ObjectRef
-	7,  // 67: vtranslate.v1.Check.grade:type_name -> vtranslate.v1.Grade
-	17, // 68: vtranslate.v1.BatchTranslateObjectsRequest.requests:type_name -> vtranslate.v1.TranslateObjectRequest
-	8,  // 69: vtranslate.v1.BatchTranslateObjectsRequest.related:type_name -> vtranslate.v1.Object
-	10, // 70: vtranslate.v1.BatchTranslateObjectsRequest.cluster:type_name -> vtranslate.v1.Cluster
-	9,  // 71: vtranslate.v1.BatchTranslateObjectsRequest.looked_up:type_name -> vtranslate.v1.ObjectRef
-	31, // 72: vtranslate.v1.BatchTranslateObjectsResponse.results:type_name -> vtranslate.v1.BatchResult
-	18, // 73: vtranslate.v1.BatchResult.response:type_name -> vtranslate.v1.TranslateObjectResponse
-	32, // 74: vtranslate.v1.BatchResult.error:type_name -> vtranslate.v1.ItemError
-	9,  // 75: vtranslate.v1.TranslateNameRequest.virtual_objects:type_name -> vtranslate.v1.ObjectRef
-	9,  // 76: vtranslate.v1.TranslateNameResponse.host_objects:type_name -> vtranslate.v1.ObjectRef
-	37, // 77: vtranslate.v1.GetTenantResponse.rules:type_name -> google.protobuf.Struct
-	11, // 78: vtranslate.v1.GetTenantResponse.revision:type_name -> vtranslate.v1.Revision
-	9,  // 79: vtranslate.v1.GetTenantResponse.unread:type_name -> vtranslate.v1.ObjectRef
-	9,  // 80: vtranslate.v1.GetTenantResponse.snapshot:type_name -> vtranslate.v1.ObjectRef
-	13, // 81: vtranslate.v1.TranslatorService.SyncObject:input_type -> vtranslate.v1.SyncObjectRequest
-	17, // 82: vtranslate.v1.TranslatorService.TranslateObject:input_type -> vtranslate.v1.TranslateObjectRequest
-	23, // 83: vtranslate.v1.TranslatorService.ComputePdbBudget:input_type -> vtranslate.v1.ComputePdbBudgetRequest
-	25, // 84: vtranslate.v1.TranslatorService.CheckScheduling:input_type -> vtranslate.v1.CheckSchedulingRequest
-	29, // 85: vtranslate.v1.TranslatorService.BatchTranslateObjects:input_type -> vtranslate.v1.BatchTranslateObjectsRequest
-	33, // 86: vtranslate.v1.TranslatorService.TranslateName:input_type -> vtranslate.v1.TranslateNameRequest
-	35, // 87: vtranslate.v1.TranslatorService.GetTenant:input_type -> vtranslate.v1.GetTenantRequest
-	14, // 88: vtranslate.v1.TranslatorService.SyncObject:output_type -> vtranslate.v1.SyncObjectResponse
-	18, // 89: vtranslate.v1.TranslatorService.TranslateObject:output_type -> vtranslate.v1.TranslateObjectResponse
-	24, // 90: vtranslate.v1.TranslatorService.ComputePdbBudget:output_type -> vtranslate.v1.ComputePdbBudgetResponse
-	26, // 91: vtranslate.v1.TranslatorService.CheckScheduling:output_type -> vtranslate.v1.CheckSchedulingResponse
-	30, // 92: vtranslate.v1.TranslatorService.BatchTranslateObjects:output_type -> vtranslate.v1.BatchTranslateObjectsResponse
-	34, // 93: vtranslate.v1.TranslatorService.TranslateName:output_type -> vtranslate.v1.TranslateNameResponse
-	36, // 94: vtranslate.v1.TranslatorService.GetTenant:output_type -> vtranslate.v1.GetTenantResponse
-	88, // [88:95] is the sub-list for method output_type
-	81, // [81:88] is the sub-list for method input_type
-	81, // [81:81] is the sub-list for extension type_name
-	81, // [81:81] is the sub-list for extension extendee
-	0,  // [0:81] is the sub-list for field type_name
+	9,  // 21: vtranslate.v1.SyncObjectResponse.mirrors:type_name -> vtranslate.v1.ObjectRef
+	4,  // 22: vtranslate.v1.LookUp.side:type_name -> vtranslate.v1.Side
+	9,  // 23: vtranslate.v1.LookUp.objects:type_name -> vtranslate.v1.ObjectRef
+	1,  // 24: vtranslate.v1.LookUp.summary:type_name -> vtranslate.v1.Summary
+	8,  // 25: vtranslate.v1.LookUp.found:type_name -> vtranslate.v1.Object
+	9,  // 26: vtranslate.v1.Prerequisite.object:type_name -> vtranslate.v1.ObjectRef
+	4,  // 27: vtranslate.v1.Prerequisite.side:type_name -> vtranslate.v1.Side
+	8,  // 28: vtranslate.v1.TranslateObjectRequest.object:type_name -> vtranslate.v1.Object
+	2,  // 29: vtranslate.v1.TranslateObjectRequest.direction:type_name -> vtranslate.v1.Direction
+	8,  // 30: vtranslate.v1.TranslateObjectRequest.current:type_name -> vtranslate.v1.Object
+	8,  // 31: vtranslate.v1.TranslateObjectRequest.related:type_name -> vtranslate.v1.Object
+	10, // 32: vtranslate.v1.TranslateObjectRequest.cluster:type_name -> vtranslate.v1.Cluster
+	9,  // 33: vtranslate.v1.TranslateObjectRequest.looked_up:type_name -> vtranslate.v1.ObjectRef
+	8,  // 34: vtranslate.v1.TranslateObjectResponse.object:type_name -> vtranslate.v1.Object
+	3,  // 35: vtranslate.v1.TranslateObjectResponse.action:type_name -> vtranslate.v1.Action
+	19, // 36: vtranslate.v1.TranslateObjectResponse.writes:type_name -> vtranslate.v1.Write
+	9,  // 37: vtranslate.v1.TranslateObjectResponse.needs:type_name -> vtranslate.v1.ObjectRef
+	20, // 38: vtranslate.v1.TranslateObjectResponse.references:type_name -> vtranslate.v1.Reference
+	21, // 39: vtranslate.v1.TranslateObjectResponse.tokens:type_name -> vtranslate.v1.PodToken
+	12, // 40: vtranslate.v1.TranslateObjectResponse.findings:type_name -> vtranslate.v1.Finding
+	22, // 41: vtranslate.v1.TranslateObjectResponse.changes:type_name -> vtranslate.v1.Change
+	11, // 42: vtranslate.v1.TranslateObjectResponse.revision:type_name -> vtranslate.v1.Revision
+	9,  // 43: vtranslate.v1.TranslateObjectResponse.inputs:type_name -> vtranslate.v1.ObjectRef
+	4,  // 44: vtranslate.v1.Write.side:type_name -> vtranslate.v1.Side
+	5,  // 45: vtranslate.v1.Write.verb:type_name -> vtranslate.v1.Verb
+	9,  // 46: vtranslate.v1.Write.target:type_name -> vtranslate.v1.ObjectRef
+	8,  // 47: vtranslate.v1.Write.body:type_name -> vtranslate.v1.Object
+	9,  // 48: vtranslate.v1.Reference.virtual_object:type_name -> vtranslate.v1.ObjectRef
+	9,  // 49: vtranslate.v1.Reference.host_object:type_name -> vtranslate.v1.ObjectRef
+	9,  // 50: vtranslate.v1.PodToken.bound_object:type_name -> vtranslate.v1.ObjectRef
+	8,  // 51: vtranslate.v1.ComputePdbBudgetRequest.pdb:type_name -> vtranslate.v1.Object
+	8,  // 52: vtranslate.v1.ComputePdbBudgetRequest.related:type_name -> vtranslate.v1.Object
+	9,  // 53: vtranslate.v1.ComputePdbBudgetRequest.looked_up:type_name -> vtranslate.v1.ObjectRef
+	10, // 54: vtranslate.v1.ComputePdbBudgetRequest.cluster:type_name -> vtranslate.v1.Cluster
+	8,  // 55: vtranslate.v1.ComputePdbBudgetResponse.host_pdb:type_name -> vtranslate.v1.Object
+	9,  // 56: vtranslate.v1.ComputePdbBudgetResponse.needs:type_name -> vtranslate.v1.ObjectRef
+	12, // 57: vtranslate.v1.ComputePdbBudgetResponse.findings:type_name -> vtranslate.v1.Finding
+	11, // 58: vtranslate.v1.ComputePdbBudgetResponse.revision:type_name -> vtranslate.v1.Revision
+	8,  // 59: vtranslate.v1.CheckSchedulingRequest.object:type_name -> vtranslate.v1.Object
+	8,  // 60: vtranslate.v1.CheckSchedulingRequest.related:type_name -> vtranslate.v1.Object
+	8,  // 61: vtranslate.v1.CheckSchedulingRequest.host:type_name -> vtranslate.v1.Object
+	6,  // 62: vtranslate.v1.CheckSchedulingResponse.verdict:type_name -> vtranslate.v1.Verdict
+	27, // 63: vtranslate.v1.CheckSchedulingResponse.rejections:type_name -> vtranslate.v1.Rejection
+	28, // 64: vtranslate.v1.CheckSchedulingResponse.checks:type_name -> vtranslate.v1.Check
+	12, // 65: vtranslate.v1.CheckSchedulingResponse.findings:type_name -> vtranslate.v1.Finding
+	11, // 66: vtranslate.v1.CheckSchedulingResponse.revision:type_name -> vtranslate.v1.Revision
+	9,  // 67: vtranslate.v1.Rejection.blocking_pods:type_name -> vtranslate.v1.ObjectRef
+	7,  // 68: vtranslate.v1.Check.grade:type_name -> vtranslate.v1.Grade
+	17, // 69: vtranslate.v1.BatchTranslateObjectsRequest.requests:type_name -> vtranslate.v1.TranslateObjectRequest
+	8,  // 70: vtranslate.v1.BatchTranslateObjectsRequest.related:type_name -> vtranslate.v1.Object
+	10, // 71: vtranslate.v1.BatchTranslateObjectsRequest.cluster:type_name -> vtranslate.v1.Cluster
+	9,  // 72: vtranslate.v1.BatchTranslateObjectsRequest.looked_up:type_name -> vtranslate.v1.ObjectRef
+	31, // 73: vtranslate.v1.BatchTranslateObjectsResponse.results:type_name -> vtranslate.v1.BatchResult
+	18, // 74: vtranslate.v1.BatchResult.response:type_name -> vtranslate.v1.TranslateObjectResponse
+	32, // 75: vtranslate.v1.BatchResult.error:type_name -> vtranslate.v1.ItemError
+	9,  // 76: vtranslate.v1.TranslateNameRequest.virtual_objects:type_name -> vtranslate.v1.ObjectRef
+	9,  // 77: vtranslate.v1.TranslateNameResponse.host_objects:type_name -> vtranslate.v1.ObjectRef
+	39, // 78: vtranslate.v1.GetTenantResponse.rules:type_name -> google.protobuf.Struct
+	11, // 79: vtranslate.v1.GetTenantResponse.revision:type_name -> vtranslate.v1.Revision
+	9,  // 80: vtranslate.v1.GetTenantResponse.unread:type_name -> vtranslate.v1.ObjectRef
+	9,  // 81: vtranslate.v1.GetTenantResponse.snapshot:type_name -> vtranslate.v1.ObjectRef
+	37, // 82: vtranslate.v1.GetTenantResponse.kinds:type_name -> vtranslate.v1.SyncedKind
+	9,  // 83: vtranslate.v1.SyncedKind.objects:type_name -> vtranslate.v1.ObjectRef
+	4,  // 84: vtranslate.v1.SyncedKind.origin:type_name -> vtranslate.v1.Side
+	9,  // 85: vtranslate.v1.SyncedKind.on_host:type_name -> vtranslate.v1.ObjectRef
+	38, // 86: vtranslate.v1.SyncedKind.demanded_by:type_name -> vtranslate.v1.SyncedKind.DemandedByEntry
+	13, // 87: vtranslate.v1.TranslatorService.SyncObject:input_type -> vtranslate.v1.SyncObjectRequest
+	17, // 88: vtranslate.v1.TranslatorService.TranslateObject:input_type -> vtranslate.v1.TranslateObjectRequest
+	23, // 89: vtranslate.v1.TranslatorService.ComputePdbBudget:input_type -> vtranslate.v1.ComputePdbBudgetRequest
+	25, // 90: vtranslate.v1.TranslatorService.CheckScheduling:input_type -> vtranslate.v1.CheckSchedulingRequest
+	29, // 91: vtranslate.v1.TranslatorService.BatchTranslateObjects:input_type -> vtranslate.v1.BatchTranslateObjectsRequest
+	33, // 92: vtranslate.v1.TranslatorService.TranslateName:input_type -> vtranslate.v1.TranslateNameRequest
+	35, // 93: vtranslate.v1.TranslatorService.GetTenant:input_type -> vtranslate.v1.GetTenantRequest
+	14, // 94: vtranslate.v1.TranslatorService.SyncObject:output_type -> vtranslate.v1.SyncObjectResponse
+	18, // 95: vtranslate.v1.TranslatorService.TranslateObject:output_type -> vtranslate.v1.TranslateObjectResponse
+	24, // 96: vtranslate.v1.TranslatorService.ComputePdbBudget:output_type -> vtranslate.v1.ComputePdbBudgetResponse
+	26, // 97: vtranslate.v1.TranslatorService.CheckScheduling:output_type -> vtranslate.v1.CheckSchedulingResponse
+	30, // 98: vtranslate.v1.TranslatorService.BatchTranslateObjects:output_type -> vtranslate.v1.BatchTranslateObjectsResponse
+	34, // 99: vtranslate.v1.TranslatorService.TranslateName:output_type -> vtranslate.v1.TranslateNameResponse
+	36, // 100: vtranslate.v1.TranslatorService.GetTenant:output_type -> vtranslate.v1.GetTenantResponse
+	94, // [94:101] is the sub-list for method output_type
+	87, // [87:94] is the sub-list for method input_type
+	87, // [87:87] is the sub-list for extension type_name
+	87, // [87:87] is the sub-list for extension extendee
+	0,  // [0:87] is the sub-list for field type_name
 }
 
 func init() { file_vtranslate_v1_translator_proto_init() }
@@ -3483,7 +3666,7 @@ func file_vtranslate_v1_translator_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_vtranslate_v1_translator_proto_rawDesc), len(file_vtranslate_v1_translator_proto_rawDesc)),
 			NumEnums:      8,
-			NumMessages:   29,
+			NumMessages:   31,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

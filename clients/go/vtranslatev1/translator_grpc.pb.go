@@ -88,7 +88,7 @@ type TranslatorServiceClient interface {
 	BatchTranslateObjects(ctx context.Context, in *BatchTranslateObjectsRequest, opts ...grpc.CallOption) (*BatchTranslateObjectsResponse, error)
 	// Gives the host names of virtual objects, so that a syncer can fetch `current`.
 	TranslateName(ctx context.Context, in *TranslateNameRequest, opts ...grpc.CallOption) (*TranslateNameResponse, error)
-	// Gives the tenant's effective rules, their revision, and the selectors that list its host objects.
+	// Gives the tenant's effective rules and their revision, and says which kinds flow which way and what to watch.
 	GetTenant(ctx context.Context, in *GetTenantRequest, opts ...grpc.CallOption) (*GetTenantResponse, error)
 }
 
@@ -230,7 +230,7 @@ type TranslatorServiceServer interface {
 	BatchTranslateObjects(context.Context, *BatchTranslateObjectsRequest) (*BatchTranslateObjectsResponse, error)
 	// Gives the host names of virtual objects, so that a syncer can fetch `current`.
 	TranslateName(context.Context, *TranslateNameRequest) (*TranslateNameResponse, error)
-	// Gives the tenant's effective rules, their revision, and the selectors that list its host objects.
+	// Gives the tenant's effective rules and their revision, and says which kinds flow which way and what to watch.
 	GetTenant(context.Context, *GetTenantRequest) (*GetTenantResponse, error)
 	mustEmbedUnimplementedTranslatorServiceServer()
 }
