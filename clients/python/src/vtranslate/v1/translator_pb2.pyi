@@ -160,7 +160,7 @@ class Finding(_message.Message):
     def __init__(self, code: _Optional[str] = ..., severity: _Optional[_Union[Severity, str]] = ..., path: _Optional[str] = ..., message: _Optional[str] = ...) -> None: ...
 
 class SyncObjectRequest(_message.Message):
-    __slots__ = ("subject", "virtual_object", "host_object", "confirmed", "look_ups", "look_up_failure", "cluster", "now", "with_objects")
+    __slots__ = ("subject", "virtual_object", "host_object", "confirmed", "look_ups", "look_up_failure", "cluster", "now", "with_objects", "unused")
     SUBJECT_FIELD_NUMBER: _ClassVar[int]
     VIRTUAL_OBJECT_FIELD_NUMBER: _ClassVar[int]
     HOST_OBJECT_FIELD_NUMBER: _ClassVar[int]
@@ -170,6 +170,7 @@ class SyncObjectRequest(_message.Message):
     CLUSTER_FIELD_NUMBER: _ClassVar[int]
     NOW_FIELD_NUMBER: _ClassVar[int]
     WITH_OBJECTS_FIELD_NUMBER: _ClassVar[int]
+    UNUSED_FIELD_NUMBER: _ClassVar[int]
     subject: ObjectRef
     virtual_object: Object
     host_object: Object
@@ -179,10 +180,11 @@ class SyncObjectRequest(_message.Message):
     cluster: Cluster
     now: int
     with_objects: bool
-    def __init__(self, subject: _Optional[_Union[ObjectRef, _Mapping]] = ..., virtual_object: _Optional[_Union[Object, _Mapping]] = ..., host_object: _Optional[_Union[Object, _Mapping]] = ..., confirmed: bool = ..., look_ups: _Optional[_Iterable[_Union[LookUp, _Mapping]]] = ..., look_up_failure: _Optional[str] = ..., cluster: _Optional[_Union[Cluster, _Mapping]] = ..., now: _Optional[int] = ..., with_objects: bool = ...) -> None: ...
+    unused: bool
+    def __init__(self, subject: _Optional[_Union[ObjectRef, _Mapping]] = ..., virtual_object: _Optional[_Union[Object, _Mapping]] = ..., host_object: _Optional[_Union[Object, _Mapping]] = ..., confirmed: bool = ..., look_ups: _Optional[_Iterable[_Union[LookUp, _Mapping]]] = ..., look_up_failure: _Optional[str] = ..., cluster: _Optional[_Union[Cluster, _Mapping]] = ..., now: _Optional[int] = ..., with_objects: bool = ..., unused: bool = ...) -> None: ...
 
 class SyncObjectResponse(_message.Message):
-    __slots__ = ("action", "writes", "look_ups", "first", "after", "tokens", "findings", "refusal", "confirm", "virtual_name", "host_name", "settles", "again_after_seconds", "virtual_object", "host_object", "revision")
+    __slots__ = ("action", "writes", "look_ups", "first", "after", "tokens", "findings", "refusal", "confirm", "virtual_name", "host_name", "settles", "again_after_seconds", "virtual_object", "host_object", "revision", "mirrors")
     ACTION_FIELD_NUMBER: _ClassVar[int]
     WRITES_FIELD_NUMBER: _ClassVar[int]
     LOOK_UPS_FIELD_NUMBER: _ClassVar[int]
@@ -199,6 +201,7 @@ class SyncObjectResponse(_message.Message):
     VIRTUAL_OBJECT_FIELD_NUMBER: _ClassVar[int]
     HOST_OBJECT_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
+    MIRRORS_FIELD_NUMBER: _ClassVar[int]
     action: Action
     writes: _containers.RepeatedCompositeFieldContainer[Write]
     look_ups: _containers.RepeatedCompositeFieldContainer[LookUp]
@@ -215,23 +218,26 @@ class SyncObjectResponse(_message.Message):
     virtual_object: Object
     host_object: Object
     revision: Revision
-    def __init__(self, action: _Optional[_Union[Action, str]] = ..., writes: _Optional[_Iterable[_Union[Write, _Mapping]]] = ..., look_ups: _Optional[_Iterable[_Union[LookUp, _Mapping]]] = ..., first: _Optional[_Iterable[_Union[Prerequisite, _Mapping]]] = ..., after: _Optional[_Iterable[_Union[ObjectRef, _Mapping]]] = ..., tokens: _Optional[_Iterable[_Union[PodToken, _Mapping]]] = ..., findings: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ..., refusal: _Optional[_Union[ItemError, _Mapping]] = ..., confirm: bool = ..., virtual_name: _Optional[_Union[ObjectRef, _Mapping]] = ..., host_name: _Optional[_Union[ObjectRef, _Mapping]] = ..., settles: bool = ..., again_after_seconds: _Optional[int] = ..., virtual_object: _Optional[_Union[Object, _Mapping]] = ..., host_object: _Optional[_Union[Object, _Mapping]] = ..., revision: _Optional[_Union[Revision, _Mapping]] = ...) -> None: ...
+    mirrors: _containers.RepeatedCompositeFieldContainer[ObjectRef]
+    def __init__(self, action: _Optional[_Union[Action, str]] = ..., writes: _Optional[_Iterable[_Union[Write, _Mapping]]] = ..., look_ups: _Optional[_Iterable[_Union[LookUp, _Mapping]]] = ..., first: _Optional[_Iterable[_Union[Prerequisite, _Mapping]]] = ..., after: _Optional[_Iterable[_Union[ObjectRef, _Mapping]]] = ..., tokens: _Optional[_Iterable[_Union[PodToken, _Mapping]]] = ..., findings: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ..., refusal: _Optional[_Union[ItemError, _Mapping]] = ..., confirm: bool = ..., virtual_name: _Optional[_Union[ObjectRef, _Mapping]] = ..., host_name: _Optional[_Union[ObjectRef, _Mapping]] = ..., settles: bool = ..., again_after_seconds: _Optional[int] = ..., virtual_object: _Optional[_Union[Object, _Mapping]] = ..., host_object: _Optional[_Union[Object, _Mapping]] = ..., revision: _Optional[_Union[Revision, _Mapping]] = ..., mirrors: _Optional[_Iterable[_Union[ObjectRef, _Mapping]]] = ...) -> None: ...
 
 class LookUp(_message.Message):
-    __slots__ = ("side", "objects", "summary", "fresh", "found", "counts")
+    __slots__ = ("side", "objects", "summary", "fresh", "found", "counts", "hosts_own")
     SIDE_FIELD_NUMBER: _ClassVar[int]
     OBJECTS_FIELD_NUMBER: _ClassVar[int]
     SUMMARY_FIELD_NUMBER: _ClassVar[int]
     FRESH_FIELD_NUMBER: _ClassVar[int]
     FOUND_FIELD_NUMBER: _ClassVar[int]
     COUNTS_FIELD_NUMBER: _ClassVar[int]
+    HOSTS_OWN_FIELD_NUMBER: _ClassVar[int]
     side: Side
     objects: ObjectRef
     summary: Summary
     fresh: bool
     found: _containers.RepeatedCompositeFieldContainer[Object]
     counts: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, side: _Optional[_Union[Side, str]] = ..., objects: _Optional[_Union[ObjectRef, _Mapping]] = ..., summary: _Optional[_Union[Summary, str]] = ..., fresh: bool = ..., found: _Optional[_Iterable[_Union[Object, _Mapping]]] = ..., counts: _Optional[_Iterable[int]] = ...) -> None: ...
+    hosts_own: bool
+    def __init__(self, side: _Optional[_Union[Side, str]] = ..., objects: _Optional[_Union[ObjectRef, _Mapping]] = ..., summary: _Optional[_Union[Summary, str]] = ..., fresh: bool = ..., found: _Optional[_Iterable[_Union[Object, _Mapping]]] = ..., counts: _Optional[_Iterable[int]] = ..., hosts_own: bool = ...) -> None: ...
 
 class Prerequisite(_message.Message):
     __slots__ = ("object", "side", "optional", "used")
@@ -492,17 +498,46 @@ class GetTenantRequest(_message.Message):
     def __init__(self) -> None: ...
 
 class GetTenantResponse(_message.Message):
-    __slots__ = ("rules", "revision", "label_selector", "cluster_label_selector", "unread", "snapshot")
+    __slots__ = ("rules", "revision", "label_selector", "cluster_label_selector", "unread", "snapshot", "kinds", "mirror_selector")
     RULES_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
     LABEL_SELECTOR_FIELD_NUMBER: _ClassVar[int]
     CLUSTER_LABEL_SELECTOR_FIELD_NUMBER: _ClassVar[int]
     UNREAD_FIELD_NUMBER: _ClassVar[int]
     SNAPSHOT_FIELD_NUMBER: _ClassVar[int]
+    KINDS_FIELD_NUMBER: _ClassVar[int]
+    MIRROR_SELECTOR_FIELD_NUMBER: _ClassVar[int]
     rules: _struct_pb2.Struct
     revision: Revision
     label_selector: str
     cluster_label_selector: str
     unread: _containers.RepeatedCompositeFieldContainer[ObjectRef]
     snapshot: _containers.RepeatedCompositeFieldContainer[ObjectRef]
-    def __init__(self, rules: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., revision: _Optional[_Union[Revision, _Mapping]] = ..., label_selector: _Optional[str] = ..., cluster_label_selector: _Optional[str] = ..., unread: _Optional[_Iterable[_Union[ObjectRef, _Mapping]]] = ..., snapshot: _Optional[_Iterable[_Union[ObjectRef, _Mapping]]] = ...) -> None: ...
+    kinds: _containers.RepeatedCompositeFieldContainer[SyncedKind]
+    mirror_selector: str
+    def __init__(self, rules: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., revision: _Optional[_Union[Revision, _Mapping]] = ..., label_selector: _Optional[str] = ..., cluster_label_selector: _Optional[str] = ..., unread: _Optional[_Iterable[_Union[ObjectRef, _Mapping]]] = ..., snapshot: _Optional[_Iterable[_Union[ObjectRef, _Mapping]]] = ..., kinds: _Optional[_Iterable[_Union[SyncedKind, _Mapping]]] = ..., mirror_selector: _Optional[str] = ...) -> None: ...
+
+class SyncedKind(_message.Message):
+    __slots__ = ("objects", "origin", "on_host", "on_demand", "demanded_by", "has_definition", "optional")
+    class DemandedByEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    OBJECTS_FIELD_NUMBER: _ClassVar[int]
+    ORIGIN_FIELD_NUMBER: _ClassVar[int]
+    ON_HOST_FIELD_NUMBER: _ClassVar[int]
+    ON_DEMAND_FIELD_NUMBER: _ClassVar[int]
+    DEMANDED_BY_FIELD_NUMBER: _ClassVar[int]
+    HAS_DEFINITION_FIELD_NUMBER: _ClassVar[int]
+    OPTIONAL_FIELD_NUMBER: _ClassVar[int]
+    objects: ObjectRef
+    origin: Side
+    on_host: _containers.RepeatedCompositeFieldContainer[ObjectRef]
+    on_demand: bool
+    demanded_by: _containers.ScalarMap[str, str]
+    has_definition: bool
+    optional: bool
+    def __init__(self, objects: _Optional[_Union[ObjectRef, _Mapping]] = ..., origin: _Optional[_Union[Side, str]] = ..., on_host: _Optional[_Iterable[_Union[ObjectRef, _Mapping]]] = ..., on_demand: bool = ..., demanded_by: _Optional[_Mapping[str, str]] = ..., has_definition: bool = ..., optional: bool = ...) -> None: ...

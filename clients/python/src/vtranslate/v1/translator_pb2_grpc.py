@@ -194,7 +194,7 @@ class TranslatorServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def GetTenant(self, request, context):
-        """Gives the tenant's effective rules, their revision, and the selectors that list its host objects.
+        """Gives the tenant's effective rules and their revision, and says which kinds flow which way and what to watch.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
