@@ -9,12 +9,13 @@ use super::{
     outcome::{Failure, Outcome},
     terminal::{self, Format, Level, inert, say},
 };
-use crate::rules;
+use crate::rules::{self, presets::Preset};
 
 pub const EXAMPLES: &str = "\
 Examples:
   vtranslate rules check rules.yaml
   vtranslate rules import vcluster.yaml > rules.yaml
+  vtranslate rules preset cert-manager
   vtranslate rules schema > rules.schema.json";
 
 #[derive(Debug, Subcommand)]
@@ -30,6 +31,12 @@ pub enum RulesCommand {
         #[arg(value_name = "VCLUSTER_YAML")]
         file: PathBuf,
     },
+    /// Print the resources that a preset stands for
+    Preset {
+        /// cert-manager, external-secrets, prometheus-operator or cloudnative-pg
+        #[arg(value_name = "NAME", value_parser = Preset::named)]
+        preset: &'static Preset,
+    },
     /// Print the rules file's JSON Schema, for editors
     Schema,
 }
@@ -38,6 +45,7 @@ pub fn run(command: &RulesCommand) -> Result<Outcome, Failure> {
     terminal::print(&match command {
         RulesCommand::Check { file } => check(file)?,
         RulesCommand::Import { file } => import(file)?,
+        RulesCommand::Preset { preset } => preset.text.to_owned(),
         RulesCommand::Schema => Format::Json.render(&rules::json_schema()),
     })?;
     Ok(Outcome::Fine)

@@ -26,7 +26,8 @@ pub struct Coverage<'a> {
 impl<'a> Coverage<'a> {
     /// `None` if no rule gives the tenant's objects of this kind a name on the host.
     pub fn find(tenant: &'a Tenant, group: &str, name: &str) -> Option<Self> {
-        let rule = tenant.rules.resources.iter().find(|rule| rule.kind == name && rule.group == group);
+        let rule =
+            tenant.rules.resources.iter().map(|rule| &**rule).find(|rule| rule.kind == name && rule.group == group);
         let kind = built_in(group, name).filter(|kind| !matches!(kind.flow, Flow::FromHost(_)));
         match (kind, rule.map(|rule| rule.scope)) {
             (Some(kind), _) => Some(Self { kind, rule, naming: kind.naming }),

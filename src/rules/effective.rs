@@ -1,6 +1,6 @@
 //! The rules that hold for one tenant, with placeholders expanded. They serialise under the file's key names.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use k8s_openapi::api::core::v1::Toleration;
 use serde::{Deserialize, Serialize};
@@ -25,8 +25,14 @@ pub struct TenantRules {
     pub pods: PodRules,
     /// What references to optional kinds mean.
     pub sync: SyncRules,
-    /// Custom kinds, and extra rules for built-in ones.
-    pub resources: Vec<ResourceRule>,
+    /// The presets in force.
+    pub presets: Vec<String>,
+    /// The operator's own entries, without the presets'.
+    #[serde(rename = "resources")]
+    pub(super) own_resources: Vec<ResourceRule>,
+    /// Custom kinds, and extra rules for built-in ones: the operator's entries over the presets'.
+    #[serde(skip)]
+    pub resources: Vec<Arc<ResourceRule>>,
 }
 
 /// How labels cross.

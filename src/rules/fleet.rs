@@ -13,6 +13,7 @@ use super::{
     layers::{append, overlay},
     load,
     placeholders::Placeholders,
+    presets,
     schema::{BUILT_IN, EFFECTIVE},
 };
 use crate::{
@@ -96,14 +97,18 @@ impl Rules {
         if let Some(problem) = check(&merged, EFFECTIVE, placeholders).into_iter().next() {
             return Err(problem.message);
         }
-        let rules: TenantRules = serde_path_to_error::deserialize(placeholders.expand_all(&merged)?.to_json())
+        let mut rules: TenantRules = serde_path_to_error::deserialize(placeholders.expand_all(&merged)?.to_json())
             .map_err(|error| error.to_string())?;
-        let json = serde_json::to_vec(&(OUTPUT_VERSION, &rules)).map_err(|error| error.to_string())?;
+        let lists = self.entries.matching(id).chain([&self.base]).filter_map(|layer| layer.get("presets"));
+        let named = presets::among(lists.flat_map(Yaml::items).filter_map(Yaml::as_text));
+        let used = presets::lay_under(&mut rules, &named)?;
+        let json = serde_json::to_vec(&(OUTPUT_VERSION, &rules, &used.digests)).map_err(|error| error.to_string())?;
         let digest = Sha256::digest(&json).iter().take(16).flat_map(|byte| [byte >> 4, byte & 0xf]).collect::<Vec<_>>();
         let digest = digest.into_iter().filter_map(|nibble| char::from_digit(nibble.into(), 16)).collect();
         let revision = Revision { digest, generation: self.generation };
         // Parsed rules take a few times the room of their JSON.
-        Ok(Resolved { tenant: Arc::new(Tenant { id: id.clone(), rules, revision }), bytes: 4 * json.len() as u64 })
+        let bytes = 4 * (json.len() + used.unshared_bytes) as u64;
+        Ok(Resolved { tenant: Arc::new(Tenant { id: id.clone(), rules, revision }), bytes })
     }
 }
 

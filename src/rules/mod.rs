@@ -14,7 +14,10 @@ mod json_schema;
 mod key_set;
 mod layers;
 mod load;
+mod part;
 mod placeholders;
+pub mod presets;
+mod refusal;
 mod report;
 mod resource;
 mod schema;
@@ -35,6 +38,8 @@ pub use import::import;
 pub use json_schema::json_schema;
 pub use key_set::KeySet;
 pub use load::MAX_FILE_BYTES;
+pub use part::{Part, PartRole};
+pub use refusal::{Exception, Refusal};
 pub use report::{Diagnostic, RulesErrors};
 pub use resource::{
     Patch, PatchAction, Product, ReferenceField, ResourceRule, ResourceSync, Scope, SelectorField, SelectorForm,

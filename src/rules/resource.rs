@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use super::Expression;
+use super::{Exception, Expression, Part, Refusal};
 use crate::object::Path;
 
 /// A custom kind, or extra rules for a built-in one.
@@ -37,6 +37,15 @@ pub struct ResourceRule {
     /// Fields that hold a pod template.
     #[serde(default, with = "as_records")]
     pub pod_templates: Vec<Path>,
+    /// Fields that become part of what the host makes.
+    #[serde(default)]
+    pub parts: Vec<Part>,
+    /// What an object may not ask for.
+    #[serde(default)]
+    pub refuse: Vec<Refusal>,
+    /// Exceptions to that.
+    #[serde(default)]
+    pub allow: Vec<Exception>,
     /// Free edits, applied last.
     #[serde(default)]
     pub patches: Vec<Patch>,
@@ -100,6 +109,9 @@ pub struct ReferenceField {
     /// Below `path`: the target's namespace, which is mapped too.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub namespace_path: Option<Path>,
+    /// Whether a namespace other than the object's own is refused.
+    #[serde(default)]
+    pub same_namespace: bool,
     /// Whether the host makes the target, which the tenant then gets as a mirror.
     #[serde(default)]
     pub made_on_host: bool,
@@ -146,6 +158,8 @@ pub struct Patch {
 pub enum PatchAction {
     /// Sets the field, making it if need be.
     Set(serde_json::Value),
+    /// Sets the field where it is absent.
+    Default(serde_json::Value),
     /// Removes the field.
     #[serde(with = "as_true")]
     Remove,

@@ -5,7 +5,9 @@ use std::sync::LazyLock;
 use serde_json::json;
 
 use super::{
+    PartRole,
     placeholders::Placeholders,
+    presets,
     shape::{
         Field, Shape,
         Shape::{Any, Choice, Flag, Integer, List, ListBy, Map, Record, Text, TextOr, Where},
@@ -68,7 +70,8 @@ const RULES: &[Field] = &[
     optional("annotations", ANNOTATIONS, "How annotations cross."),
     optional("pods", PODS, "What is enforced on pods."),
     optional("sync", SYNC, "toHost renames references to a kind; with fromHost they name the host's own objects."),
-    optional("resources", ListBy(&["group", "kind"], &RESOURCE), "Custom kinds, and extra rules for built-in ones."),
+    optional("presets", List(&Choice(presets::NAMES)), "Ready-made resources for the host's operators."),
+    optional("resources", RESOURCES, "Custom kinds, and extra rules for built-in ones."),
 ];
 
 const LABELS: Shape = Record(&[&[
@@ -137,6 +140,8 @@ const GROUP_AND_KIND: &[Field] = &[
 
 const PATH: &[Field] = &[required("path", Text(syntax::editable_path), r#"Where: a.b, a[*].b, a[0] or a["x.y/z"]."#)];
 
+pub(super) const RESOURCES: Shape = ListBy(&["group", "kind"], &RESOURCE);
+
 pub(super) const RESOURCE: Shape = Record(&[
     GROUP_AND_KIND,
     &[
@@ -147,6 +152,9 @@ pub(super) const RESOURCE: Shape = Record(&[
         optional("makes", List(&PRODUCT), "What the host makes for a copy and names after it. It is mirrored back."),
         optional("selectors", List(&SELECTOR), "Label selectors, which are scoped to the tenant."),
         optional("podTemplates", List(&Record(&[PATH])), "Pod templates, rewritten as a workload's is."),
+        optional("parts", List(&PART), "Fields that become part of the pods and other objects that the host makes."),
+        optional("refuse", List(&REFUSAL), "Fields that would reach past the tenant. An object with one is refused."),
+        optional("allow", List(&EXCEPTION), "Exceptions to the refusals, a preset's included."),
         optional("patches", List(&Where(&PATCH, has_one_action)), "Free edits, applied last and in order."),
     ],
 ]);
@@ -158,6 +166,7 @@ const REFERENCE: Shape = Record(&[
         optional("namePath", Text(syntax::path), "The name, below path, which then holds an object."),
         optional("kindPath", Text(syntax::path), "Below path: the reference is left alone if this holds another kind."),
         optional("namespacePath", Text(syntax::path), "Below path: the target's namespace, which is mapped too."),
+        optional("sameNamespace", Flag, "Refuses any namespace at namespacePath but the object's own."),
         optional("madeOnHost", Flag, "The host makes the target, and it is mirrored back."),
     ],
 ]);
@@ -178,10 +187,32 @@ const SELECTOR: Shape = Record(&[
     ],
 ]);
 
+const PART: Shape = Record(&[
+    PATH,
+    &[
+        required("as", Choice(PartRole::NAMES), "What the field becomes."),
+        optional("at", Text(syntax::path), "The field, below path. It is made if the rules have something for it."),
+    ],
+]);
+
+const REFUSAL: Shape = Record(&[&[
+    required("name", Text(syntax::dns_name), "What allow calls it."),
+    required("paths", List(&Text(syntax::path)), "The fields, in the object as the tenant wrote it."),
+    optional("keys", KEYS, "Refuses only these keys of the maps at paths. The key is then the value of when."),
+    optional("when", Text(syntax::expression), "CEL over value, object and tenant; true refuses."),
+    required("reason", Text(|_| Ok(())), "For the tenant: why, and the way out."),
+]]);
+
+const EXCEPTION: Shape = Record(&[&[
+    required("name", Text(syntax::dns_name), "The refusal's name."),
+    optional("when", Text(syntax::expression), "CEL over value, object and tenant; true allows. Always, if absent."),
+]]);
+
 const PATCH: Shape = Record(&[
     PATH,
     &[
         optional("set", Any, "Sets the field, making it if need be."),
+        optional("default", Any, "Sets the field where it is absent."),
         optional("remove", Flag, "true removes the field."),
         optional("expression", Text(syntax::expression), "CEL over value, object and tenant; null removes the field."),
     ],
@@ -225,12 +256,20 @@ fn is_suffix(text: &str) -> Verdict {
 fn has_name_path(reference: &Yaml) -> Verdict {
     match ["kindPath", "namespacePath"].into_iter().find(|key| reference.get(key).is_some()) {
         Some(key) if reference.get("namePath").is_none() => Err(format!("{key} needs a namePath beside it")),
+        _ if reference.get("sameNamespace").is_some() && reference.get("namespacePath").is_none() => {
+            Err("sameNamespace needs a namespacePath beside it".into())
+        }
         _ => Ok(()),
     }
 }
 
 fn has_one_action(patch: &Yaml) -> Verdict {
-    let actions: Vec<_> = ["set", "remove", "expression"].into_iter().filter_map(|key| patch.get(key)).collect();
+    let actions: Vec<_> =
+        ["set", "default", "remove", "expression"].into_iter().filter_map(|key| patch.get(key)).collect();
     let keeps = patch.get("remove").is_some_and(|remove| matches!(remove.value, Value::Bool(false)));
-    if actions.len() == 1 && !keeps { Ok(()) } else { Err("needs one of set, remove: true and expression".into()) }
+    if actions.len() == 1 && !keeps {
+        Ok(())
+    } else {
+        Err("needs one of set, default, remove: true and expression".into())
+    }
 }

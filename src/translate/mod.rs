@@ -8,10 +8,12 @@ mod explain;
 pub mod limits;
 pub mod metadata;
 mod notes;
+mod parts;
 mod pass;
 mod patches;
 pub mod pod;
 pub mod references;
+mod refusals;
 pub mod selectors;
 
 pub use notes::{Change, Notes, PodToken, Reference, TokenDestination};
@@ -39,6 +41,7 @@ pub struct Translation<'a> {
 pub fn translate(mut pass: Pass<'_>) -> Result<Translation<'_>> {
     let (Coverage { kind, rule, .. }, source) = (pass.coverage, pass.source);
     let mut copy = metadata::bare_copy(&pass)?;
+    rule.map_or(Ok(()), |rule| refusals::check(&pass, rule))?;
     let root = &mut source.edit(&mut copy);
 
     pass.rule("annotations", root, metadata::filter_annotations)?;
@@ -51,6 +54,7 @@ pub fn translate(mut pass: Pass<'_>) -> Result<Translation<'_>> {
     if let Some(rule) = rule {
         let names = ["resources.references", "resources.selectors"];
         apply_tables(&mut pass, root, names, &rule.references, &rule.selectors)?;
+        pass.rule("resources.parts", root, |pass, root| parts::rewrite(pass, root, &rule.parts))?;
         patches::apply(&mut pass, root, rule)?;
     }
     // Last, so that nothing a tenant or a patch writes can stand in for it.

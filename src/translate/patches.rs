@@ -14,6 +14,12 @@ pub fn apply<'a>(pass: &mut Pass<'a>, root: &mut Edit<'_, 'a>, rule: &'a Resourc
         pass.rule(&name, root, |pass, root| {
             match action {
                 PatchAction::Set(value) => root.set(path.as_str(), value),
+                PatchAction::Default(value) => root.ensure(path.as_str(), |place| {
+                    if place.node().is_null() {
+                        place.replace(value);
+                    }
+                    Ok(())
+                }),
                 PatchAction::Remove => root.remove(path.as_str()).map(drop),
                 PatchAction::Expression(expression) => evaluate(pass, root, path.as_str(), expression),
             }?;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::Pass;
 use crate::{
-    error::Result,
+    error::{Error, Reason, Result},
     kinds::{built_in, naming_of},
     object::{Edit, Path},
     rules::ReferenceField,
@@ -20,6 +20,7 @@ pub const fn named(path: &'static str, kind: &'static str) -> ReferenceField {
         name_path: None,
         kind_path: None,
         namespace_path: None,
+        same_namespace: false,
         made_on_host: false,
     }
 }
@@ -37,6 +38,7 @@ pub const fn namespaced(
         name_path: Some(Path::of(name)),
         kind_path: None,
         namespace_path: Some(Path::of(namespace)),
+        same_namespace: false,
         made_on_host: false,
     }
 }
@@ -51,6 +53,12 @@ fn rewrite_one<'a>(pass: &mut Pass<'a>, place: &mut Edit<'_, 'a>, field: &Refere
         && place.view().optional_text(kind_path.as_str())?.is_some_and(|kind| kind != field.kind)
     {
         return Ok(());
+    }
+    if let Some(path) = field.namespace_path.as_ref().filter(|_| field.same_namespace).map(Path::as_str)
+        && place.view().optional_text(path)?.is_some_and(|namespace| namespace != pass.namespace())
+    {
+        let message = format!("only a {} of the object's own namespace can be named here; leave this out", field.kind);
+        return Err(Error::new(Reason::ReferenceNotPermitted, place.view().trail().along(path), message));
     }
     let name_path = field.name_path.as_ref().map_or("", Path::as_str);
     let target = Target { group: &field.group, kind: &field.kind };

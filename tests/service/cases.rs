@@ -36,7 +36,8 @@ case_files!(
     references,
     deletion,
     to_virtual,
-    resources
+    resources,
+    cert_manager
 );
 
 /// One server for each rules file.

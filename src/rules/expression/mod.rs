@@ -1,4 +1,4 @@
-//! CEL expressions of patches.
+//! CEL expressions of patches and refusals.
 //!
 //! The operator writes them, but a tenant writes what they read. So their work is metered, and errors quote no value.
 
@@ -19,6 +19,7 @@ use quick_cache::sync::Cache;
 use serde::{Deserialize, Serialize};
 
 use self::{compile::Program, loops::Fuel};
+use super::Tenant;
 use crate::{
     object::{MAX_OBJECT_BYTES, Node, node},
     tenant::TenantId,
@@ -48,6 +49,19 @@ impl Expression {
         object: &Node<'_>,
         tenant: &TenantId,
     ) -> Result<Vec<Node<'static>>, String> {
+        self.guarded(values, object, &node!({"name": tenant.name(), "namespace": tenant.namespace()}))
+    }
+
+    /// The same for a condition, which also sees the tenant's rules for pods.
+    pub fn holds(&self, values: &[Node<'_>], object: &Node<'_>, tenant: &Tenant) -> Result<Vec<bool>, String> {
+        let pods = (!values.is_empty() && self.0.source.contains("pods")).then_some(&tenant.rules.pods);
+        let pods = serde_json::to_value(pods).map_err(|error| error.to_string())?;
+        let tenant = node!({"name": tenant.id.name(), "namespace": tenant.id.namespace(), "pods": &pods});
+        let verdict = |result| if let Node::Bool(flag) = result { Ok(flag) } else { Err("it gives no boolean".into()) };
+        self.guarded(values, object, &tenant)?.into_iter().map(verdict).collect()
+    }
+
+    fn guarded(&self, values: &[Node<'_>], object: &Node<'_>, tenant: &Node<'_>) -> Result<Vec<Node<'static>>, String> {
         if values.is_empty() {
             return Ok(Vec::new());
         }
@@ -55,15 +69,14 @@ impl Expression {
             .unwrap_or_else(|_| Err("the CEL interpreter failed on this value".into()))
     }
 
-    fn run(&self, values: &[Node<'_>], object: &Node<'_>, tenant: &TenantId) -> Result<Vec<Node<'static>>, String> {
+    fn run(&self, values: &[Node<'_>], object: &Node<'_>, tenant: &Node<'_>) -> Result<Vec<Node<'static>>, String> {
         let object = if self.0.reads_object { object } else { &Node::Null };
         let fuel = Fuel::for_input(values::size(object) + values.iter().map(values::size).max().unwrap_or_default());
-        let tenant = node!({"name": tenant.name(), "namespace": tenant.namespace()});
         let mut context = Context::with_env(Arc::clone(&ENVIRONMENT));
         let meter = fuel.clone();
         (context.add_function(loops::FUNCTION, move |range: Value| meter.range(range)))
             .map_err(|error| error.to_string())?;
-        context.add_variable_from_value("tenant", values::to_cel(&tenant));
+        context.add_variable_from_value("tenant", values::to_cel(tenant));
         context.add_variable_from_value("object", values::to_cel(object));
         let mut room = MAX_OBJECT_BYTES;
         let evaluate = |value: &Node<'_>| {

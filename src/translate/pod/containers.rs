@@ -30,6 +30,8 @@ pub static SPEC_REFERENCES: &[ReferenceField] = &[
         name_path: None,
         kind_path: None,
         namespace_path: None,
+        same_namespace: false,
+        made_on_host: false,
     },
 ];
 

@@ -56,6 +56,13 @@ pub fn rewrite_template<'a>(pass: &mut Pass<'a>, template: &mut Edit<'_, 'a>) ->
     rewrite(pass, template, &subject)
 }
 
+/// Runs the [`REWRITES`] of these names on a stand-in for a pod that the host will make.
+pub fn rewrite_only<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>, names: &[&str]) -> Result<()> {
+    check_lists(pod)?;
+    let subject = Subject { name: None, labels: Map::default(), starts: false };
+    REWRITES.iter().filter(|(name, _)| names.contains(name)).try_for_each(|(_, rewrite)| rewrite(pass, pod, &subject))
+}
+
 type Rewrite = for<'a> fn(&mut Pass<'a>, &mut Edit<'_, 'a>, &Subject<'a>) -> Result<()>;
 
 /// Each takes the pod or template. `explain` shows the names, which are the rules' keys where a rule has a say.
@@ -87,12 +94,17 @@ const REWRITES: &[(&str, Rewrite)] = &[
 ];
 
 fn rewrite<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>, subject: &Subject<'a>) -> Result<()> {
+    check_lists(pod)?;
+    REWRITES.iter().try_for_each(|(name, rewrite)| pass.rule(name, pod, |pass, pod| rewrite(pass, pod, subject)))
+}
+
+fn check_lists(pod: &Edit<'_, '_>) -> Result<()> {
     let view = pod.view();
     let spec = view.at("spec")?;
     for list in ["containers", "initContainers", "ephemeralContainers", "tolerations"] {
         limits::check(spec.list(list)?.len(), limits::POD_LIST_ITEMS, "items", spec.trail().along(list))?;
     }
-    REWRITES.iter().try_for_each(|(name, rewrite)| pass.rule(name, pod, |pass, pod| rewrite(pass, pod, subject)))
+    Ok(())
 }
 
 /// Visits the regular, init and ephemeral containers.
