@@ -177,6 +177,11 @@ impl<'n> Requirement<'n> {
         &self.key
     }
 
+    /// The values of which the label must have one, if it lists them.
+    pub fn required_values(&self) -> Option<&[Text<'n>]> {
+        (self.operator == Operator::In).then_some(&self.values)
+    }
+
     /// Whether it holds where that label has this value, or is absent.
     pub fn admits(&self, value: Option<&str>) -> bool {
         let listed =

@@ -143,6 +143,24 @@ func ExampleClient_HostNames() {
 	// Output: vc-team-a web-x-shop-x-team-a
 }
 
+func ExampleSnapshot_Kinds() {
+	client := newClient()
+	defer func() { _ = client.Close() }()
+
+	snapshot, err := client.Snapshot(context.Background())
+	if err != nil {
+		panic(err)
+	}
+	for _, kind := range snapshot.Kinds() {
+		if kind.Group == "storage.k8s.io" {
+			fmt.Println(kind.GroupVersion(), kind.Kind)
+		}
+	}
+	// Output:
+	// storage.k8s.io/v1 StorageClass
+	// storage.k8s.io/v1 CSINode
+}
+
 func ExampleSnapshot_Trim() {
 	client := newClient()
 	defer func() { _ = client.Close() }()

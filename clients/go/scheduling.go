@@ -13,9 +13,9 @@ import (
 type SchedulingRequest struct {
 	// Object is a Pod, or a workload with a pod template.
 	Object runtime.Object
-	// Related are its virtual Namespace and PodDisruptionBudgets, or lists of them.
+	// Related are its virtual Namespace, PodDisruptionBudgets and PersistentVolumeClaims, or lists of them.
 	Related []runtime.Object
-	// Host are the host's Nodes, Pods and Namespaces, or lists of them. They are sent as [Snapshot.Trim] leaves them.
+	// Host are the host's objects of [Snapshot.Kinds], or lists of them. They are sent as [Snapshot.Trim] leaves them.
 	Host []runtime.Object
 	// Untranslated places Object as it stands, as a host object.
 	Untranslated bool

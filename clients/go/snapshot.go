@@ -2,25 +2,36 @@ package vtranslate
 
 import (
 	"context"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// Snapshot knows the fields of host objects that [Client.CheckScheduling] reads.
-type Snapshot struct{ byKind map[string]shape }
+// Snapshot knows the kinds and fields of host objects that [Client.CheckScheduling] reads.
+type Snapshot struct {
+	kinds  []schema.GroupVersionKind
+	byKind map[string]shape
+}
 
-// Snapshot asks the service for those fields.
+// Snapshot asks the service for those kinds and fields.
 func (c *Client) Snapshot(ctx context.Context) (Snapshot, error) {
 	tenant, err := c.GetTenant(ctx)
-	snapshot := Snapshot{map[string]shape{}}
+	snapshot := Snapshot{byKind: map[string]shape{}}
 	for _, kind := range tenant.GetSnapshot() {
+		snapshot.kinds = append(snapshot.kinds, schema.FromAPIVersionAndKind(kind.GetApiVersion(), kind.GetKind()))
 		snapshot.byKind[kind.GetKind()] = shapeOf(kind.GetFields()...)
 	}
 	return snapshot, err
 }
 
-// Trim returns a host Node, Pod or Namespace with only those fields, for keeping a snapshot small: no environment,
-// command or annotation stays. Other kinds come back whole.
+// Kinds returns the kinds to list on the host.
+func (s Snapshot) Kinds() []schema.GroupVersionKind {
+	return slices.Clone(s.kinds)
+}
+
+// Trim returns a host object with only those fields, for keeping a snapshot small: no environment, command or
+// annotation of a pod stays. Other kinds come back whole.
 func (s Snapshot) Trim(object *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	document, err := encoder{}.document(Host, object)
 	if err != nil {

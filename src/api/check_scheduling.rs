@@ -9,7 +9,7 @@ use crate::{
     context::Catalog,
     error::Result,
     rules::Tenant,
-    scheduling::{self, Check, Grade, Placement, Rejection},
+    scheduling::{self, Check, Grade, Placement, Refusal, Rejection},
 };
 
 impl Rpc for CheckSchedulingRequest {
@@ -51,6 +51,7 @@ fn check_scheduling(tenant: &Tenant, request: CheckSchedulingRequest, call: &Cal
         not_evaluated: convert::each(report.not_evaluated),
         checks: convert::each(report.checks),
         findings: convert::each(report.findings),
+        refusal: report.refusal.map(refusal),
         revision: Some((&tenant.revision).into()),
         ..CheckSchedulingResponse::default()
     };
@@ -71,6 +72,11 @@ fn verdict(placement: &Placement) -> Verdict {
         0 => Verdict::NoneFit,
         _ => Verdict::SomeFit,
     }
+}
+
+fn refusal((replica, Refusal { plugin, cause, resources, message, .. }): (u32, Refusal)) -> proto::AdmissionRefusal {
+    let (plugin, replica) = (plugin.to_owned(), replica.cast_signed());
+    proto::AdmissionRefusal { plugin, replica, cause: Some(cause.into()), resources, message }
 }
 
 impl From<Rejection> for proto::Rejection {

@@ -15,7 +15,9 @@ use super::{
     terminal::{self, BOLD, DIM, GREEN, Level, RED, YELLOW, paint, say},
 };
 use crate::{
-    api::proto::{self, Check, CheckSchedulingRequest, CheckSchedulingResponse, Grade, Rejection, Verdict},
+    api::proto::{
+        self, AdmissionRefusal, Check, CheckSchedulingRequest, CheckSchedulingResponse, Grade, Rejection, Verdict,
+    },
     scheduling,
 };
 
@@ -23,7 +25,8 @@ pub const EXAMPLES: &str = "\
 Examples:
   helm template shop ./chart | vtranslate check --tenant team-a/blue -
   kubectl get nodes,pods,namespaces -A -o json > host.json
-  vtranslate check --tenant team-a/blue --rules rules.yaml --host host.json app.yaml";
+  kubectl get quota,limits,runtimeclass,pc,pv,pvc,sc,csinode -A -o json > more.json
+  vtranslate check --tenant team-a/blue --rules rules.yaml --host host.json --host more.json app.yaml";
 
 /// The kinds that are or make pods.
 const SUBJECTS: [(&str, &str); 7] = [
@@ -41,7 +44,7 @@ const MOST_NAMES: usize = 8;
 
 #[derive(Debug, Args)]
 pub struct CheckArgs {
-    /// The host's Nodes, Pods and Namespaces, to place the replicas on; can be repeated
+    /// The host's Nodes, Pods and Namespaces, with its quotas, classes and volumes; can be repeated
     #[arg(long, value_name = "FILE", value_hint = ValueHint::AnyPath)]
     host: Vec<PathBuf>,
     /// Place the objects as they stand, to see what translation prevents
@@ -90,12 +93,14 @@ fn is_subject(manifest: &Manifest) -> bool {
 
 fn is_critical(answer: &CheckSchedulingResponse) -> bool {
     matches!(answer.verdict(), Verdict::SomeFit | Verdict::NoneFit)
+        || answer.refusal.is_some()
         || answer.checks.iter().any(|check| check.grade() == Grade::Critical)
 }
 
 fn related(subject: &Manifest, input: &Manifests) -> Vec<proto::Object> {
     let budgets = input.find("PodDisruptionBudget", &subject.id.namespace, "");
-    let written = budgets.into_iter().chain(input.find("Namespace", "", "")).map(Manifest::to_proto);
+    let claims = input.find("PersistentVolumeClaim", &subject.id.namespace, "");
+    let written = budgets.into_iter().chain(claims).chain(input.find("Namespace", "", "")).map(Manifest::to_proto);
     written.chain(stand_ins::for_namespace(&subject.id.namespace, input)).collect()
 }
 
@@ -131,6 +136,9 @@ fn report((subject, answer): &Checked<'_>) -> String {
             rows.extend(some_of(&pod_names(blocking_pods)).map(|pods| detail("  because of", pods)));
         }
         rows.extend(some_of(&answer.not_evaluated).map(|filters| detail("not evaluated", filters)));
+    } else if let Some(AdmissionRefusal { replica, message, .. }) = &answer.refusal {
+        let text = format!("The host refuses replica {replica}: {message}.");
+        rows.push([(RED, "critical".into()), (Style::new(), "admission".into()), (Style::new(), text)]);
     }
     format!("{}\n{}", paint(BOLD, subject), terminal::table("  ", &rows))
 }
@@ -163,6 +171,10 @@ fn entry((subject, answer): &Checked<'_>) -> Value {
             blocking_pods.iter().map(|pod| json!({"namespace": pod.namespace, "name": pod.name})).collect();
         json!({"filter": filter, "message": message, "nodes": nodes, "blockingPods": pods})
     };
+    let refusal = |AdmissionRefusal { plugin, replica, cause, resources, message }: &AdmissionRefusal| {
+        let cause = cause.as_ref().map(|it| json!({"kind": it.kind, "namespace": it.namespace, "name": it.name}));
+        json!({"plugin": plugin, "replica": replica, "cause": cause, "resources": resources, "message": message})
+    };
     json!({
         "object": subject.identity(),
         "verdict": answer.verdict().as_str_name(),
@@ -171,6 +183,7 @@ fn entry((subject, answer): &Checked<'_>) -> Value {
         "replicasThatFit": answer.replicas_that_fit,
         "feasibleNodes": answer.feasible_nodes,
         "rejections": answer.rejections.iter().map(rejection).collect::<Value>(),
+        "refusal": answer.refusal.as_ref().map(refusal),
         "notEvaluated": answer.not_evaluated,
         "checks": answer.checks.iter().map(check).collect::<Value>(),
         "findings": findings_json(&answer.findings),

@@ -1,11 +1,13 @@
 //! The pod that is to be placed, as the host's API server would store it.
 
 use super::{
+    admission::Refusal,
     affinity::{LabelSelector, Term, Terms},
     node_selector::NodeAffinity,
     resources::{Demand, HostPort, Resources, Statuses},
     snapshot::Node,
     taints::{Taint, Toleration},
+    volumes::Volumes,
     wire::{Labels, Read, Str, fields},
 };
 use crate::{error::Result, object::View, selector::Requirement};
@@ -52,6 +54,9 @@ pub struct Candidate<'a> {
     pub has_invalid_spread: bool,
     pub requests: Resources<'a>,
     pub host_ports: Box<[HostPort<'a>]>,
+    pub volumes: Volumes<'a>,
+    /// What admission has against it, or against a later replica.
+    pub refusal: Option<Refusal>,
 }
 
 impl<'a> Candidate<'a> {
@@ -85,6 +90,8 @@ impl<'a> Candidate<'a> {
             has_invalid_spread,
             requests,
             host_ports,
+            volumes: Volumes::read(pod)?,
+            refusal: None,
         })
     }
 

@@ -2,39 +2,41 @@
 
 use std::collections::BTreeSet;
 
-use super::{affinity::Term, candidate::Candidate, listed, snapshot::Snapshot, workload::Workload};
+use super::{
+    affinity::Term,
+    candidate::Candidate,
+    filters::Scene,
+    listed,
+    snapshot::Snapshot,
+    volumes::{AccessModes, Binding, Plan, Source},
+};
 use crate::{error::Result, finding::Finding, object::View};
 
 const FOR_CLAIMS: &[&str] = &["NodeVolumeLimits", "VolumeBinding", "VolumeRestrictions", "VolumeZone"];
 
-/// By volume source, the scheduler's plugins that have a say.
-const VOLUME_FILTERS: [(&str, &[&str]); 10] = [
-    ("persistentVolumeClaim", FOR_CLAIMS),
-    ("ephemeral", FOR_CLAIMS),
-    ("awsElasticBlockStore", &["NodeVolumeLimits", "VolumeRestrictions"]),
-    ("gcePersistentDisk", &["NodeVolumeLimits", "VolumeRestrictions"]),
-    ("azureDisk", &["NodeVolumeLimits"]),
-    ("cinder", &["NodeVolumeLimits"]),
-    ("portworxVolume", &["NodeVolumeLimits"]),
-    ("vsphereVolume", &["NodeVolumeLimits"]),
-    ("iscsi", &["VolumeRestrictions"]),
-    ("rbd", &["VolumeRestrictions"]),
-];
-
-/// The plugins that matter to the host's pod `view` and that were not run.
-pub fn not_evaluated(workload: &Workload<'_>, view: &View<'_, '_>, pod: &Candidate<'_>) -> Result<Vec<&'static str>> {
+/// The plugins that matter to the host's pod `view` and that the snapshot cannot decide.
+pub fn not_evaluated(scene: Scene<'_>, view: &View<'_, '_>, plan: Option<&Plan<'_>>) -> Result<Vec<&'static str>> {
+    let Scene { pod, snapshot, .. } = scene;
     let mut filters = BTreeSet::new();
-    for volume in view.items("spec.volumes")? {
-        for (source, plugins) in VOLUME_FILTERS {
-            if volume.get(source)?.is_some() {
-                filters.extend(plugins);
-            }
+    let mut attaches = pod.volumes.inline.iter().any(|source| matches!(source, Source::Attached(_)));
+    for claim in plan.iter().flat_map(|plan| plan.claims(pod.volumes.replicas)) {
+        match claim.binding {
+            Binding::Unknown => filters.extend(FOR_CLAIMS),
+            Binding::Provisioned(_) => filters.extend(["VolumeBinding", "VolumeZone"]),
+            Binding::Bound(_) | Binding::Delayed { .. } | Binding::Stuck { .. } => {}
         }
+        attaches |= claim.driver().is_some();
     }
-    if !workload.object.view().list("spec.volumeClaimTemplates")?.is_empty() {
-        filters.extend(FOR_CLAIMS);
-    }
+    // Only a CSINode tells how far the volume that is made for the first replica reaches.
+    let is_made_for_first = |plan: &Plan<'_>| {
+        plan.shared
+            .iter()
+            .any(|claim| matches!(claim.binding, Binding::Delayed { class, .. } if class.driver.is_some()))
+    };
+    let lacks_drivers = snapshot.csi_nodes.is_empty();
     for (applies, plugin) in [
+        (lacks_drivers && attaches, "NodeVolumeLimits"),
+        (lacks_drivers && pod.volumes.replicas > 1 && plan.is_some_and(is_made_for_first), "VolumeBinding"),
         (!view.list("spec.resourceClaims")?.is_empty(), "DynamicResources"),
         (!view.list("spec.schedulingGates")?.is_empty(), "SchedulingGates"),
         (pod.has_invalid_spread, "PodTopologySpread"),
@@ -58,12 +60,24 @@ pub fn of_pod(view: &View<'_, '_>, has_virtual_scheduler: bool) -> Result<Vec<Fi
         let message = "another scheduler places this pod; the answer is that of kube-scheduler's default profile";
         findings.push(Finding::info("scheduler-bypassed", "spec.schedulerName", message));
     }
-    if !view.text("spec.runtimeClassName")?.is_empty() {
-        let message =
-            "the host's RuntimeClass may add an overhead, a node selector and tolerations, which are not counted";
-        findings.push(Finding::info("runtime-class-unknown", "spec.runtimeClassName", message));
-    }
     Ok(findings)
+}
+
+/// The scheduler lets replicas that share a `ReadWriteOnce` disk go to different nodes, where all but one then hang.
+pub fn of_shared_claims(plan: &Plan<'_>) -> Option<Finding> {
+    let claim = plan.shared.iter().find(|claim| {
+        let access = match claim.binding {
+            Binding::Bound(volume) => Some(volume.traits.access),
+            _ => claim.spec.map(|spec| spec.traits.access),
+        };
+        access == Some(AccessModes::ONE_NODE) && claim.driver().is_some()
+    })?;
+    let message = format!(
+        "all replicas mount {}, which is ReadWriteOnce, so they can start only on one node; \
+         give each a claim of its own, or use ReadWriteMany",
+        claim.title()
+    );
+    Some(Finding::warning("volume-on-one-node", "spec.volumes", message))
 }
 
 /// What the snapshot lacks, or has too much of.
@@ -85,8 +99,7 @@ pub fn of_snapshot(snapshot: &Snapshot<'_>, pod: &Candidate<'_>) -> Vec<Finding>
         findings.push(Finding::warning("missing-context", "", message));
     }
     if snapshot.ignored > 0 {
-        let message =
-            format!("{} objects in `host` are no Node, Pod or Namespace, and were not read", snapshot.ignored);
+        let message = format!("{} objects in `host` are of kinds that placement does not read", snapshot.ignored);
         findings.push(Finding::info("objects-ignored", "", message));
     }
     findings

@@ -1,8 +1,10 @@
 //! Where a pod could run, as kube-scheduler would decide it, and how well its workload is set up.
 //!
-//! The [`workload`] gives its next pod, which is translated and read as a [`candidate`]. The [`filters`] turn that and
-//! the [`snapshot`] into constraints, from which [`placement`] has its answer. The [`checks`] grade the rest.
+//! The [`workload`] gives its next pod, which is translated and read as a [`candidate`], with the claims of its
+//! [`volumes`]. It goes through [`admission`]. The [`filters`] turn it and the [`snapshot`] into constraints, from which
+//! [`placement`] has its answer. The [`checks`] grade the rest.
 
+mod admission;
 mod affinity;
 mod candidate;
 mod caveats;
@@ -19,11 +21,13 @@ mod taints;
 #[cfg(test)]
 mod tests;
 mod translated;
+mod volumes;
 mod wire;
 mod workload;
 
 use std::fmt::Display;
 
+pub use admission::Refusal;
 pub use checks::{Check, Grade};
 pub use placement::Placement;
 #[cfg(feature = "unstable-internals")]
@@ -32,7 +36,15 @@ pub use quantity::Quantity;
 pub use rejections::Rejection;
 pub use snapshot::{HOST_KINDS, Source, trim};
 
-use self::{candidate::Candidate, checks::Subject, filters::Scene, snapshot::Snapshot, workload::Workload};
+use self::{
+    admission::{Admission, Extras},
+    candidate::Candidate,
+    checks::Subject,
+    filters::Scene,
+    snapshot::Snapshot,
+    volumes::{Plan, templates::Maker},
+    workload::Workload,
+};
 use crate::{
     allowance::Allowance,
     context::Related,
@@ -50,9 +62,9 @@ const MOST_NAMED: usize = 10;
 pub struct Request<'a> {
     /// A Pod, or a workload with a pod template.
     pub object: &'a Object<'a>,
-    /// Virtual objects: its Namespace, and budgets.
+    /// Virtual objects: its Namespace, budgets and claims.
     pub related: Related<'a>,
-    /// The host's Nodes, Pods and Namespaces.
+    /// The host's objects of the [`HOST_KINDS`].
     pub host: &'a [Source<'a>],
     /// Places the object as it stands.
     pub untranslated: bool,
@@ -67,6 +79,8 @@ pub struct Report {
     pub replicas: u32,
     /// `None` without nodes.
     pub placement: Option<Placement>,
+    /// The first wanted replica that the host's API server refuses, counted from 1, and why.
+    pub refusal: Option<(u32, Refusal)>,
     /// The scheduler's plugins that matter to the pod and are taken to pass.
     pub not_evaluated: Vec<&'static str>,
     /// Grades of the workload's resilience and isolation.
@@ -88,7 +102,8 @@ pub fn check(tenant: &Tenant, request: Request<'_>) -> Result<Report> {
         return Ok(Report { checks: checks::run(subject)?, ..report });
     }
 
-    let running = if request.untranslated { Vec::new() } else { workload.running(tenant, &snapshot, caller)? };
+    let own = |pods| if request.untranslated { Ok(Vec::new()) } else { workload.replicas_among(pods, tenant, caller) };
+    let (running, pending) = (own(&snapshot.pods)?, own(&snapshot.pending)?);
     let written = workload.next_pod(&running, tenant)?;
     let (tree, namespace) = if request.untranslated {
         (written.tree.clone(), written.namespace.as_ref())
@@ -98,25 +113,48 @@ pub fn check(tenant: &Tenant, request: Request<'_>) -> Result<Report> {
         (tree, tenant.id.namespace())
     };
     let view = View::new(&tree, Trail::root(&written.origin));
-    let pod = Candidate::read(&view, namespace)?;
+    let mut pod = Candidate::read(&view, namespace)?;
+
+    let wanted = replicas.unwrap_or(count(snapshot.nodes.len()));
+    let translating = (!request.untranslated).then_some(tenant);
+    let maker = Maker {
+        workload: &workload,
+        pod: &written,
+        running: &running,
+        tenant: translating,
+        related: request.related,
+        snapshot: &snapshot,
+    };
+    maker.complete(&mut pod.volumes, wanted.saturating_sub(count(running.len())))?;
+    let extras =
+        translating.map_or_else(|| Ok(Extras::of_workload(&workload)), |tenant| Extras::of_tenant(tenant, &written))?;
+    let admission = Admission { tenant, snapshot: &snapshot, extras: &extras, pending: count(pending.len()), caller };
+    report.findings.extend(admission.admit(&mut pod, &view)?);
+    let scene = Scene { pod: &pod, snapshot: &snapshot, is_pinned: replicas.is_none(), caller };
+    let plan = Plan::of(scene)?;
 
     report.checks = checks::run(Subject { pod: Some(&pod), ..subject })?;
     report.findings.extend(caveats::of_pod(&view, tenant.rules.pods.virtual_scheduler && !request.untranslated)?);
+    report.findings.extend(plan.as_ref().filter(|_| wanted > 1).and_then(caveats::of_shared_claims));
     for finding in report.findings.iter_mut().filter(|finding| !finding.path.is_empty()) {
         finding.path = Trail::root(workload.template).along(&finding.path).to_string();
     }
     report.findings.extend(caveats::of_snapshot(&snapshot, &pod));
-    if snapshot.nodes.is_empty() {
-        return Ok(report);
+    if !snapshot.nodes.is_empty() {
+        report.not_evaluated = caveats::not_evaluated(scene, &view, plan.as_ref())?;
+        let placement = placement::evaluate(scene, replicas, &running)?;
+        if !placement.is_exact {
+            let message = "counting replicas took too long and was stopped; more may fit";
+            report.findings.push(Finding::warning("count-incomplete", "", message));
+        }
+        (report.replicas, report.placement) = (placement.replicas, Some(placement));
     }
-    let scene = Scene { pod: &pod, snapshot: &snapshot, is_pinned: replicas.is_none(), caller };
-    let placement = placement::evaluate(scene, replicas, &running)?;
-    if !placement.is_exact {
-        let message = "counting replicas took too long and was stopped; more may fit";
-        report.findings.push(Finding::warning("count-incomplete", "", message));
-    }
-    report.not_evaluated = caveats::not_evaluated(&workload, &view, &pod)?;
-    Ok(Report { replicas: placement.replicas, placement: Some(placement), ..report })
+    let refusal = pod.refusal.clone().map(|refusal| (refusal.replica(running.len()), refusal));
+    Ok(Report { refusal: refusal.filter(|(replica, _)| *replica <= report.replicas), ..report })
+}
+
+fn count(number: usize) -> u32 {
+    number.try_into().unwrap_or(u32::MAX)
 }
 
 /// Whoever waits for the answer, and what they may cost.

@@ -1,4 +1,4 @@
-//! A pod's required node affinity.
+//! The required node affinity of a pod or a volume.
 
 use std::cmp::Ordering;
 
@@ -8,6 +8,7 @@ use super::{
     wire::{Keep, Read, Str, fields},
 };
 use crate::{
+    allowance::Allowance,
     error::Result,
     object::View,
     selector::{Fault, Requirement},
@@ -35,14 +36,47 @@ impl NodeAffinity<'_> {
         terms.map(|term| 1 + term.labels.len() + term.fields.len()).sum()
     }
 
-    /// One term must hold whole. An empty term matches no node.
+    /// One term must hold whole.
     pub fn admits(&self, node: &Node<'_>) -> bool {
         let holds = |term: &NodeTerm<'_>| {
-            !(term.labels.is_empty() && term.fields.is_empty())
-                && term.labels.iter().all(|requirement| requirement.admits(node))
+            term.admits_labels(node)
                 && term.fields.iter().all(|OnName(requirement)| requirement.admits(Some(&node.name)))
         };
         self.required.as_ref().is_none_or(|selector| selector.terms.iter().any(holds))
+    }
+}
+
+impl<'a> NodeSelector<'a> {
+    /// As the scheduler reads a volume's, where `matchFields` always hold.
+    pub fn admits_labels(&self, node: &Node<'_>) -> bool {
+        self.terms.iter().any(|term| term.admits_labels(node))
+    }
+
+    /// What it costs to ask that.
+    pub fn price(&self) -> usize {
+        let price = |requirement: &OnLabel<'_>| match requirement {
+            OnLabel::Set(requirement) => Allowance::STEP + requirement.key().len(),
+            OnLabel::Compare { key, .. } => Allowance::STEP + key.len(),
+        };
+        self.terms.iter().map(|term| 1 + term.labels.iter().map(price).sum::<usize>()).sum()
+    }
+
+    /// For each term a key and its values, so that an admitted node has one of these labels. For use with an index.
+    pub fn anchors(&self) -> Option<Vec<(&str, &[Str<'a>])>> {
+        let anchors = self.terms.iter().map(|term| {
+            term.labels.iter().find_map(|requirement| match requirement {
+                OnLabel::Set(requirement) => Some((requirement.key(), requirement.required_values()?)),
+                OnLabel::Compare { .. } => None,
+            })
+        });
+        anchors.collect()
+    }
+}
+
+impl NodeTerm<'_> {
+    /// An empty term matches no node.
+    fn admits_labels(&self, node: &Node<'_>) -> bool {
+        !(self.labels.is_empty() && self.fields.is_empty()) && self.labels.iter().all(|each| each.admits(node))
     }
 }
 

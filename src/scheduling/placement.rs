@@ -1,6 +1,7 @@
 //! Where one more pod fits, and how many replicas do.
 
 use super::{
+    count,
     filters::{self, Prepared, Scene},
     rejections::{Rejection, Survey, names},
     replicas::{self, Count},
@@ -44,8 +45,14 @@ pub fn evaluate(scene: Scene<'_>, replicas: Option<u32>, running: &[&Pod<'_>]) -
     if replicas != 1 {
         summary = format!("{summary} {} of {replicas} replicas fit.", fit.placed);
     }
-    if fit.placed < replicas && fit.is_exact && !feasible_nodes.is_empty() {
+    let refused = scene.pod.refusal.as_ref().map(|refusal| (refusal.replica(running.len()), &refusal.message));
+    let is_first_refused = refused.is_some_and(|(replica, _)| replica == fit.placed.saturating_add(1));
+    if fit.placed < replicas && fit.is_exact && !feasible_nodes.is_empty() && !is_first_refused {
         summary = format!("{summary} For the rest, {}", Survey::of(&constraints, left_over.into_iter()).summary());
+    }
+    if let Some((replica, message)) = refused.filter(|&(replica, _)| replica <= replicas) {
+        let which = if replicas == 1 { "the pod".to_owned() } else { format!("replica {replica}") };
+        summary = format!("{summary} The host refuses {which}: {message}.");
     }
     Ok(Placement {
         summary,
@@ -81,13 +88,9 @@ fn place_daemons<'s>(
         caller.is_waiting()?;
         let before = waiting.len();
         waiting.retain(|node| !replicas::place_one(constraints, node));
-        let is_exact = waiting.is_empty() || waiting.len() == before;
+        let is_exact = waiting.is_empty() || (waiting.len() == before && !caller.allowance.is_spent());
         if is_exact || !scene.affords_pass(waiting.len(), constraints.len()) {
             return Ok((targets, Count { placed: targets - count(waiting.len()), is_exact }, waiting));
         }
     }
-}
-
-fn count(number: usize) -> u32 {
-    number.try_into().unwrap_or(u32::MAX)
 }

@@ -1,6 +1,9 @@
 //! Kubernetes quantities, in exact integers.
 
-use std::{ops::Add, str::FromStr};
+use std::{
+    ops::{Add, Mul},
+    str::FromStr,
+};
 
 use super::wire::{Keep, Read};
 use crate::{
@@ -19,6 +22,41 @@ impl Quantity {
     /// Kubernetes counts in 64-bit integers.
     const MAX: Self = Self(i64::MAX as u128 * 1000);
 
+    /// One of what is counted whole.
+    pub const ONE: Self = Self(1000);
+
+    /// A negative amount is none.
+    pub fn of_millis(millis: i64) -> Self {
+        Self(millis.try_into().unwrap_or(0))
+    }
+
+    /// A negative amount is none.
+    pub fn of_units(units: i64) -> Self {
+        Self::of_millis(units) * 1000
+    }
+
+    /// Whether it is nothing.
+    pub fn is_zero(self) -> bool {
+        self.0 == 0
+    }
+
+    /// How often it can be added to `used` without passing `most`.
+    pub fn fits_between(self, used: Self, most: Self) -> u32 {
+        most.0.saturating_sub(used.0).checked_div(self.0).and_then(|times| times.try_into().ok()).unwrap_or(u32::MAX)
+    }
+
+    /// As people write an amount of this resource.
+    pub fn shown(self, resource: &str) -> String {
+        if !self.0.is_multiple_of(1000) {
+            return format!("{}m", self.0);
+        }
+        let is_in_bytes =
+            resource.ends_with("memory") || resource.ends_with("storage") || resource.contains("hugepages-");
+        let (amount, units) = (self.0 / 1000, [(1 << 30, "Gi"), (1 << 20, "Mi"), (1 << 10, "Ki")]);
+        let unit = units.into_iter().find(|&(size, _)| is_in_bytes && amount > 0 && amount.is_multiple_of(size));
+        unit.map_or_else(|| amount.to_string(), |(size, suffix)| format!("{}{suffix}", amount / size))
+    }
+
     /// In thousandths, as the scheduler counts CPU.
     pub fn millis(self) -> i64 {
         self.0.try_into().unwrap_or(i64::MAX)
@@ -35,6 +73,14 @@ impl Add for Quantity {
 
     fn add(self, other: Self) -> Self {
         Self(self.0 + other.0).min(Self::MAX)
+    }
+}
+
+impl Mul<u32> for Quantity {
+    type Output = Self;
+
+    fn mul(self, times: u32) -> Self {
+        Self(self.0 * u128::from(times)).min(Self::MAX)
     }
 }
 

@@ -67,9 +67,11 @@ impl<'p, 's> Survey<'p, 's> {
     pub fn summary(&self) -> String {
         let mut counts = BTreeMap::<_, usize>::new();
         for (prepared, nodes) in &self.refused {
-            *counts.entry(prepared.constraint.reason()).or_default() += nodes.len();
+            let counted = if prepared.constraint.is_about_pod() { 0 } else { nodes.len() };
+            *counts.entry(prepared.constraint.reason()).or_default() += counted;
         }
-        let mut reasons: Vec<_> = counts.into_iter().map(|(reason, count)| format!("{count} {reason}")).collect();
+        let phrase = |(reason, count)| if count == 0 { reason } else { format!("{count} {reason}") };
+        let mut reasons: Vec<_> = counts.into_iter().map(phrase).collect();
         reasons.sort_unstable();
         let colon = if reasons.is_empty() { "" } else { ": " };
         format!("{}/{} nodes are available{colon}{}.", self.feasible.len(), self.total, reasons.join(", "))

@@ -37,7 +37,7 @@ pub fn place<'s>(scene: Scene<'s>, constraints: &mut [Prepared<'s>], wanted: u32
             left > 0 && constraints.iter().all(|each| each.constraint.may_relent() || each.constraint.admits(node))
         });
         if left == before {
-            return Ok(Count { placed: wanted - left, is_exact: true });
+            return Ok(Count { placed: wanted - left, is_exact: !caller.allowance.is_spent() });
         }
         left -= pattern.repeat(constraints, left);
         if !scene.affords_pass(open.len().max(pattern.nodes.len()), constraints.len()) {

@@ -16,7 +16,7 @@ fields! {
     pub struct Demand<'a> {
         "containers" containers: Vec<Container<'a>>,
         "initContainers" init_containers: Vec<Container<'a>>,
-        "resources" pod_level: Requirements<'a>,
+        "resources" pod_level: Option<Requirements<'a>>,
         "overhead" overhead: Resources<'a>,
         "hostNetwork" host_network: bool,
     }
@@ -71,31 +71,75 @@ impl<'a> Demand<'a> {
     /// What the scheduler sets aside for the pod, after an API server's defaulting.
     pub fn requests(&self, statuses: Statuses<'_, 'a>) -> Resources<'a> {
         let mut total = self.of_containers(statuses);
-        let is_pod_level = |name: &str| matches!(name, "cpu" | "memory") || name.starts_with("hugepages-");
-        for (name, limit) in self.pod_level.limits.iter().filter(|(name, _)| is_pod_level(name)) {
-            // A missing request is the containers' if they have one, except for huge pages, which cannot be overcommitted.
-            if name.starts_with("hugepages-") || !total.contains_key(name) {
-                total.insert(name.clone(), *limit);
-            }
+        if let Some(pod) = &self.pod_level {
+            pod.override_requests(&mut total);
         }
-        total.extend(self.pod_level.requests.iter().filter(|(name, _)| is_pod_level(name)).cloned());
         add(&mut total, self.overhead.iter().cloned());
         total.into()
     }
 
-    /// The more of what runs for good, and of the peak while an init container runs beside the sidecars before it.
-    fn of_containers(&self, mut statuses: Statuses<'_, 'a>) -> Totals<'a> {
-        let (mut running, mut peak) = (Totals::new(), Totals::new());
-        for container in &self.init_containers {
-            if container.is_sidecar() {
-                statuses.add_running(&mut running, container);
-            } else {
-                let beside = |name: &Str<'a>| running.get(name).copied().unwrap_or_default();
-                raise(&mut peak, container.requests().map(|(name, own)| (name.clone(), own + beside(&name))));
-            }
+    pub fn all_containers(&self) -> impl Iterator<Item = &Container<'a>> {
+        self.containers.iter().chain(&self.init_containers)
+    }
+
+    pub fn has_pod_level_resources(&self) -> bool {
+        let mut amounts = self.pod_level.iter().flat_map(|pod| pod.requests.iter().chain(pod.limits.iter()));
+        amounts.any(|(name, _)| is_pod_level(name))
+    }
+
+    /// Writes down the requests that an API server fills in before admission adds anything.
+    pub fn apply_defaults(&mut self) {
+        for Container { resources, .. } in self.containers.iter_mut().chain(&mut self.init_containers) {
+            resources.requests.fill(resources.limits.iter());
         }
-        for container in &self.containers {
-            statuses.add_running(&mut running, container);
+        let mut total = self.of_containers(Statuses::default());
+        if let Some(pod) = self.pod_level.as_mut().filter(|pod| !pod.limits.is_empty()) {
+            total.retain(|name, _| matches!(&**name, "cpu" | "memory"));
+            pod.override_requests(&mut total);
+            pod.requests = total.into();
+        }
+    }
+
+    /// The containers' requests and limits, each added up.
+    pub fn of_containers_alone(&self) -> Requirements<'a> {
+        let limits = self.add_up(|container| container.resources.limits.iter().cloned(), |_, _| false);
+        Requirements { requests: self.of_containers(Statuses::default()).into(), limits: limits.into() }
+    }
+
+    /// Those of the pod as a whole, without its overhead.
+    pub fn totals(&self) -> Requirements<'a> {
+        let mut totals = Requirements::default();
+        if let Some(pod) = &self.pod_level {
+            totals.requests.fill(pod.requests.iter().filter(|(name, _)| is_pod_level(name)));
+            totals.limits.fill(pod.limits.iter().filter(|(name, _)| is_pod_level(name)));
+        }
+        let containers = self.of_containers_alone();
+        totals.requests.fill(containers.requests.iter());
+        totals.limits.fill(containers.limits.iter());
+        totals
+    }
+
+    fn of_containers(&self, mut statuses: Statuses<'_, 'a>) -> Totals<'a> {
+        self.add_up(Container::requests, |total, container| statuses.add_resized(total, container))
+    }
+
+    /// The more of what runs for good, and of the peak while an init container runs beside the sidecars before it.
+    ///
+    /// `add_instead` may add a running container's amounts itself, and says whether it did.
+    fn add_up<'d, I: Iterator<Item = (Str<'a>, Quantity)>>(
+        &'d self,
+        amounts: impl Fn(&'d Container<'a>) -> I,
+        mut add_instead: impl FnMut(&mut Totals<'a>, &Container<'a>) -> bool,
+    ) -> Totals<'a> {
+        let (mut running, mut peak) = (Totals::new(), Totals::new());
+        let init = self.init_containers.iter().map(|container| (container, container.is_sidecar()));
+        for (container, lasts) in init.chain(self.containers.iter().map(|container| (container, true))) {
+            if !lasts {
+                let beside = |name: &Str<'a>| running.get(name).copied().unwrap_or_default();
+                raise(&mut peak, amounts(container).map(|(name, own)| (name.clone(), own + beside(&name))));
+            } else if !add_instead(&mut running, container) {
+                add(&mut running, amounts(container));
+            }
         }
         raise(&mut running, peak);
         running
@@ -124,17 +168,17 @@ impl<'p, 'a> Statuses<'p, 'a> {
     }
 
     /// During a resize a container holds the most of what it asks for, was granted, and has.
-    fn add_running(&mut self, total: &mut Totals<'a>, container: &Container<'a>) {
+    fn add_resized(&mut self, total: &mut Totals<'a>, container: &Container<'a>) -> bool {
         // A status counts once, however many containers claim its name.
         let Some(ContainerStatus { resources: Some(actual), allocated, .. }) = self.by_name.remove(&*container.name)
         else {
-            return add(total, container.requests());
+            return false;
         };
         if actual.requests == container.resources.requests
             && actual.requests == *allocated
             && !self.resize_is_infeasible
         {
-            return add(total, container.requests());
+            return false;
         }
         let mut held = Totals::new();
         raise(&mut held, actual.requests.iter().chain(allocated.iter()).cloned());
@@ -142,6 +186,20 @@ impl<'p, 'a> Statuses<'p, 'a> {
             raise(&mut held, container.requests());
         }
         add(total, held);
+        true
+    }
+}
+
+impl<'a> Requirements<'a> {
+    /// Lays a pod's own requests over its containers' `total`.
+    fn override_requests(&self, total: &mut Totals<'a>) {
+        for (name, limit) in self.limits.iter().filter(|(name, _)| is_pod_level(name)) {
+            // A missing request is the containers' if they have one, except for huge pages, which cannot be overcommitted.
+            if is_huge_pages(name) || !total.contains_key(name) {
+                total.insert(name.clone(), *limit);
+            }
+        }
+        total.extend(self.requests.iter().filter(|(name, _)| is_pod_level(name)).cloned());
     }
 }
 
@@ -155,6 +213,19 @@ impl<'a> Container<'a> {
         let Requirements { requests, limits } = &self.resources;
         requests.iter().chain(limits.iter().filter(|(name, _)| requests.get(name).is_none())).cloned()
     }
+}
+
+pub fn is_huge_pages(resource: &str) -> bool {
+    resource.starts_with("hugepages-")
+}
+
+/// Whether a device or an operator provides it, as for `example.com/gpu`.
+pub fn is_extended(resource: &str) -> bool {
+    resource.contains('/') && !resource.contains("kubernetes.io/")
+}
+
+fn is_pod_level(resource: &str) -> bool {
+    matches!(resource, "cpu" | "memory") || is_huge_pages(resource)
 }
 
 fn add<'a>(totals: &mut Totals<'a>, amounts: impl IntoIterator<Item = (Str<'a>, Quantity)>) {

@@ -12,6 +12,7 @@ fields! {
     }
 
     /// An entry of a Pod's `spec.tolerations`.
+    #[derive(Clone)]
     pub struct Toleration<'a> {
         "key" key: Str<'a>,
         "operator" operator: Str<'a>,

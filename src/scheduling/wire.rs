@@ -2,7 +2,7 @@
 //!
 //! A snapshot's trees live one at a time, so what is read from them borrows from the request instead: see [`Keep`].
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, ops::Deref};
 
 use crate::{
     error::Result,
@@ -60,6 +60,24 @@ impl<'a> Read<'a> for Str<'a> {
     }
 }
 
+/// The name of another object. No object has a longer one, so the rest is cut off and costs nothing from then on.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Name<'a>(pub Str<'a>);
+
+impl Deref for Name<'_> {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl<'a> Read<'a> for Name<'a> {
+    fn read<'n>(view: &View<'_, 'n>, keep: &impl Keep<'n, 'a>) -> Result<Self> {
+        Ok(Self(keep(shortened(view.text("")?))))
+    }
+}
+
 impl<'a> Read<'a> for bool {
     fn read<'n>(view: &View<'_, 'n>, _: &impl Keep<'n, 'a>) -> Result<Self> {
         view.flag("").map(Option::unwrap_or_default)
@@ -113,6 +131,25 @@ impl<'a, V> Entries<'a, V> {
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &(Str<'a>, V)> {
         self.0.iter()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Adds the entries whose keys it lacks, and says whether there were any. Of two with one key the first counts.
+    pub fn fill<'m>(&mut self, more: impl IntoIterator<Item = &'m (Str<'a>, V)>) -> bool
+    where
+        'a: 'm,
+        V: Clone + 'm,
+    {
+        let before = self.0.len();
+        let mut entries = std::mem::take(&mut self.0).into_vec();
+        entries.extend(more.into_iter().cloned());
+        entries.sort_by(|(a, _), (b, _)| a.cmp(b));
+        entries.dedup_by(|(later, _), (earlier, _)| later == earlier);
+        self.0 = entries.into();
+        self.0.len() > before
     }
 }
 

@@ -2,10 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{
-    Caller,
-    snapshot::{Pod, Snapshot},
-};
+use super::{Caller, snapshot::Pod};
 use crate::{
     error::{Error, Result},
     object::{Edit, Map, Node, Object, Trail, View, node},
@@ -91,15 +88,15 @@ impl<'w> Workload<'w> {
         Ok(Some(count(&job, "spec.parallelism")?.unwrap_or(1).min(left)))
     }
 
-    /// The tenant's host pods that are replicas of this, and will stay.
-    pub fn running<'s>(
+    /// Those of the host's `pods` that are the tenant's replicas of this, and will stay.
+    pub fn replicas_among<'s>(
         &self,
+        pods: &'s [Pod<'s>],
         tenant: &Tenant,
-        snapshot: &'s Snapshot<'s>,
         caller: Caller<'_>,
     ) -> Result<Vec<&'s Pod<'s>>> {
         let object = self.object;
-        let neighbours = snapshot.pods.iter().filter(|pod| {
+        let neighbours = pods.iter().filter(|pod| {
             pod.belongs_to(&tenant.id)
                 && pod.labels.text(keys::NAMESPACE) == Some(&object.namespace)
                 && !pod.is_terminating

@@ -2233,10 +2233,11 @@ type CheckSchedulingRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A Pod, or a workload with a pod template.
 	Object *Object `protobuf:"bytes,1,opt,name=object,proto3" json:"object,omitempty"`
-	// Virtual objects: its Namespace, and the PodDisruptionBudgets there.
+	// Virtual objects: its Namespace, the PodDisruptionBudgets there, and PersistentVolumeClaims that it mounts and that
+	// the host may not have yet.
 	Related []*Object `protobuf:"bytes,2,rep,name=related,proto3" json:"related,omitempty"`
-	// The host's Nodes, Pods and Namespaces. Without Nodes nothing is placed, and only `checks` are answered. The
-	// clients can trim a snapshot to the fields that are read.
+	// The host's Nodes, Pods and Namespaces, and its quotas, classes and volumes: `GetTenantResponse.snapshot` lists the
+	// kinds and fields that are read. Without Nodes nothing is placed, and only `checks` and `refusal` are answered.
 	Host []*Object `protobuf:"bytes,3,rep,name=host,proto3" json:"host,omitempty"`
 	// Places `object` as it stands, as if it were created on the host. This shows what translation prevents.
 	Untranslated  bool `protobuf:"varint,4,opt,name=untranslated,proto3" json:"untranslated,omitempty"`
@@ -2315,10 +2316,10 @@ type CheckSchedulingResponse struct {
 	Rejections []*Rejection `protobuf:"bytes,4,rep,name=rejections,proto3" json:"rejections,omitempty"`
 	// How many pods the workload asks for.
 	Replicas int32 `protobuf:"varint,5,opt,name=replicas,proto3" json:"replicas,omitempty"`
-	// How many of them find a node when placed one at a time. The tenant's host pods that match the translated
-	// selector count as placed, unless `untranslated` is set. Absent when nothing was evaluated.
+	// How many of them are admitted and find a node when placed one at a time. The tenant's host pods that match the
+	// translated selector count as placed, unless `untranslated` is set. Absent when nothing was evaluated.
 	ReplicasThatFit *int32 `protobuf:"varint,6,opt,name=replicas_that_fit,json=replicasThatFit,proto3,oneof" json:"replicas_that_fit,omitempty"`
-	// Filters that matter to this pod and that a snapshot cannot decide, such as `VolumeBinding`. The verdict assumes
+	// Filters that matter to this pod and that the snapshot cannot decide, such as `VolumeBinding`. The verdict assumes
 	// that they pass.
 	NotEvaluated []string `protobuf:"bytes,7,rep,name=not_evaluated,json=notEvaluated,proto3" json:"not_evaluated,omitempty"`
 	// Grades of the workload's resilience and isolation.
@@ -2326,7 +2327,9 @@ type CheckSchedulingResponse struct {
 	// Remarks on the translation and the snapshot.
 	Findings []*Finding `protobuf:"bytes,9,rep,name=findings,proto3" json:"findings,omitempty"`
 	// The rules that gave this answer.
-	Revision      *Revision `protobuf:"bytes,10,opt,name=revision,proto3" json:"revision,omitempty"`
+	Revision *Revision `protobuf:"bytes,10,opt,name=revision,proto3" json:"revision,omitempty"`
+	// Set if the host's API server would refuse one of the replicas, or a claim or Secret that it needs.
+	Refusal       *AdmissionRefusal `protobuf:"bytes,11,opt,name=refusal,proto3" json:"refusal,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2431,10 +2434,100 @@ func (x *CheckSchedulingResponse) GetRevision() *Revision {
 	return nil
 }
 
+func (x *CheckSchedulingResponse) GetRefusal() *AdmissionRefusal {
+	if x != nil {
+		return x.Refusal
+	}
+	return nil
+}
+
+// Why the host's API server takes no more of a workload's pods.
+type AdmissionRefusal struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The name of its admission plugin: `ResourceQuota`, `LimitRanger`, `RuntimeClass` or `Priority`.
+	Plugin string `protobuf:"bytes,1,opt,name=plugin,proto3" json:"plugin,omitempty"`
+	// The first replica that is refused, counted from 1. Those that run already are among the earlier ones.
+	Replica int32 `protobuf:"varint,2,opt,name=replica,proto3" json:"replica,omitempty"`
+	// The host's quota, LimitRange or class.
+	Cause *ObjectRef `protobuf:"bytes,3,opt,name=cause,proto3" json:"cause,omitempty"`
+	// The resources at fault, as a quota or LimitRange names them, such as `requests.cpu`.
+	Resources []string `protobuf:"bytes,4,rep,name=resources,proto3" json:"resources,omitempty"`
+	// The reason and the way out, for people.
+	Message       string `protobuf:"bytes,5,opt,name=message,proto3" json:"message,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AdmissionRefusal) Reset() {
+	*x = AdmissionRefusal{}
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AdmissionRefusal) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AdmissionRefusal) ProtoMessage() {}
+
+func (x *AdmissionRefusal) ProtoReflect() protoreflect.Message {
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AdmissionRefusal.ProtoReflect.Descriptor instead.
+func (*AdmissionRefusal) Descriptor() ([]byte, []int) {
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *AdmissionRefusal) GetPlugin() string {
+	if x != nil {
+		return x.Plugin
+	}
+	return ""
+}
+
+func (x *AdmissionRefusal) GetReplica() int32 {
+	if x != nil {
+		return x.Replica
+	}
+	return 0
+}
+
+func (x *AdmissionRefusal) GetCause() *ObjectRef {
+	if x != nil {
+		return x.Cause
+	}
+	return nil
+}
+
+func (x *AdmissionRefusal) GetResources() []string {
+	if x != nil {
+		return x.Resources
+	}
+	return nil
+}
+
+func (x *AdmissionRefusal) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
 // Nodes that refuse a pod for the same reason.
 type Rejection struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The name of kube-scheduler's plugin, such as `InterPodAffinity`.
+	// The name of kube-scheduler's plugin, such as `InterPodAffinity`. Nodes that have room for a pod that the API
+	// server refuses are listed under its plugin, such as `ResourceQuota`.
 	Filter string `protobuf:"bytes,1,opt,name=filter,proto3" json:"filter,omitempty"`
 	// The reason, for people.
 	Message string `protobuf:"bytes,2,opt,name=message,proto3" json:"message,omitempty"`
@@ -2448,7 +2541,7 @@ type Rejection struct {
 
 func (x *Rejection) Reset() {
 	*x = Rejection{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[19]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2460,7 +2553,7 @@ func (x *Rejection) String() string {
 func (*Rejection) ProtoMessage() {}
 
 func (x *Rejection) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[19]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2473,7 +2566,7 @@ func (x *Rejection) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rejection.ProtoReflect.Descriptor instead.
 func (*Rejection) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{19}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Rejection) GetFilter() string {
@@ -2526,7 +2619,7 @@ type Check struct {
 
 func (x *Check) Reset() {
 	*x = Check{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[20]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2538,7 +2631,7 @@ func (x *Check) String() string {
 func (*Check) ProtoMessage() {}
 
 func (x *Check) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[20]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2551,7 +2644,7 @@ func (x *Check) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Check.ProtoReflect.Descriptor instead.
 func (*Check) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{20}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Check) GetId() string {
@@ -2593,7 +2686,7 @@ type BatchTranslateObjectsRequest struct {
 
 func (x *BatchTranslateObjectsRequest) Reset() {
 	*x = BatchTranslateObjectsRequest{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[21]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2605,7 +2698,7 @@ func (x *BatchTranslateObjectsRequest) String() string {
 func (*BatchTranslateObjectsRequest) ProtoMessage() {}
 
 func (x *BatchTranslateObjectsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[21]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2618,7 +2711,7 @@ func (x *BatchTranslateObjectsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchTranslateObjectsRequest.ProtoReflect.Descriptor instead.
 func (*BatchTranslateObjectsRequest) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{21}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *BatchTranslateObjectsRequest) GetRequests() []*TranslateObjectRequest {
@@ -2660,7 +2753,7 @@ type BatchTranslateObjectsResponse struct {
 
 func (x *BatchTranslateObjectsResponse) Reset() {
 	*x = BatchTranslateObjectsResponse{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[22]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2672,7 +2765,7 @@ func (x *BatchTranslateObjectsResponse) String() string {
 func (*BatchTranslateObjectsResponse) ProtoMessage() {}
 
 func (x *BatchTranslateObjectsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[22]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2685,7 +2778,7 @@ func (x *BatchTranslateObjectsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchTranslateObjectsResponse.ProtoReflect.Descriptor instead.
 func (*BatchTranslateObjectsResponse) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{22}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *BatchTranslateObjectsResponse) GetResults() []*BatchResult {
@@ -2711,7 +2804,7 @@ type BatchResult struct {
 
 func (x *BatchResult) Reset() {
 	*x = BatchResult{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[23]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2723,7 +2816,7 @@ func (x *BatchResult) String() string {
 func (*BatchResult) ProtoMessage() {}
 
 func (x *BatchResult) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[23]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2736,7 +2829,7 @@ func (x *BatchResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchResult.ProtoReflect.Descriptor instead.
 func (*BatchResult) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{23}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *BatchResult) GetOutcome() isBatchResult_Outcome {
@@ -2799,7 +2892,7 @@ type ItemError struct {
 
 func (x *ItemError) Reset() {
 	*x = ItemError{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[24]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2811,7 +2904,7 @@ func (x *ItemError) String() string {
 func (*ItemError) ProtoMessage() {}
 
 func (x *ItemError) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[24]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2824,7 +2917,7 @@ func (x *ItemError) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ItemError.ProtoReflect.Descriptor instead.
 func (*ItemError) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{24}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *ItemError) GetCode() int32 {
@@ -2866,7 +2959,7 @@ type TranslateNameRequest struct {
 
 func (x *TranslateNameRequest) Reset() {
 	*x = TranslateNameRequest{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[25]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2878,7 +2971,7 @@ func (x *TranslateNameRequest) String() string {
 func (*TranslateNameRequest) ProtoMessage() {}
 
 func (x *TranslateNameRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[25]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2891,7 +2984,7 @@ func (x *TranslateNameRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TranslateNameRequest.ProtoReflect.Descriptor instead.
 func (*TranslateNameRequest) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{25}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *TranslateNameRequest) GetVirtualObjects() []*ObjectRef {
@@ -2916,7 +3009,7 @@ type TranslateNameResponse struct {
 
 func (x *TranslateNameResponse) Reset() {
 	*x = TranslateNameResponse{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[26]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2928,7 +3021,7 @@ func (x *TranslateNameResponse) String() string {
 func (*TranslateNameResponse) ProtoMessage() {}
 
 func (x *TranslateNameResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[26]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2941,7 +3034,7 @@ func (x *TranslateNameResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TranslateNameResponse.ProtoReflect.Descriptor instead.
 func (*TranslateNameResponse) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{26}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *TranslateNameResponse) GetHostObjects() []*ObjectRef {
@@ -2960,7 +3053,7 @@ type GetTenantRequest struct {
 
 func (x *GetTenantRequest) Reset() {
 	*x = GetTenantRequest{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[27]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2972,7 +3065,7 @@ func (x *GetTenantRequest) String() string {
 func (*GetTenantRequest) ProtoMessage() {}
 
 func (x *GetTenantRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[27]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2985,7 +3078,7 @@ func (x *GetTenantRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantRequest.ProtoReflect.Descriptor instead.
 func (*GetTenantRequest) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{27}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{28}
 }
 
 // What a syncer needs to know at its start, and when the rules change.
@@ -3015,7 +3108,7 @@ type GetTenantResponse struct {
 
 func (x *GetTenantResponse) Reset() {
 	*x = GetTenantResponse{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[28]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3027,7 +3120,7 @@ func (x *GetTenantResponse) String() string {
 func (*GetTenantResponse) ProtoMessage() {}
 
 func (x *GetTenantResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[28]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3040,7 +3133,7 @@ func (x *GetTenantResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantResponse.ProtoReflect.Descriptor instead.
 func (*GetTenantResponse) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{28}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *GetTenantResponse) GetRules() *structpb.Struct {
@@ -3125,7 +3218,7 @@ type SyncedKind struct {
 
 func (x *SyncedKind) Reset() {
 	*x = SyncedKind{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[29]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3137,7 +3230,7 @@ func (x *SyncedKind) String() string {
 func (*SyncedKind) ProtoMessage() {}
 
 func (x *SyncedKind) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[29]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3150,7 +3243,7 @@ func (x *SyncedKind) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SyncedKind.ProtoReflect.Descriptor instead.
 func (*SyncedKind) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{29}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *SyncedKind) GetObjects() *ObjectRef {
@@ -3355,7 +3448,7 @@ const file_vtranslate_v1_translator_proto_rawDesc = "" +
 	"\x06object\x18\x01 \x01(\v2\x15.vtranslate.v1.ObjectR\x06object\x12/\n" +
 	"\arelated\x18\x02 \x03(\v2\x15.vtranslate.v1.ObjectR\arelated\x12)\n" +
 	"\x04host\x18\x03 \x03(\v2\x15.vtranslate.v1.ObjectR\x04host\x12\"\n" +
-	"\funtranslated\x18\x04 \x01(\bR\funtranslated\"\xe5\x03\n" +
+	"\funtranslated\x18\x04 \x01(\bR\funtranslated\"\xa0\x04\n" +
 	"\x17CheckSchedulingResponse\x120\n" +
 	"\averdict\x18\x01 \x01(\x0e2\x16.vtranslate.v1.VerdictR\averdict\x12\x18\n" +
 	"\asummary\x18\x02 \x01(\tR\asummary\x12%\n" +
@@ -3369,8 +3462,15 @@ const file_vtranslate_v1_translator_proto_rawDesc = "" +
 	"\x06checks\x18\b \x03(\v2\x14.vtranslate.v1.CheckR\x06checks\x122\n" +
 	"\bfindings\x18\t \x03(\v2\x16.vtranslate.v1.FindingR\bfindings\x123\n" +
 	"\brevision\x18\n" +
-	" \x01(\v2\x17.vtranslate.v1.RevisionR\brevisionB\x14\n" +
-	"\x12_replicas_that_fit\"\x92\x01\n" +
+	" \x01(\v2\x17.vtranslate.v1.RevisionR\brevision\x129\n" +
+	"\arefusal\x18\v \x01(\v2\x1f.vtranslate.v1.AdmissionRefusalR\arefusalB\x14\n" +
+	"\x12_replicas_that_fit\"\xac\x01\n" +
+	"\x10AdmissionRefusal\x12\x16\n" +
+	"\x06plugin\x18\x01 \x01(\tR\x06plugin\x12\x18\n" +
+	"\areplica\x18\x02 \x01(\x05R\areplica\x12.\n" +
+	"\x05cause\x18\x03 \x01(\v2\x18.vtranslate.v1.ObjectRefR\x05cause\x12\x1c\n" +
+	"\tresources\x18\x04 \x03(\tR\tresources\x12\x18\n" +
+	"\amessage\x18\x05 \x01(\tR\amessage\"\x92\x01\n" +
 	"\tRejection\x12\x16\n" +
 	"\x06filter\x18\x01 \x01(\tR\x06filter\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12\x14\n" +
@@ -3489,7 +3589,7 @@ func file_vtranslate_v1_translator_proto_rawDescGZIP() []byte {
 }
 
 var file_vtranslate_v1_translator_proto_enumTypes = make([]protoimpl.EnumInfo, 8)
-var file_vtranslate_v1_translator_proto_msgTypes = make([]protoimpl.MessageInfo, 31)
+var file_vtranslate_v1_translator_proto_msgTypes = make([]protoimpl.MessageInfo, 32)
 var file_vtranslate_v1_translator_proto_goTypes = []any{
 	(Severity)(0),                         // 0: vtranslate.v1.Severity
 	(Summary)(0),                          // 1: vtranslate.v1.Summary
@@ -3518,22 +3618,23 @@ var file_vtranslate_v1_translator_proto_goTypes = []any{
 	(*ComputePdbBudgetResponse)(nil),      // 24: vtranslate.v1.ComputePdbBudgetResponse
 	(*CheckSchedulingRequest)(nil),        // 25: vtranslate.v1.CheckSchedulingRequest
 	(*CheckSchedulingResponse)(nil),       // 26: vtranslate.v1.CheckSchedulingResponse
-	(*Rejection)(nil),                     // 27: vtranslate.v1.Rejection
-	(*Check)(nil),                         // 28: vtranslate.v1.Check
-	(*BatchTranslateObjectsRequest)(nil),  // 29: vtranslate.v1.BatchTranslateObjectsRequest
-	(*BatchTranslateObjectsResponse)(nil), // 30: vtranslate.v1.BatchTranslateObjectsResponse
-	(*BatchResult)(nil),                   // 31: vtranslate.v1.BatchResult
-	(*ItemError)(nil),                     // 32: vtranslate.v1.ItemError
-	(*TranslateNameRequest)(nil),          // 33: vtranslate.v1.TranslateNameRequest
-	(*TranslateNameResponse)(nil),         // 34: vtranslate.v1.TranslateNameResponse
-	(*GetTenantRequest)(nil),              // 35: vtranslate.v1.GetTenantRequest
-	(*GetTenantResponse)(nil),             // 36: vtranslate.v1.GetTenantResponse
-	(*SyncedKind)(nil),                    // 37: vtranslate.v1.SyncedKind
-	nil,                                   // 38: vtranslate.v1.SyncedKind.DemandedByEntry
-	(*structpb.Struct)(nil),               // 39: google.protobuf.Struct
+	(*AdmissionRefusal)(nil),              // 27: vtranslate.v1.AdmissionRefusal
+	(*Rejection)(nil),                     // 28: vtranslate.v1.Rejection
+	(*Check)(nil),                         // 29: vtranslate.v1.Check
+	(*BatchTranslateObjectsRequest)(nil),  // 30: vtranslate.v1.BatchTranslateObjectsRequest
+	(*BatchTranslateObjectsResponse)(nil), // 31: vtranslate.v1.BatchTranslateObjectsResponse
+	(*BatchResult)(nil),                   // 32: vtranslate.v1.BatchResult
+	(*ItemError)(nil),                     // 33: vtranslate.v1.ItemError
+	(*TranslateNameRequest)(nil),          // 34: vtranslate.v1.TranslateNameRequest
+	(*TranslateNameResponse)(nil),         // 35: vtranslate.v1.TranslateNameResponse
+	(*GetTenantRequest)(nil),              // 36: vtranslate.v1.GetTenantRequest
+	(*GetTenantResponse)(nil),             // 37: vtranslate.v1.GetTenantResponse
+	(*SyncedKind)(nil),                    // 38: vtranslate.v1.SyncedKind
+	nil,                                   // 39: vtranslate.v1.SyncedKind.DemandedByEntry
+	(*structpb.Struct)(nil),               // 40: google.protobuf.Struct
 }
 var file_vtranslate_v1_translator_proto_depIdxs = []int32{
-	39, // 0: vtranslate.v1.Object.value:type_name -> google.protobuf.Struct
+	40, // 0: vtranslate.v1.Object.value:type_name -> google.protobuf.Struct
 	9,  // 1: vtranslate.v1.Cluster.owner:type_name -> vtranslate.v1.ObjectRef
 	0,  // 2: vtranslate.v1.Finding.severity:type_name -> vtranslate.v1.Severity
 	9,  // 3: vtranslate.v1.SyncObjectRequest.subject:type_name -> vtranslate.v1.ObjectRef
@@ -3548,7 +3649,7 @@ var file_vtranslate_v1_translator_proto_depIdxs = []int32{
 	9,  // 12: vtranslate.v1.SyncObjectResponse.after:type_name -> vtranslate.v1.ObjectRef
 	21, // 13: vtranslate.v1.SyncObjectResponse.tokens:type_name -> vtranslate.v1.PodToken
 	12, // 14: vtranslate.v1.SyncObjectResponse.findings:type_name -> vtranslate.v1.Finding
-	32, // 15: vtranslate.v1.SyncObjectResponse.refusal:type_name -> vtranslate.v1.ItemError
+	33, // 15: vtranslate.v1.SyncObjectResponse.refusal:type_name -> vtranslate.v1.ItemError
 	9,  // 16: vtranslate.v1.SyncObjectResponse.virtual_name:type_name -> vtranslate.v1.ObjectRef
 	9,  // 17: vtranslate.v1.SyncObjectResponse.host_name:type_name -> vtranslate.v1.ObjectRef
 	8,  // 18: vtranslate.v1.SyncObjectResponse.virtual_object:type_name -> vtranslate.v1.Object
@@ -3596,49 +3697,51 @@ var file_vtranslate_v1_translator_proto_depIdxs = []int32{
 	8,  // 60: vtranslate.v1.CheckSchedulingRequest.related:type_name -> vtranslate.v1.Object
 	8,  // 61: vtranslate.v1.CheckSchedulingRequest.host:type_name -> vtranslate.v1.Object
 	6,  // 62: vtranslate.v1.CheckSchedulingResponse.verdict:type_name -> vtranslate.v1.Verdict
-	27, // 63: vtranslate.v1.CheckSchedulingResponse.rejections:type_name -> vtranslate.v1.Rejection
-	28, // 64: vtranslate.v1.CheckSchedulingResponse.checks:type_name -> vtranslate.v1.Check
+	28, // 63: vtranslate.v1.CheckSchedulingResponse.rejections:type_name -> vtranslate.v1.Rejection
+	29, // 64: vtranslate.v1.CheckSchedulingResponse.checks:type_name -> vtranslate.v1.Check
 	12, // 65: vtranslate.v1.CheckSchedulingResponse.findings:type_name -> vtranslate.v1.Finding
 	11, // 66: vtranslate.v1.CheckSchedulingResponse.revision:type_name -> vtranslate.v1.Revision
-	9,  // 67: vtranslate.v1.Rejection.blocking_pods:type_name -> vtranslate.v1.ObjectRef
-	7,  // 68: vtranslate.v1.Check.grade:type_name -> vtranslate.v1.Grade
-	17, // 69: vtranslate.v1.BatchTranslateObjectsRequest.requests:type_name -> vtranslate.v1.TranslateObjectRequest
-	8,  // 70: vtranslate.v1.BatchTranslateObjectsRequest.related:type_name -> vtranslate.v1.Object
-	10, // 71: vtranslate.v1.BatchTranslateObjectsRequest.cluster:type_name -> vtranslate.v1.Cluster
-	9,  // 72: vtranslate.v1.BatchTranslateObjectsRequest.looked_up:type_name -> vtranslate.v1.ObjectRef
-	31, // 73: vtranslate.v1.BatchTranslateObjectsResponse.results:type_name -> vtranslate.v1.BatchResult
-	18, // 74: vtranslate.v1.BatchResult.response:type_name -> vtranslate.v1.TranslateObjectResponse
-	32, // 75: vtranslate.v1.BatchResult.error:type_name -> vtranslate.v1.ItemError
-	9,  // 76: vtranslate.v1.TranslateNameRequest.virtual_objects:type_name -> vtranslate.v1.ObjectRef
-	9,  // 77: vtranslate.v1.TranslateNameResponse.host_objects:type_name -> vtranslate.v1.ObjectRef
-	39, // 78: vtranslate.v1.GetTenantResponse.rules:type_name -> google.protobuf.Struct
-	11, // 79: vtranslate.v1.GetTenantResponse.revision:type_name -> vtranslate.v1.Revision
-	9,  // 80: vtranslate.v1.GetTenantResponse.unread:type_name -> vtranslate.v1.ObjectRef
-	9,  // 81: vtranslate.v1.GetTenantResponse.snapshot:type_name -> vtranslate.v1.ObjectRef
-	37, // 82: vtranslate.v1.GetTenantResponse.kinds:type_name -> vtranslate.v1.SyncedKind
-	9,  // 83: vtranslate.v1.SyncedKind.objects:type_name -> vtranslate.v1.ObjectRef
-	4,  // 84: vtranslate.v1.SyncedKind.origin:type_name -> vtranslate.v1.Side
-	9,  // 85: vtranslate.v1.SyncedKind.on_host:type_name -> vtranslate.v1.ObjectRef
-	38, // 86: vtranslate.v1.SyncedKind.demanded_by:type_name -> vtranslate.v1.SyncedKind.DemandedByEntry
-	13, // 87: vtranslate.v1.TranslatorService.SyncObject:input_type -> vtranslate.v1.SyncObjectRequest
-	17, // 88: vtranslate.v1.TranslatorService.TranslateObject:input_type -> vtranslate.v1.TranslateObjectRequest
-	23, // 89: vtranslate.v1.TranslatorService.ComputePdbBudget:input_type -> vtranslate.v1.ComputePdbBudgetRequest
-	25, // 90: vtranslate.v1.TranslatorService.CheckScheduling:input_type -> vtranslate.v1.CheckSchedulingRequest
-	29, // 91: vtranslate.v1.TranslatorService.BatchTranslateObjects:input_type -> vtranslate.v1.BatchTranslateObjectsRequest
-	33, // 92: vtranslate.v1.TranslatorService.TranslateName:input_type -> vtranslate.v1.TranslateNameRequest
-	35, // 93: vtranslate.v1.TranslatorService.GetTenant:input_type -> vtranslate.v1.GetTenantRequest
-	14, // 94: vtranslate.v1.TranslatorService.SyncObject:output_type -> vtranslate.v1.SyncObjectResponse
-	18, // 95: vtranslate.v1.TranslatorService.TranslateObject:output_type -> vtranslate.v1.TranslateObjectResponse
-	24, // 96: vtranslate.v1.TranslatorService.ComputePdbBudget:output_type -> vtranslate.v1.ComputePdbBudgetResponse
-	26, // 97: vtranslate.v1.TranslatorService.CheckScheduling:output_type -> vtranslate.v1.CheckSchedulingResponse
-	30, // 98: vtranslate.v1.TranslatorService.BatchTranslateObjects:output_type -> vtranslate.v1.BatchTranslateObjectsResponse
-	34, // 99: vtranslate.v1.TranslatorService.TranslateName:output_type -> vtranslate.v1.TranslateNameResponse
-	36, // 100: vtranslate.v1.TranslatorService.GetTenant:output_type -> vtranslate.v1.GetTenantResponse
-	94, // [94:101] is the sub-list for method output_type
-	87, // [87:94] is the sub-list for method input_type
-	87, // [87:87] is the sub-list for extension type_name
-	87, // [87:87] is the sub-list for extension extendee
-	0,  // [0:87] is the sub-list for field type_name
+	27, // 67: vtranslate.v1.CheckSchedulingResponse.refusal:type_name -> vtranslate.v1.AdmissionRefusal
+	9,  // 68: vtranslate.v1.AdmissionRefusal.cause:type_name -> vtranslate.v1.ObjectRef
+	9,  // 69: vtranslate.v1.Rejection.blocking_pods:type_name -> vtranslate.v1.ObjectRef
+	7,  // 70: vtranslate.v1.Check.grade:type_name -> vtranslate.v1.Grade
+	17, // 71: vtranslate.v1.BatchTranslateObjectsRequest.requests:type_name -> vtranslate.v1.TranslateObjectRequest
+	8,  // 72: vtranslate.v1.BatchTranslateObjectsRequest.related:type_name -> vtranslate.v1.Object
+	10, // 73: vtranslate.v1.BatchTranslateObjectsRequest.cluster:type_name -> vtranslate.v1.Cluster
+	9,  // 74: vtranslate.v1.BatchTranslateObjectsRequest.looked_up:type_name -> vtranslate.v1.ObjectRef
+	32, // 75: vtranslate.v1.BatchTranslateObjectsResponse.results:type_name -> vtranslate.v1.BatchResult
+	18, // 76: vtranslate.v1.BatchResult.response:type_name -> vtranslate.v1.TranslateObjectResponse
+	33, // 77: vtranslate.v1.BatchResult.error:type_name -> vtranslate.v1.ItemError
+	9,  // 78: vtranslate.v1.TranslateNameRequest.virtual_objects:type_name -> vtranslate.v1.ObjectRef
+	9,  // 79: vtranslate.v1.TranslateNameResponse.host_objects:type_name -> vtranslate.v1.ObjectRef
+	40, // 80: vtranslate.v1.GetTenantResponse.rules:type_name -> google.protobuf.Struct
+	11, // 81: vtranslate.v1.GetTenantResponse.revision:type_name -> vtranslate.v1.Revision
+	9,  // 82: vtranslate.v1.GetTenantResponse.unread:type_name -> vtranslate.v1.ObjectRef
+	9,  // 83: vtranslate.v1.GetTenantResponse.snapshot:type_name -> vtranslate.v1.ObjectRef
+	38, // 84: vtranslate.v1.GetTenantResponse.kinds:type_name -> vtranslate.v1.SyncedKind
+	9,  // 85: vtranslate.v1.SyncedKind.objects:type_name -> vtranslate.v1.ObjectRef
+	4,  // 86: vtranslate.v1.SyncedKind.origin:type_name -> vtranslate.v1.Side
+	9,  // 87: vtranslate.v1.SyncedKind.on_host:type_name -> vtranslate.v1.ObjectRef
+	39, // 88: vtranslate.v1.SyncedKind.demanded_by:type_name -> vtranslate.v1.SyncedKind.DemandedByEntry
+	13, // 89: vtranslate.v1.TranslatorService.SyncObject:input_type -> vtranslate.v1.SyncObjectRequest
+	17, // 90: vtranslate.v1.TranslatorService.TranslateObject:input_type -> vtranslate.v1.TranslateObjectRequest
+	23, // 91: vtranslate.v1.TranslatorService.ComputePdbBudget:input_type -> vtranslate.v1.ComputePdbBudgetRequest
+	25, // 92: vtranslate.v1.TranslatorService.CheckScheduling:input_type -> vtranslate.v1.CheckSchedulingRequest
+	30, // 93: vtranslate.v1.TranslatorService.BatchTranslateObjects:input_type -> vtranslate.v1.BatchTranslateObjectsRequest
+	34, // 94: vtranslate.v1.TranslatorService.TranslateName:input_type -> vtranslate.v1.TranslateNameRequest
+	36, // 95: vtranslate.v1.TranslatorService.GetTenant:input_type -> vtranslate.v1.GetTenantRequest
+	14, // 96: vtranslate.v1.TranslatorService.SyncObject:output_type -> vtranslate.v1.SyncObjectResponse
+	18, // 97: vtranslate.v1.TranslatorService.TranslateObject:output_type -> vtranslate.v1.TranslateObjectResponse
+	24, // 98: vtranslate.v1.TranslatorService.ComputePdbBudget:output_type -> vtranslate.v1.ComputePdbBudgetResponse
+	26, // 99: vtranslate.v1.TranslatorService.CheckScheduling:output_type -> vtranslate.v1.CheckSchedulingResponse
+	31, // 100: vtranslate.v1.TranslatorService.BatchTranslateObjects:output_type -> vtranslate.v1.BatchTranslateObjectsResponse
+	35, // 101: vtranslate.v1.TranslatorService.TranslateName:output_type -> vtranslate.v1.TranslateNameResponse
+	37, // 102: vtranslate.v1.TranslatorService.GetTenant:output_type -> vtranslate.v1.GetTenantResponse
+	96, // [96:103] is the sub-list for method output_type
+	89, // [89:96] is the sub-list for method input_type
+	89, // [89:89] is the sub-list for extension type_name
+	89, // [89:89] is the sub-list for extension extendee
+	0,  // [0:89] is the sub-list for field type_name
 }
 
 func init() { file_vtranslate_v1_translator_proto_init() }
@@ -3656,7 +3759,7 @@ func file_vtranslate_v1_translator_proto_init() {
 	}
 	file_vtranslate_v1_translator_proto_msgTypes[15].OneofWrappers = []any{}
 	file_vtranslate_v1_translator_proto_msgTypes[18].OneofWrappers = []any{}
-	file_vtranslate_v1_translator_proto_msgTypes[23].OneofWrappers = []any{
+	file_vtranslate_v1_translator_proto_msgTypes[24].OneofWrappers = []any{
 		(*BatchResult_Response)(nil),
 		(*BatchResult_Error)(nil),
 	}
@@ -3666,7 +3769,7 @@ func file_vtranslate_v1_translator_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_vtranslate_v1_translator_proto_rawDesc), len(file_vtranslate_v1_translator_proto_rawDesc)),
 			NumEnums:      8,
-			NumMessages:   31,
+			NumMessages:   32,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

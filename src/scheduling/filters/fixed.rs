@@ -1,7 +1,5 @@
 //! Constraints that depend on the node alone.
 
-use std::collections::BTreeMap;
-
 use super::{Constraint, Constraints, Explanation, Scene};
 use crate::{
     error::Result,
@@ -39,12 +37,6 @@ impl<'s> Constraint<'s> for Fixed {
     }
 
     fn explain(&self, nodes: Vec<&'s Node<'s>>) -> Vec<Explanation<'s>> {
-        let mut groups = BTreeMap::<_, Vec<_>>::new();
-        for node in nodes {
-            groups.entry(self.advice[node].as_deref().unwrap_or_default()).or_default().push(node);
-        }
-        let explanation =
-            |(advice, nodes): (&str, _)| Explanation { nodes, advice: advice.to_owned(), blockers: Vec::new() };
-        groups.into_iter().map(explanation).collect()
+        Explanation::by_advice(nodes, |node| self.advice[node].clone())
     }
 }

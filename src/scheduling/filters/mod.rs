@@ -3,6 +3,8 @@
 //! A filter makes a pass over the snapshot and leaves [`Constraint`]s, which judge a node in constant time and keep
 //! count of the replicas that are placed.
 
+mod admitted;
+mod bound_volumes;
 mod domains;
 mod fixed;
 mod inter_pod_affinity;
@@ -11,9 +13,16 @@ mod node_name;
 mod node_ports;
 mod node_resources_fit;
 mod node_unschedulable;
+mod node_volume_limits;
 mod pod_topology_spread;
 mod price;
 mod taint_toleration;
+mod volume_binding;
+mod volume_claims;
+mod volume_restrictions;
+mod volume_zone;
+
+use std::collections::BTreeMap;
 
 pub use inter_pod_affinity::repelling_terms;
 
@@ -25,13 +34,18 @@ use super::{
 use crate::error::Result;
 
 /// In the scheduler's order: a node is reported under the first that refuses it.
-const FILTERS: [Filter; 8] = [
+const FILTERS: [Filter; 13] = [
+    volume_claims::FILTER,
     node_unschedulable::FILTER,
     node_name::FILTER,
     taint_toleration::FILTER,
     node_affinity::FILTER,
     node_ports::FILTER,
     node_resources_fit::FILTER,
+    volume_restrictions::FILTER,
+    node_volume_limits::FILTER,
+    volume_binding::FILTER,
+    volume_zone::FILTER,
     pod_topology_spread::FILTER,
     inter_pod_affinity::FILTER,
 ];
@@ -90,6 +104,11 @@ pub trait Constraint<'s> {
     fn is_one_of_many(&self) -> bool {
         false
     }
+
+    /// Whether the scheduler gives its reason for the pod as a whole, and counts no nodes.
+    fn is_about_pod(&self) -> bool {
+        false
+    }
 }
 
 /// Why some nodes are refused.
@@ -102,6 +121,15 @@ pub struct Explanation<'s> {
 }
 
 impl<'s> Explanation<'s> {
+    /// One for the nodes of each piece of advice.
+    fn by_advice(nodes: Vec<&'s Node<'s>>, advice: impl Fn(&Node<'_>) -> Option<String>) -> Vec<Self> {
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
+        for node in nodes {
+            groups.entry(advice(node).unwrap_or_default()).or_default().push(node);
+        }
+        groups.into_iter().map(|(advice, nodes)| Self { nodes, advice, blockers: Vec::new() }).collect()
+    }
+
     /// For blockers of equal weight, which are put in order of name.
     fn single(nodes: Vec<&'s Node<'s>>, advice: String, blockers: impl Iterator<Item = &'s Pod<'s>>) -> Vec<Self> {
         let mut blockers: Vec<_> = blockers.collect();
@@ -125,6 +153,7 @@ pub fn prepare(scene: Scene<'_>) -> Result<Vec<Prepared<'_>>> {
         let constraints = (filter.prepare)(scene)?;
         prepared.extend(constraints.into_iter().map(|constraint| Prepared { filter: filter.name, constraint }));
     }
+    prepared.extend(scene.pod.refusal.as_ref().map(admitted::prepare));
     Ok(prepared)
 }
 

@@ -6,6 +6,7 @@ use super::{Constraint, Constraints, Explanation, Filter, Round, Scene};
 use crate::{
     error::Result,
     scheduling::{
+        quantity::Quantity,
         resources::Resources,
         snapshot::{Node, PerNode, Pod, Snapshot},
         wire::shortened,
@@ -40,12 +41,7 @@ impl Resource<'_> {
 
     /// An amount as people write it.
     fn show(self, amount: i64) -> String {
-        if self.0 == "cpu" {
-            return if amount % 1000 == 0 { (amount / 1000).to_string() } else { format!("{amount}m") };
-        }
-        let units = [(1 << 30, "Gi"), (1 << 20, "Mi"), (1 << 10, "Ki")];
-        let unit = units.into_iter().find(|(size, _)| self.is_in_bytes() && amount > 0 && amount % size == 0);
-        unit.map_or_else(|| amount.to_string(), |(size, suffix)| format!("{}{suffix}", amount / size))
+        if self.0 == "cpu" { Quantity::of_millis(amount) } else { Quantity::of_units(amount) }.shown(self.0)
     }
 }
 

@@ -8,7 +8,10 @@ mod trim;
 
 use std::ops::{Index, IndexMut};
 
-pub use kinds::{HOST_KINDS, Node, Pod, Snapshot};
+pub use kinds::{
+    Driver, HOST_KINDS, Limit, LimitRange, Node, PersistentVolume, PersistentVolumeClaim, Pod, ResourceQuota,
+    RuntimeClass, Snapshot, StorageClass, find, within,
+};
 pub use trim::trim;
 
 use super::affinity::Term;
@@ -36,6 +39,11 @@ impl<'a> Snapshot<'a> {
     /// A value for each node.
     pub fn per_node<'s, T>(&'s self, value: impl FnMut(&'s Node<'a>) -> T) -> PerNode<T> {
         PerNode(self.nodes.iter().map(value).collect())
+    }
+
+    /// What a storage driver says of a node, if it runs there.
+    pub fn driver_on(&self, node: &Node<'_>, driver: &str) -> Option<&Driver<'a>> {
+        find(&self.csi_nodes, ("", &node.name))?.driver(driver)
     }
 
     pub fn has_namespace(&self, name: &str) -> bool {

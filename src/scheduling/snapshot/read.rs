@@ -36,6 +36,7 @@ impl<'a> Snapshot<'a> {
 
     /// Numbers the nodes, and ties each pod to its own.
     fn link(&mut self) {
+        self.pending = self.pods.extract_if(.., |pod| pod.node_name.is_empty()).collect();
         for (index, node) in self.nodes.iter_mut().enumerate() {
             node.index = index;
         }

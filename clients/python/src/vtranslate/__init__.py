@@ -8,6 +8,7 @@ from ._clients import AsyncClient, Client
 from ._errors import Error
 from ._messages import (
     Action,
+    AdmissionRefusal,
     Answer,
     Budget,
     Change,
@@ -42,6 +43,7 @@ from ._writes import Api
 
 __all__ = [
     "Action",
+    "AdmissionRefusal",
     "Answer",
     "Api",
     "AsyncClient",

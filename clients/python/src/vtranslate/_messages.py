@@ -302,6 +302,17 @@ class Rejection:
 
 
 @dataclass(frozen=True, kw_only=True)
+class AdmissionRefusal:
+    """Why the host's API server takes no more of a workload's pods."""
+
+    plugin: str
+    replica: int
+    cause: ObjectRef
+    resources: tuple[str, ...]
+    message: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Check:
     """One graded property of a workload."""
 
@@ -324,6 +335,7 @@ class Scheduling:
     checks: tuple[Check, ...]
     findings: tuple[Finding, ...]
     revision: Revision
+    refusal: AdmissionRefusal | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -147,8 +147,8 @@ class Operations(Connection[ChannelT]):
 
         Args:
             workload: A Pod, or an object with a pod template.
-            host: The host's Nodes, Pods and Namespaces. Only the fields that the service asks for are sent.
-            related: The workload's virtual Namespace, and the budgets there.
+            host: The host's objects of the kinds in `Tenant.snapshot`. Only the fields listed there are sent.
+            related: The workload's virtual Namespace, the budgets there, and the claims that it mounts.
             untranslated: Places the workload as it stands.
             timeout: Replaces the client's.
         """

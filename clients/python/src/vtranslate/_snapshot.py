@@ -9,10 +9,10 @@ from ._shapes import shape_of, trim
 
 
 def trim_snapshot(host: Objects, tenant: Tenant | None = None) -> list[Object]:
-    """The host's Nodes, Pods and Namespaces with only the fields that scheduling reads.
+    """The host's objects with only the fields that scheduling reads.
 
-    No environment, command or annotation stays. Other kinds come back whole. `check_scheduling` trims by itself; use
-    this to keep a snapshot small between calls. The result shares its values with the argument.
+    No environment, command or annotation of a pod stays. Kinds that are not read come back whole. `check_scheduling`
+    trims by itself; use this to keep a snapshot small between calls. The result shares its values with the argument.
 
     The fields are the `snapshot` of `tenant`. Without it, they are what the service of this package's release answers.
     """

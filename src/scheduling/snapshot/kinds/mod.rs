@@ -1,10 +1,30 @@
 //! The kinds that a snapshot holds. Each has a file with its reader, and a line in the table below.
 
+mod csi_node;
+mod limit_range;
 mod namespace;
 mod node;
+mod persistent_volume;
+mod persistent_volume_claim;
 mod pod;
+mod priority_class;
+mod resource_quota;
+mod runtime_class;
+mod storage_class;
 
-pub use self::{namespace::Namespace, node::Node, pod::Pod};
+pub use self::{
+    csi_node::{CsiNode, Driver},
+    limit_range::{Limit, LimitRange},
+    namespace::Namespace,
+    node::Node,
+    persistent_volume::PersistentVolume,
+    persistent_volume_claim::PersistentVolumeClaim,
+    pod::Pod,
+    priority_class::PriorityClass,
+    resource_quota::ResourceQuota,
+    runtime_class::RuntimeClass,
+    storage_class::StorageClass,
+};
 use crate::{
     error::Result,
     object::View,
@@ -43,6 +63,13 @@ fields! {
     }
 }
 
+impl<'a> Metadata<'a> {
+    /// The namespace of an object that has one.
+    fn home(&self) -> Str<'a> {
+        if self.namespace.is_empty() { "default".into() } else { self.namespace.clone() }
+    }
+}
+
 macro_rules! kinds {
     ($($list:ident: $kind:ident,)*) => {
         /// The kinds and fields that a prediction reads. `docs/scheduling.md` lists the same.
@@ -52,6 +79,8 @@ macro_rules! kinds {
         #[derive(Debug, Default)]
         pub struct Snapshot<'a> {
             $(pub $list: Vec<$kind<'a>>,)*
+            /// The pods that have no node yet. They are not among `pods`.
+            pub pending: Vec<Pod<'a>>,
             /// How many objects were of another kind.
             pub ignored: usize,
         }
@@ -82,6 +111,14 @@ kinds! {
     namespaces: Namespace,
     nodes: Node,
     pods: Pod,
+    quotas: ResourceQuota,
+    limit_ranges: LimitRange,
+    runtime_classes: RuntimeClass,
+    priority_classes: PriorityClass,
+    volumes: PersistentVolume,
+    claims: PersistentVolumeClaim,
+    storage_classes: StorageClass,
+    csi_nodes: CsiNode,
 }
 
 impl HostKind {
@@ -93,4 +130,13 @@ impl HostKind {
 /// The object with this key in one of a snapshot's lists.
 pub fn find<'s, 'a, K: Kind<'a>>(list: &'s [K], key: (&str, &str)) -> Option<&'s K> {
     list.get(list.binary_search_by(|object| object.key().cmp(&key)).ok()?)
+}
+
+/// The objects of one namespace in one of a snapshot's lists.
+pub fn within<'s, 'a, K: Kind<'a>>(list: &'s [K], namespace: &str) -> &'s [K] {
+    let (start, end) = (
+        list.partition_point(|object| object.key().0 < namespace),
+        list.partition_point(|object| object.key().0 <= namespace),
+    );
+    list.get(start..end).unwrap_or_default()
 }

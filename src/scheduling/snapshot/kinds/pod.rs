@@ -1,4 +1,4 @@
-//! A host's Pod that is bound and has not finished.
+//! A host's Pod that has not finished.
 
 use super::{HostKind, Kind, Metadata};
 use crate::{
@@ -7,6 +7,7 @@ use crate::{
     scheduling::{
         affinity::{Term, Terms},
         resources::{ContainerStatus, Demand, HostPort, Resources, Statuses},
+        volumes::Source,
         wire::{Keep, Labels, Read, Str, fields},
     },
     tenant::{TenantId, keys},
@@ -22,6 +23,7 @@ pub struct Pod<'a> {
     pub requests: Resources<'a>,
     pub host_ports: Box<[HostPort<'a>]>,
     pub anti_affinity: Box<[Term<'a>]>,
+    pub volumes: Box<[Source<'a>]>,
     pub node_name: Str<'a>,
     /// The position of its node, if that was sent.
     pub(in crate::scheduling::snapshot) node: Option<usize>,
@@ -71,6 +73,16 @@ impl<'a> Kind<'a> for Pod<'a> {
             "spec.initContainers[*].ports",
             "spec.initContainers[*].resources",
             "spec.initContainers[*].restartPolicy",
+            "spec.volumes[*].name",
+            "spec.volumes[*].persistentVolumeClaim.claimName",
+            "spec.volumes[*].ephemeral",
+            "spec.volumes[*].awsElasticBlockStore",
+            "spec.volumes[*].azureDisk",
+            "spec.volumes[*].cinder",
+            "spec.volumes[*].gcePersistentDisk",
+            "spec.volumes[*].iscsi",
+            "spec.volumes[*].portworxVolume",
+            "spec.volumes[*].rbd",
             "status.phase",
             "status.conditions[*].type",
             "status.conditions[*].reason",
@@ -85,21 +97,26 @@ impl<'a> Kind<'a> for Pod<'a> {
 
     fn read<'n>(metadata: Metadata<'a>, object: &View<'_, 'n>, keep: &impl Keep<'n, 'a>) -> Result<Option<Self>> {
         let Fields { deletion_timestamp, demand, node_name, anti_affinity, status } = Fields::read(object, keep)?;
-        if node_name.is_empty() || matches!(&*status.phase, "Succeeded" | "Failed") {
+        if matches!(&*status.phase, "Succeeded" | "Failed") {
             return Ok(None);
         }
         let resize = status.conditions.iter().find(|condition| condition.name == "PodResizePending");
         let resize_is_infeasible = resize.is_some_and(|condition| condition.reason == "Infeasible");
         let statuses = Statuses::new(status.containers.iter().chain(&status.init_containers), resize_is_infeasible);
+        let mut volumes = Vec::new();
+        for volume in object.items("spec.volumes")? {
+            volumes.extend(Source::of(&volume, &metadata.name, keep)?.into_iter().flatten());
+        }
         Ok(Some(Self {
+            namespace: metadata.home(),
             name: metadata.name,
-            namespace: if metadata.namespace.is_empty() { "default".into() } else { metadata.namespace },
             uid: metadata.uid,
             labels: metadata.labels,
             is_terminating: deletion_timestamp.is_some(),
             requests: demand.requests(statuses),
             host_ports: demand.host_ports(),
             anti_affinity: anti_affinity.required,
+            volumes: volumes.into(),
             node_name,
             node: None,
         }))

@@ -398,7 +398,7 @@ class CheckSchedulingRequest(_message.Message):
     def __init__(self, object: _Optional[_Union[Object, _Mapping]] = ..., related: _Optional[_Iterable[_Union[Object, _Mapping]]] = ..., host: _Optional[_Iterable[_Union[Object, _Mapping]]] = ..., untranslated: bool = ...) -> None: ...
 
 class CheckSchedulingResponse(_message.Message):
-    __slots__ = ("verdict", "summary", "feasible_nodes", "rejections", "replicas", "replicas_that_fit", "not_evaluated", "checks", "findings", "revision")
+    __slots__ = ("verdict", "summary", "feasible_nodes", "rejections", "replicas", "replicas_that_fit", "not_evaluated", "checks", "findings", "revision", "refusal")
     VERDICT_FIELD_NUMBER: _ClassVar[int]
     SUMMARY_FIELD_NUMBER: _ClassVar[int]
     FEASIBLE_NODES_FIELD_NUMBER: _ClassVar[int]
@@ -409,6 +409,7 @@ class CheckSchedulingResponse(_message.Message):
     CHECKS_FIELD_NUMBER: _ClassVar[int]
     FINDINGS_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
+    REFUSAL_FIELD_NUMBER: _ClassVar[int]
     verdict: Verdict
     summary: str
     feasible_nodes: _containers.RepeatedScalarFieldContainer[str]
@@ -419,7 +420,22 @@ class CheckSchedulingResponse(_message.Message):
     checks: _containers.RepeatedCompositeFieldContainer[Check]
     findings: _containers.RepeatedCompositeFieldContainer[Finding]
     revision: Revision
-    def __init__(self, verdict: _Optional[_Union[Verdict, str]] = ..., summary: _Optional[str] = ..., feasible_nodes: _Optional[_Iterable[str]] = ..., rejections: _Optional[_Iterable[_Union[Rejection, _Mapping]]] = ..., replicas: _Optional[int] = ..., replicas_that_fit: _Optional[int] = ..., not_evaluated: _Optional[_Iterable[str]] = ..., checks: _Optional[_Iterable[_Union[Check, _Mapping]]] = ..., findings: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ..., revision: _Optional[_Union[Revision, _Mapping]] = ...) -> None: ...
+    refusal: AdmissionRefusal
+    def __init__(self, verdict: _Optional[_Union[Verdict, str]] = ..., summary: _Optional[str] = ..., feasible_nodes: _Optional[_Iterable[str]] = ..., rejections: _Optional[_Iterable[_Union[Rejection, _Mapping]]] = ..., replicas: _Optional[int] = ..., replicas_that_fit: _Optional[int] = ..., not_evaluated: _Optional[_Iterable[str]] = ..., checks: _Optional[_Iterable[_Union[Check, _Mapping]]] = ..., findings: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ..., revision: _Optional[_Union[Revision, _Mapping]] = ..., refusal: _Optional[_Union[AdmissionRefusal, _Mapping]] = ...) -> None: ...
+
+class AdmissionRefusal(_message.Message):
+    __slots__ = ("plugin", "replica", "cause", "resources", "message")
+    PLUGIN_FIELD_NUMBER: _ClassVar[int]
+    REPLICA_FIELD_NUMBER: _ClassVar[int]
+    CAUSE_FIELD_NUMBER: _ClassVar[int]
+    RESOURCES_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    plugin: str
+    replica: int
+    cause: ObjectRef
+    resources: _containers.RepeatedScalarFieldContainer[str]
+    message: str
+    def __init__(self, plugin: _Optional[str] = ..., replica: _Optional[int] = ..., cause: _Optional[_Union[ObjectRef, _Mapping]] = ..., resources: _Optional[_Iterable[str]] = ..., message: _Optional[str] = ...) -> None: ...
 
 class Rejection(_message.Message):
     __slots__ = ("filter", "message", "nodes", "blocking_pods")
