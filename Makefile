@@ -1,7 +1,7 @@
 export PATH := $(CURDIR)/.tools/conda/bin:$(PATH)
 
 CONTROL_PLANE := etcd kube-apiserver kube-scheduler kube-controller-manager kubectl
-GO_MODULES := clients/go clients/go-syncer tests/e2e loadtest/go loadtest/lifecycle clients/vcluster-plugin tests/vcluster
+GO_MODULES := clients/go clients/go-syncer tests/e2e tests/e2e/cert-manager loadtest/go loadtest/lifecycle clients/vcluster-plugin tests/vcluster
 PYTHON ?= python3
 VENV := $(CURDIR)/.tools/venv
 # The Go and Python tests run this binary. It is built unless the variable names another.

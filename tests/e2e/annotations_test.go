@@ -3,7 +3,6 @@ package e2e
 import (
 	"fmt"
 	"regexp"
-	"strconv"
 	"testing"
 	"time"
 
@@ -90,11 +89,7 @@ func requestCount(t *testing.T, counter *regexp.Regexp, clusters ...*harness.Clu
 	for _, cluster := range clusters {
 		metrics, err := cluster.Discovery().RESTClient().Get().AbsPath("/metrics").DoRaw(t.Context())
 		harness.Check(t, err)
-		for _, match := range counter.FindAllSubmatch(metrics, -1) {
-			count, err := strconv.Atoi(string(match[1]))
-			harness.Check(t, err)
-			total += count
-		}
+		total += sumOf(t, counter, string(metrics))
 	}
 	return total
 }

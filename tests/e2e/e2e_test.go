@@ -6,12 +6,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
+	"sync"
 	"testing"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/tools/clientcmd"
 
 	vtranslate "github.com/vtranslate/vtranslate/clients/go"
@@ -25,6 +26,7 @@ var sharedNodes = []string{"node-1", "node-2", "node-3"}
 // TestEndToEnd is one test, because control planes are slow to start. Each part can be run alone with -run.
 func TestEndToEnd(t *testing.T) {
 	w := newWorld(t)
+	t.Run("operators", w.operators)
 	t.Run("story", func(t *testing.T) {
 		t.Run("anti-affinity", w.antiAffinity)
 		t.Run("annotations", w.annotations)
@@ -46,6 +48,10 @@ type world struct {
 	service *harness.Service
 	// tenants are served by the Go syncer and the Python one, in that order.
 	tenants []*tenant
+	// metricsURL is the service's.
+	metricsURL string
+	// changingRules guards the tenants' rules, and the service's file of them.
+	changingRules sync.Mutex
 }
 
 type tenant struct {
@@ -54,11 +60,16 @@ type tenant struct {
 	syncer        *harness.Process
 	syncerCommand []string
 	client        *vtranslate.Client
+	// statusURL serves the Go syncer's metrics and health. It is empty for the Python syncer.
+	statusURL string
+	// rules are the flow-style fields of its entry in the rules file, and roles what its syncer may do on the host.
+	rules string
+	roles []*unstructured.Unstructured
 }
 
 func newWorld(t *testing.T) *world {
 	say("Starting a host with three nodes, two virtual clusters, the service and two syncers.")
-	goSyncer := []string{harness.Build(t, "clients/go-syncer")}
+	goSyncer := harness.Build(t, "clients/go-syncer")
 	pythonSyncer := []string{
 		cmp.Or(os.Getenv("VTRANSLATE_PYTHON"), harness.Path(".tools/venv/bin/python")),
 		harness.Path("clients/python/examples/syncer.py"),
@@ -68,7 +79,10 @@ func newWorld(t *testing.T) *world {
 	for _, node := range sharedNodes {
 		w.host.AddNode(t, node, map[string]string{corev1.LabelTopologyZone: "zone-of-" + node})
 	}
-	w.addTenant(t, "team-a", clusters[1], goSyncer)
+	w.metricsURL = w.service.ExposeMetrics(t)
+	status := "127.0.0.1:" + harness.FreePorts(t, 1)[0]
+	w.addTenant(t, "team-a", clusters[1], []string{goSyncer, "--metrics-listen", status})
+	w.tenants[0].statusURL = "http://" + status
 	w.addTenant(t, "team-b", clusters[2], pythonSyncer)
 	say("team-a has the Go syncer, and team-b the Python one.")
 	return w
@@ -80,20 +94,15 @@ func (w *world) addTenant(t *testing.T, name string, virtual *harness.Cluster, s
 	syncer = append(syncer,
 		"--virtual-kubeconfig", virtual.Kubeconfig, "--host-kubeconfig", w.syncerKubeconfig(t, id), "--server", w.service.Address,
 		"--tenant", id.String(), "--dns-ip", dnsIP, "--kubernetes-ip", api.Spec.ClusterIP)
-	w.tenants = append(w.tenants, &tenant{
-		Tenant:        id,
-		virtual:       virtual,
-		client:        w.service.Client(t, vtranslate.Config{Tenant: id}),
-		syncer:        harness.Start(t, syncer...),
-		syncerCommand: syncer,
-	})
+	tn := &tenant{Tenant: id, virtual: virtual, client: w.service.Client(t, vtranslate.Config{Tenant: id}), syncerCommand: syncer}
+	w.grantRoles(t, tn, "")
+	tn.syncer = harness.Start(t, syncer...)
+	w.tenants = append(w.tenants, tn)
 }
 
-// syncerKubeconfig has no more rights on the host than the reference syncer asks for.
+// syncerKubeconfig has no rights on the host but those of grantRoles.
 func (w *world) syncerKubeconfig(t *testing.T, id vtranslate.Tenant) string {
-	rights, err := os.ReadFile(harness.Path("clients/go-syncer/host-rbac.yaml"))
-	harness.Check(t, err)
-	w.host.Apply(t, id.Namespace, strings.ReplaceAll(string(rights), "vc-team-a", id.Namespace))
+	w.host.Apply(t, id.Namespace, "{apiVersion: v1, kind: ServiceAccount, metadata: {name: syncer}}")
 	token, err := w.host.CoreV1().ServiceAccounts(id.Namespace).CreateToken(t.Context(), "syncer", &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
 	harness.Check(t, err)
 

@@ -29,7 +29,7 @@ var (
 	// HostParts are a scheduler, and the controllers that StatefulSets, budgets and evictions need.
 	HostParts = []string{"scheduler", "controllers=statefulset,disruption,serviceaccount,pvc-protection"}
 	// VirtualParts have, as in vcluster, no scheduler and no volume binder.
-	VirtualParts = []string{"controllers=deployment,replicaset,statefulset,serviceaccount,garbagecollector,podgc,root-ca-cert-publisher,pvc-protection"}
+	VirtualParts = []string{"controllers=deployment,replicaset,statefulset,serviceaccount,garbagecollector,podgc,root-ca-cert-publisher,pvc-protection,pv-protection"}
 )
 
 // Cluster is a control plane, and an administrator's clients for it.

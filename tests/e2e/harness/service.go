@@ -77,6 +77,18 @@ func (s *Service) SetRules(t testing.TB, rules string) {
 	s.awaitRules(t)
 }
 
+// HostRoles are what `vtranslate rules rbac` prints for a tenant under some rules.
+func (s *Service) HostRoles(t testing.TB, tenant vtranslate.Tenant, rules string) string {
+	t.Helper()
+	file := filepath.Join(t.TempDir(), "rules.yaml")
+	Check(t, os.WriteFile(file, []byte("version: 1\n"+rules), 0o600))
+	command := exec.Command(s.command[0], "rules", "rbac", "--tenant", tenant.String(), "--rules", file)
+	command.Stderr = os.Stderr
+	roles, err := command.Output()
+	Check(t, err)
+	return string(roles)
+}
+
 // Client connects with a configuration that needs only its Tenant. It takes client-go's typed objects.
 func (s *Service) Client(t testing.TB, config vtranslate.Config) *vtranslate.Client {
 	t.Helper()

@@ -1,0 +1,135 @@
+package e2e
+
+import (
+	"flag"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/vtranslate/vtranslate/tests/e2e/harness"
+)
+
+var (
+	idleSpell = flag.Duration("idle", 2*quietSpell, "how long operators/idle wants nothing to happen")
+	// An API server renews its own Lease.
+	allWrites = regexp.MustCompile(`(?m)^apiserver_request_total\{.*resource="(?:[^l]|l[^e])[^"]*".*verb="(?:POST|PUT|PATCH|APPLY|DELETE)".*\} (\d+)$`)
+)
+
+func (s scene) installsDefinitions(t *testing.T) {
+	installed, differing, missing, staying := s.customKind("Queue"), s.customKind("Topic"), s.customKind("Bucket"), s.customKind("Monitor")
+	for _, kind := range []customKind{installed, differing, staying} {
+		s.host.Apply(t, "", kind.definition())
+	}
+	s.apply(t, definition(differing.Group, differing.kind, "Namespaced", "integer"), missing.definition(), staying.definition())
+	s.apply(t, differing.object("web"), missing.object("web"), staying.object("web"))
+	own := differing.definitionIn(s.virtual)
+	ownSpec := field(own.await(t), "spec")
+	s.setRules(t, fmt.Sprintf("resources: [%s, %s, %s, {group: %s, kind: Monitor, sync: none}]", installed.rule(), differing.rule(), missing.rule(), staying.Group))
+
+	installed.definitionIn(s.virtual).awaitField(t, field(installed.definitionIn(s.host).await(t), "spec"), "spec")
+	s.apply(t, installed.object("web"))
+	for _, kind := range []customKind{installed, differing} {
+		_, copied := s.sides(kind.GroupVersionResource, "web")
+		copied.await(t)
+	}
+	s.awaitEventOn(t, own, "DefinitionDiffers")
+	harness.Expect(t, "the tenant's own definition", field(own.await(t), "spec"), ownSpec)
+
+	waiting, copied := s.sides(missing.GroupVersionResource, "web")
+	s.awaitEventOn(t, waiting, "KindNotSynced")
+	s.awaitStopped(t, missing.kind+"."+missing.Group, "not-served", true)
+	s.host.Apply(t, "", missing.definition())
+	copied.await(t)
+	s.awaitStopped(t, missing.kind+"."+missing.Group, "not-served", false)
+
+	// The host's operator is upgraded.
+	installed.definitionIn(s.host).patch(t, `{"spec": {"names": {"shortNames": ["q-`+s.Name+`"]}}}`)
+	installed.definitionIn(s.virtual).awaitField(t, []any{"q-" + s.Name}, "spec", "names", "shortNames")
+	_, copied = s.sides(staying.GroupVersionResource, "web")
+	harness.Expect(t, "an object that stays virtual is absent from the host", copied.absent(t), true)
+}
+
+func (s scene) aMissingPermissionStopsOneKind(t *testing.T) {
+	kind := s.customKind("Database")
+	s.host.Apply(t, "", kind.definition())
+	s.apply(t, kind.definition(), kind.object("web"))
+	rules := "resources: [" + kind.rule() + "]"
+	s.setRulesAlone(t, rules)
+	virtual, host := s.sides(kind.GroupVersionResource, "web")
+	s.awaitEventOn(t, virtual, "KindNotSynced")
+	s.awaitStopped(t, kind.kind+"."+kind.Group, "forbidden", true)
+	harness.Expect(t, "the log says what is forbidden", regexp.MustCompile(kind.GroupResource().String()+" is forbidden").MatchString(s.syncer.Log()), true)
+
+	// Nor does it keep a syncer from starting.
+	s.syncer.Restart(t)
+	s.apply(t, pod("web"))
+	awaitReady(t, s.virtual, s.namespace, 1)
+	harness.Expect(t, "the copy is absent", host.absent(t), true)
+
+	s.grantRoles(t, s.tenant, rules)
+	host.await(t)
+	s.awaitStopped(t, kind.kind+"."+kind.Group, "forbidden", false)
+}
+
+func (s scene) followsAChangeOfKinds(t *testing.T) {
+	s.setRules(t, "")
+	s.apply(t, secret("used", "value"), oneAtATime, deployment(2, "volumes: [{name: a, secret: {secretName: used}}]"))
+	awaitReady(t, s.virtual, s.namespace, 2)
+	_, budget := s.sides(budgets, "web")
+	budget.awaitField(t, int64(1), "spec", "minAvailable")
+	history := s.host.Record(t, s.Namespace, pods, secrets, budgets)
+
+	// This also changes which of the host's Secrets are watched.
+	s.setRules(t, keyringRules)
+	s.apply(t, deployment(5, "volumes: [{name: a, secret: {secretName: used}}]"))
+	mirror, original := s.issue(t, "ring", "keys", "value")
+	s.setRules(t, "")
+	mirror.awaitGone(t)
+	s.apply(t, keyring("too-late", "more"))
+	awaitReady(t, s.virtual, s.namespace, 5)
+	budget.awaitField(t, int64(4), "spec", "minAvailable")
+	time.Sleep(quietSpell)
+
+	_, tooLate := s.sides(keyrings, "too-late")
+	harness.Expect(t, "a copy without a rule is absent", tooLate.absent(t), true)
+	harness.Expect(t, "the original is absent", original.absent(t), false)
+	harness.Expect(t, "deletions", named(history, watch.Deleted), nil)
+	harness.Expect(t, "changed Secrets", slices.DeleteFunc(named(history, watch.Modified), func(name string) bool { return !strings.HasPrefix(name, "Secret ") }), nil)
+	harness.Expect(t, "the most pods that a drain could ever have taken", history.MostUnprotected(s.namespace), 1)
+}
+
+// The tenant has one of everything that a syncer might poll for: mirrors with and without originals, and a refusal.
+func (s scene) idles(t *testing.T) {
+	platform := s.platform(t)
+	s.host.Apply(t, platform, secret("idle", "value"))
+	s.setRules(t, fmt.Sprintf(`%s, imports: [{kind: Secret, from: %[2]s/idle, to: "*/idle"}, {kind: Secret, from: %[2]s/absent, to: "*/absent"}]`, keyringRules, platform))
+	defer s.setRules(t, "")
+	s.issue(t, "ring", "keys", "value")
+	s.apply(t, keyring("unserved", "never-made"), claim("data"), ingress, denyAll, oneAtATime)
+	s.mountedSecret(t, "idle").await(t)
+	taken, stranger := s.sides(services, "taken")
+	s.host.Apply(t, s.Namespace, service(stranger.name, "", 443))
+	s.apply(t, service("taken", "", 80))
+	s.awaitEventOn(t, taken, "NotOurs")
+	if s.statusURL != "" {
+		s.syncer.Kill()
+		defer s.syncer.Restart(t)
+		defer harness.Start(t, append(slices.Clone(s.syncerCommand), "--sweep-period", "1s")...).Kill()
+		s.awaitStatus(t, "/readyz", 200)
+	}
+
+	activity := func() []int { return []int{s.callCount(t), requestCount(t, allWrites, s.host, s.virtual)} }
+	var settled []int
+	harness.Eventually(t, "calls and writes have stopped", func() error {
+		settled = activity()
+		time.Sleep(quietSpell)
+		return harness.Equal(activity(), settled)
+	})
+	time.Sleep(*idleSpell)
+	harness.Expect(t, "calls and writes", activity(), settled)
+}
