@@ -37,7 +37,10 @@ case_files!(
     deletion,
     to_virtual,
     resources,
-    cert_manager
+    cert_manager,
+    external_secrets,
+    prometheus_operator,
+    cloudnative_pg
 );
 
 /// One server for each rules file.

@@ -10,6 +10,7 @@ mod cli;
 mod docs;
 mod exchange;
 mod needs;
+mod presets;
 mod promises;
 mod reload;
 mod routes;

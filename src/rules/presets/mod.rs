@@ -19,6 +19,9 @@ macro_rules! presets {
 
 presets! {
     "cert-manager",
+    "external-secrets",
+    "prometheus-operator",
+    "cloudnative-pg",
 }
 
 /// A file of `resources` entries. It is read once, and all tenants share it, so it can have no placeholders.

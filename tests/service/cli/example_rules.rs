@@ -24,7 +24,7 @@ fn confined(mut labels: Value) -> Value {
 fn every_example_passes_without_a_warning() {
     let files =
         ["cert-manager", "fleet", "istio", "prometheus-operator"].map(|name| format!("examples/rules/{name}.yaml"));
-    let reference = fs::read_to_string("docs/rules.md").unwrap();
+    let reference = ["docs/rules.md", "docs/presets.md"].map(|page| fs::read_to_string(page).unwrap()).concat();
     let blocks = reference.split("```yaml\n").skip(1).map(|rest| rest.split("```").next().unwrap().to_owned());
     for rules in files.iter().map(|file| fs::read_to_string(file).unwrap()).chain(blocks) {
         assert_eq!(vtranslate("rules check -", &rules).output(), "<stdin> is valid\n", "{rules}");
@@ -91,16 +91,13 @@ fn istio_routes_and_secures_only_the_tenants_own_traffic() {
 fn prometheus_scrapes_only_the_tenants_pods_with_the_tenants_secrets() {
     let endpoint =
         |name| json!({"basicAuth": {"password": {"name": name}}, "tlsConfig": {"ca": {"configMap": {"name": name}}}});
-    let mut with_file = endpoint("auth");
-    with_file["bearerTokenFile"] = json!("/var/run/secrets/kubernetes.io/serviceaccount/token");
-    for (kind, list, written) in
-        [("PodMonitor", "podMetricsEndpoints", endpoint("auth")), ("ServiceMonitor", "endpoints", with_file)]
-    {
-        let spec =
-            json!({"selector": {"matchLabels": {"app": "web"}}, "namespaceSelector": {"any": true}, list: [written]});
+    for (kind, list) in [("PodMonitor", "podMetricsEndpoints"), ("ServiceMonitor", "endpoints")] {
+        let spec = json!({"selector": {"matchLabels": {"app": "web"}}, list: [endpoint("auth")]});
+        let mut on_host = endpoint("auth-x-shop-x-blue");
+        on_host["followRedirects"] = json!(false);
         assert_eq!(
             host_spec("prometheus-operator", "monitoring.coreos.com/v1", kind, &spec),
-            json!({"selector": {"matchLabels": confined(json!({"app": "web"}))}, list: [endpoint("auth-x-shop-x-blue")]})
+            json!({"selector": {"matchLabels": confined(json!({"app": "web"}))}, list: [on_host]})
         );
     }
 }
