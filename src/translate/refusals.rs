@@ -7,7 +7,7 @@ use crate::{
     rules::{Expression, Refusal, ResourceRule},
 };
 
-/// A condition may compile a regular expression each time.
+/// Each value is copied for the interpreter, and its field is spelt out.
 const PRICE_OF_A_CONDITION: usize = 8 << 10;
 
 /// A value that a refusal is about, and its field.

@@ -105,6 +105,10 @@
     - [other-series, *step, {spec: {endpoints: [{relabelings: [{action: labeldrop}]}]}}]
     - [other-series, *step, {spec: {endpoints: [{relabelings: [{action: labeldrop, regex: name.*}]}]}}]
     - [other-series, *step, {spec: {endpoints: [{relabelings: [{action: labeldrop, regex: a|namespace}]}]}}]
+    - [other-series, *step, {spec: {endpoints: [{relabelings: [{action: labeldrop, regex: (name|a)space}]}]}}]
+    - [other-series, *step, {spec: {endpoints: [{relabelings: [{action: labeldrop, regex: name(space)}]}]}}]
+    - [other-series, *step, {spec: {endpoints: [{relabelings: [{action: labeldrop, regex: 'namespac\w'}]}]}}]
+    - [label-maps, *step, {spec: {endpoints: [{relabelings: [{action: labelmap, replacement: "${1}_a"}]}]}}]
     - [other-series, "spec.endpoints[0].honorLabels", {spec: {endpoints: [{honorLabels: true}]}}]
     - [other-series, "spec.targetLabels[0]", {spec: {targetLabels: [namespace]}}]
   accepted:

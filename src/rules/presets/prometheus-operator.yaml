@@ -56,7 +56,7 @@
       paths: ["spec.podMetricsEndpoints[*].relabelings[*]", "spec.podMetricsEndpoints[*].metricRelabelings[*]"]
       when: >-
         value.?action.orValue('').lowerAscii() == 'labelmap'
-        && !value.?replacement.orValue('').matches('^[a-zA-Z][a-zA-Z0-9]*_')
+        && value.?replacement.orValue('').split('$')[0].indexOf('_') < 1
       reason: this could set __address__ or namespace; start the replacement with a prefix, as in label_$1
     # The label namespace is all that keeps one tenant's series apart from another's.
     - &honor
@@ -71,13 +71,16 @@
         - spec.podTargetLabels[*]
       when: "value == 'namespace' || value.contains('$')"
       reason: this could write series of other namespaces; name another label than namespace
+    # The conditions compile no regular expression: a monitor can have thousands of steps.
     - &drops
       name: other-series
       paths: ["spec.podMetricsEndpoints[*].relabelings[*]", "spec.podMetricsEndpoints[*].metricRelabelings[*]"]
       when: >-
         value.?action.orValue('').lowerAscii() == 'labelkeep' || value.?action.orValue('').lowerAscii() == 'labeldrop'
-        && (value.?regex.orValue('').contains('namespace')
-        || !value.?regex.orValue('').matches('^[(]?([|]?([a-zA-Z0-9_]+|[a-zA-Z0-9]*_[a-zA-Z0-9_]*[.][*+]))+[)]?$'))
+        && (value.?regex.orValue('') == '' || value.regex.lastIndexOf('(') > 0
+        || value.regex.contains(')') && value.regex.indexOf(')') < size(value.regex) - 1
+        || ['namespace', '.', '*', '+', '?', '[', '{', '\\', '^', '$'].exists(text,
+        value.regex.replace('_.*', '_').replace('_.+', '_').contains(text)))
       reason: this could drop the label namespace; use labeldrop with plain names or prefixes, as in id|pod_.*
   patches:
     # All virtual namespaces are one on the host, so the namespaces become labels.
