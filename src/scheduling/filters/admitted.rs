@@ -30,6 +30,11 @@ impl<'s> Constraint<'s> for Admitted<'s> {
         self.left = self.left.saturating_sub(replicas);
     }
 
+    fn pass_over(&mut self) -> bool {
+        self.left = self.left.saturating_sub(1);
+        false
+    }
+
     fn repeats(&self, round: Round<'_, 's>) -> u32 {
         self.left.checked_div(round.iter().map(|(_, replicas)| replicas).sum()).unwrap_or(0)
     }

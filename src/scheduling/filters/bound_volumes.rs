@@ -1,19 +1,18 @@
 //! Constraints that come from the volumes which a replica's claims are bound to.
 
 use super::{Constraint, Explanation, Round};
-use crate::{
-    allowance::Allowance,
-    scheduling::{
-        Caller,
-        snapshot::{Node, PersistentVolume},
-        volumes::{Binding, Claim, Plan, Turns},
-    },
+use crate::scheduling::{
+    Caller,
+    snapshot::{Node, PersistentVolume},
+    volumes::{Binding, Claim, Plan, Turns},
 };
 
 /// What ties a volume to some nodes.
 #[derive(Clone, Copy)]
 pub(super) struct Tie {
     pub reason: &'static str,
+    /// What it costs to ask `admits`. Nothing, for a volume that has no such tie.
+    pub price: fn(&PersistentVolume<'_>) -> usize,
     pub admits: fn(&PersistentVolume<'_>, &Node<'_>) -> bool,
     /// The end of a sentence about the volume.
     pub advice: fn(&PersistentVolume<'_>, &Node<'_>) -> String,
@@ -32,7 +31,7 @@ impl<'s> BoundVolumes<'s> {
     pub fn new(tie: Tie, plan: &Plan<'s>, caller: Caller<'s>) -> Self {
         let bound = |claims: &Vec<Claim<'s>>| {
             let with_volume = |claim: &Claim<'s>| match claim.binding {
-                Binding::Bound(volume) => Some((claim.clone(), volume)),
+                Binding::Bound(volume) if (tie.price)(volume) > 0 => Some((claim.clone(), volume)),
                 _ => None,
             };
             claims.iter().filter_map(with_volume).collect()
@@ -42,9 +41,10 @@ impl<'s> BoundVolumes<'s> {
 
     /// Once the allowance is spent every node is refused, which ends the count or the call.
     fn objector(&self, node: &Node<'_>) -> Option<&(Claim<'s>, &'s PersistentVolume<'s>)> {
-        self.shared.iter().chain(self.own.current()).find(|(_, volume)| {
-            self.caller.pay(Allowance::STEP + volume.price()).is_err() || !(self.tie.admits)(volume, node)
-        })
+        self.shared
+            .iter()
+            .chain(self.own.current())
+            .find(|(_, volume)| self.caller.pay((self.tie.price)(volume)).is_err() || !(self.tie.admits)(volume, node))
     }
 }
 
@@ -66,6 +66,10 @@ impl<'s> Constraint<'s> for BoundVolumes<'s> {
 
     fn place(&mut self, _node: &Node<'_>, replicas: u32) {
         self.own.advance(replicas);
+    }
+
+    fn pass_over(&mut self) -> bool {
+        self.own.pass_over()
     }
 
     fn repeats(&self, round: Round<'_, 's>) -> u32 {

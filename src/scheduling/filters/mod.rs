@@ -85,6 +85,11 @@ pub trait Constraint<'s> {
     /// Counts replicas that were put on a node.
     fn place(&mut self, _node: &Node<'_>, _replicas: u32) {}
 
+    /// Gives up on the next replica, which exists but has no node. Returns whether the one after it may fare better.
+    fn pass_over(&mut self) -> bool {
+        false
+    }
+
     /// How many more times it would surely admit the placements of `round`, one at a time in the same order.
     fn repeats(&self, _round: Round<'_, 's>) -> u32 {
         u32::MAX

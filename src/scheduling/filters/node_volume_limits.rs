@@ -183,6 +183,10 @@ impl<'s> Constraint<'s> for Limit<'s> {
         self.own.advance(replicas);
     }
 
+    fn pass_over(&mut self) -> bool {
+        self.own.pass_over()
+    }
+
     fn repeats(&self, round: Round<'_, 's>) -> u32 {
         if !self.own.is_steady() {
             return 0;

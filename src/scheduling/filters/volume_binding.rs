@@ -19,6 +19,7 @@ pub(super) const FILTER: Filter = Filter { name: "VolumeBinding", prepare };
 
 const AFFINITY: Tie = Tie {
     reason: "node(s) didn't match PersistentVolume's node affinity",
+    price: |volume| volume.price(),
     admits: |volume, node| volume.reaches(node),
     advice: |_, _| "whose nodeAffinity leaves them out".to_owned(),
 };
@@ -162,6 +163,10 @@ impl<'s> Constraint<'s> for Binder<'s> {
         }
         self.shared.clear();
         self.own.advance(replicas);
+    }
+
+    fn pass_over(&mut self) -> bool {
+        self.own.pass_over()
     }
 
     /// Volumes that are made never run out.

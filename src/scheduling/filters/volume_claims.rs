@@ -55,6 +55,10 @@ impl<'s> Constraint<'s> for Usable {
         self.own.advance(replicas);
     }
 
+    fn pass_over(&mut self) -> bool {
+        self.own.pass_over()
+    }
+
     fn repeats(&self, _round: Round<'_, 's>) -> u32 {
         if self.own.is_steady() && self.trouble().is_none() { u32::MAX } else { 0 }
     }

@@ -136,6 +136,10 @@ impl<'s> Constraint<'s> for OnePod<'s> {
         self.own.advance(replicas);
     }
 
+    fn pass_over(&mut self) -> bool {
+        self.own.pass_over()
+    }
+
     fn repeats(&self, _round: Round<'_, 's>) -> u32 {
         if self.own.is_steady() && self.held().is_none() { u32::MAX } else { 0 }
     }

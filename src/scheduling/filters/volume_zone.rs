@@ -10,6 +10,7 @@ pub(super) const FILTER: Filter = Filter { name: "VolumeZone", prepare };
 
 const ZONES: Tie = Tie {
     reason: "node(s) had no available volume zone",
+    price: |volume| volume.zone_price(),
     admits: |volume, node| volume.foreign_zone(node).is_none(),
     advice: |volume, node| {
         let (key, value) = volume.foreign_zone(node).unwrap_or_default();

@@ -1,9 +1,11 @@
 //! Predictions on small made-up clusters. `tests/cluster/scheduling.rs` compares some with a real scheduler.
 
+mod admission;
 mod checks;
 mod filters;
 mod price;
 mod replicas;
+mod volumes;
 
 use serde_json::{Value, json};
 
@@ -81,6 +83,37 @@ fn seeking(key: &str, more: Value) -> Value {
 fn spreading(key: &str, more: Value) -> Value {
     let constraint = merged(term(key, json!({"maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule"})), more);
     json!({"topologySpreadConstraints": [constraint]})
+}
+
+/// A host's object. A cluster-scoped kind takes no notice of the namespace.
+fn stored(kind: &str, name: &str, more: Value) -> Value {
+    let api_version = HOST_KINDS.iter().find(|each| each.kind == kind).unwrap().api_version;
+    merged(json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name, "namespace": "shop"}}), more)
+}
+
+/// Such an object in the tenant's host namespace.
+fn of_tenant(object: Value) -> Value {
+    merged(object, json!({"metadata": {"namespace": "vc-test"}}))
+}
+
+/// The tenant's copy of a pod of `workload`.
+fn copy_of(name: &str, spec: Value) -> Value {
+    let labels = json!({"app": "web", "vcluster.loft.sh/managed-by": "test", "vcluster.loft.sh/namespace": "shop"});
+    merged(of_tenant(pod(spec)), json!({"metadata": {"name": format!("{name}-x-shop-x-test"), "labels": labels}}))
+}
+
+fn claim_spec(class: &str, size: &str) -> Value {
+    json!({"storageClassName": class, "accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": size}}})
+}
+
+/// A StatefulSet with the claim template `data`.
+fn stateful(replicas: i32, claim: &Value) -> Value {
+    let template = json!({"metadata": {"name": "data"}, "spec": claim});
+    merged(workload("StatefulSet", replicas, json!({})), json!({"spec": {"volumeClaimTemplates": [template]}}))
+}
+
+fn codes(report: &Report) -> Vec<&str> {
+    report.findings.iter().map(|finding| finding.code).collect()
 }
 
 /// A request of the tenant `vc-test/test`.

@@ -73,3 +73,38 @@ fn a_status_counts_for_one_container_of_its_name() {
         merged(resident("a", json!({"containers": [{"name": "app"}, {"name": "app"}]})), json!({"status": status}));
     assert_eq!(feasible(cpu("1"), &[node("a"), twins]), "a");
 }
+
+#[test]
+fn claims_quotas_and_ranges_pay_for_what_they_meet() {
+    let each = |count, object: &dyn Fn(String) -> Value| -> Vec<Value> {
+        (0..count).map(|index| object(format!("n{index}"))).chain([node("a")]).collect()
+    };
+    let containers = |count| json!({"containers": many(count, |index| json!({"name": format!("c{index}")}))});
+    let claims = |count| {
+        let template = json!({"volumeClaimTemplate": {"spec": claim_spec("local", "1Gi")}});
+        json!({"volumes": many(count, |index| json!({"name": format!("v{index}"), "ephemeral": template}))})
+    };
+    let local =
+        stored("StorageClass", "local", json!({"provisioner": "p", "volumeBindingMode": "WaitForFirstConsumer"}));
+    let unsuited =
+        json!({"spec": {"storageClassName": "local", "capacity": {"storage": "1Gi"}, "volumeMode": "Block"}});
+    let defaults = json!({"spec": {"limits": [{"type": "Container", "default": {"cpu": "1m"}}]}});
+    let quota = json!({"status": {"hard": {"cpu": 1}, "used": {"cpu": 0}}});
+    let cases: [(_, &dyn Fn(usize) -> Value, _); 5] = [
+        ("containers and ranges", &containers, each(600, &|name| stored("LimitRange", &name, defaults.clone()))),
+        ("containers and quotas", &containers, each(600, &|name| stored("ResourceQuota", &name, quota.clone()))),
+        ("claims and quotas", &claims, each(600, &|name| stored("ResourceQuota", &name, json!({})))),
+        ("claims and nodes", &claims, each(600, &|name| node(&name))),
+        ("claims and volumes", &claims, each(600, &|name| stored("PersistentVolume", &name, unsuited.clone()))),
+    ];
+    for (what, spec, mut host) in cases {
+        host.push(local.clone());
+        let ask = Ask { host: &host, untranslated: true, ..Ask::default() };
+        assert!(ask.about(&pod(spec(10))).unwrap().placement.unwrap().is_exact, "{what}");
+        assert_eq!(
+            ask.about(&pod(spec(1000))).map(drop).map_err(|error| error.reason()),
+            Err(Reason::TooLarge),
+            "{what}"
+        );
+    }
+}

@@ -26,6 +26,8 @@ pub struct Volumes<'a> {
     pub inline: Vec<Source<'a>>,
     /// How many new pods to plan for. At least one.
     pub replicas: usize,
+    /// Whether a pod is made only once the one before it runs.
+    pub is_ordered: bool,
 }
 
 /// A volume that comes from a claim.
@@ -44,7 +46,7 @@ pub struct Mount<'a> {
 impl<'a> Volumes<'a> {
     /// Those of one Pod.
     pub fn read(pod: &View<'_, 'a>) -> Result<Self> {
-        let mut volumes = Self { mounts: Vec::new(), inline: Vec::new(), replicas: 1 };
+        let mut volumes = Self { mounts: Vec::new(), inline: Vec::new(), replicas: 1, is_ordered: false };
         let pod_name = shortened(pod.text("metadata.name")?);
         for volume in pod.items("spec.volumes")? {
             for source in Source::of(&volume, pod_name, &Str::Borrowed)?.into_iter().flatten() {

@@ -76,6 +76,12 @@ impl<T> Turns<T> {
         self.placed = self.placed.saturating_add(replicas.try_into().unwrap_or(usize::MAX));
     }
 
+    /// Goes on to the replica after the next, and says whether that may be different.
+    pub fn pass_over(&mut self) -> bool {
+        self.advance(1);
+        self.placed <= self.first.len()
+    }
+
     /// Whether all replicas from the next one on are alike.
     pub fn is_steady(&self) -> bool {
         self.placed >= self.first.len()

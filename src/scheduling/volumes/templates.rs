@@ -50,6 +50,8 @@ impl Maker<'_> {
             Kind::StatefulSet => set.items("spec.volumeClaimTemplates")?.collect(),
             _ => Vec::new(),
         };
+        volumes.is_ordered =
+            self.workload.kind == Kind::StatefulSet && set.text("spec.podManagementPolicy")? != "Parallel";
         if templates.is_empty() && volumes.mounts.is_empty() {
             return Ok(());
         }

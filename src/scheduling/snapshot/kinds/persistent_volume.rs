@@ -2,6 +2,7 @@
 
 use super::{HostKind, Kind, Metadata, Node};
 use crate::{
+    allowance::Allowance,
     error::Result,
     object::View,
     scheduling::{
@@ -124,7 +125,7 @@ impl PersistentVolume<'_> {
 
     /// What it costs to ask that.
     pub fn price(&self) -> usize {
-        self.node_affinity.as_ref().map_or(0, NodeSelector::price)
+        self.node_affinity.as_ref().map_or(0, |selector| 1 + selector.price())
     }
 
     /// Its zone or region label that the node does not match. A node without any such label is in every zone.
@@ -137,5 +138,14 @@ impl PersistentVolume<'_> {
             (!zones.clone().any(str::is_empty) && !zones.any(|zone| Some(zone) == own)).then_some((key, value))
         });
         mismatch.filter(|_| ZONE_LABELS.iter().any(|(key, _)| node.labels.get(key).is_some()))
+    }
+
+    /// What it costs to ask that.
+    pub fn zone_price(&self) -> usize {
+        ZONE_LABELS
+            .iter()
+            .filter_map(|(key, _)| self.labels.get(key))
+            .map(|zones| 4 * Allowance::STEP + zones.len())
+            .sum()
     }
 }
