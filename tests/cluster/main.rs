@@ -13,3 +13,11 @@ mod schema;
 #[cfg(feature = "unstable-internals")]
 mod tokens;
 mod upgrade;
+
+/// The seeds in `VTRANSLATE_SEEDS`, or else the `usual` ones.
+fn seeds(usual: std::ops::Range<u64>) -> std::ops::Range<u64> {
+    std::env::var("VTRANSLATE_SEEDS").map_or(usual, |range| {
+        let (first, end) = range.split_once("..").expect("VTRANSLATE_SEEDS is FIRST..END");
+        first.parse().unwrap()..end.parse().unwrap()
+    })
+}

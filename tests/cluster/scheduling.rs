@@ -1,4 +1,7 @@
-//! Predictions against what a real kube-scheduler then does.
+//! Predictions against what a real API server and kube-scheduler then do.
+
+mod admission;
+mod volumes;
 
 use std::process::Command;
 
@@ -21,7 +24,9 @@ struct Host {
 impl Host {
     /// Five nodes of 4 CPUs in three zones. Zone c's only node is tainted, and b2 is cordoned.
     fn start(client: Client) -> Self {
-        let plane = ControlPlane::start(&["scheduler", "controllers=deployment,replicaset,statefulset,daemonset"]);
+        let controllers =
+            "controllers=deployment,replicaset,statefulset,daemonset,persistentvolume-binder,ephemeral-volume";
+        let plane = ControlPlane::start(&["scheduler", controllers]);
         let host = Self { plane, client };
         host.create("/api/v1/namespaces", &json!({"metadata": {"name": "vc-test"}}));
         for name in ["default", "vc-workload-test"] {
@@ -30,7 +35,7 @@ impl Host {
         for name in ["a1", "a2", "b1", "b2", "c1"] {
             let taints = (name == "c1").then(|| json!([{"key": "spot", "effect": "NoSchedule"}]));
             let node = json!({
-                "metadata": {"name": name, "labels": {HOSTNAME: name, "zone": name.get(..1)}},
+                "metadata": {"name": name, "labels": {HOSTNAME: name, "zone": name.get(..1), volumes::ZONE: name.get(..1)}},
                 "spec": {"unschedulable": name == "b2", "taints": taints},
                 "status": {"capacity": {"cpu": "4", "memory": "8Gi", "pods": "30"}},
             });
@@ -44,8 +49,10 @@ impl Host {
     }
 
     fn predict(&self, object: &Value, untranslated: bool) -> proto::CheckSchedulingResponse {
+        let tenant = self.client.call(async |mut stub| stub.get_tenant(proto::GetTenantRequest {}).await).unwrap();
+        let kinds: Vec<_> = tenant.snapshot.into_iter().map(|read| read.kind).collect();
         let mut kubectl = Command::new("kubectl");
-        kubectl.args(["get", "nodes,pods,namespaces", "-A", "-o", "json"]).env("KUBECONFIG", self.plane.kubeconfig());
+        kubectl.args(["get", &kinds.join(","), "-A", "-o", "json"]).env("KUBECONFIG", self.plane.kubeconfig());
         let host = vec![raw_object(kubectl.output().unwrap().stdout)];
         let request =
             proto::CheckSchedulingRequest { object: Some(to_object(object)), host, untranslated, related: vec![] };
@@ -152,4 +159,8 @@ fn predictions_come_true() {
         assert_eq!(host.settled("vcluster.loft.sh/managed-by=test", replicas).len(), usize::from(replicas == 4));
         assert_eq!(host.predict(&twin, false).replicas_that_fit, Some(3), "running replicas are counted once");
     }
+
+    volumes::placements_come_true(&host);
+    // Last, since its default class would reach the others' pods.
+    admission::refusals_come_true(&host);
 }

@@ -163,6 +163,46 @@
       template: {metadata: {labels: {a: b}}, spec: {containers: [{name: a}], tolerations: [{operator: Exists}], topologySpreadConstraints: *spread}}
   host: [*node]
 
+- name: claims and containers against quotas, ranges, classes and volumes
+  object:
+    apiVersion: apps/v1
+    kind: StatefulSet
+    metadata: {name: db}
+    spec:
+      replicas: 10000
+      podManagementPolicy: Parallel
+      volumeClaimTemplates: [{metadata: {name: data}, spec: &claim {resources: {requests: {storage: 1Gi}}, selector: {matchLabels: {a: b}}}}]
+      template:
+        spec:
+          runtimeClassName: vm
+          containers: [{name: a, resources: {limits: {cpu: 1m}}}]
+          volumes:
+            - {name: a, persistentVolumeClaim: {claimName: a}}
+            - {name: b, ephemeral: {volumeClaimTemplate: {spec: *claim}}}
+            - {name: c, rbd: {image: a, monitors: [a], readOnly: true}}
+  related: [{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: a}, spec: *claim}]
+  host:
+    - *node
+    - {apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: vm}, scheduling: {nodeSelector: {zone: a}, tolerations: [{key: a}]}}
+    - {apiVersion: v1, kind: LimitRange, metadata: &home {name: a, namespace: team-a}, spec: {limits: [{type: Container, max: {memory: "1"}}]}}
+    - {apiVersion: v1, kind: ResourceQuota, metadata: *home, spec: {hard: {pods: "9000", requests.storage: 1Pi}}}
+    - {apiVersion: v1, kind: PersistentVolumeClaim, metadata: *home, spec: {storageClassName: a}}
+    - {apiVersion: v1, kind: Pod, metadata: *home, spec: {nodeName: a, volumes: [{persistentVolumeClaim: {claimName: a}}]}}
+    - {apiVersion: storage.k8s.io/v1, kind: CSINode, metadata: {name: a}, spec: {drivers: [{name: a, allocatable: {count: 9000}, topologyKeys: [zone]}]}}
+    - apiVersion: storage.k8s.io/v1
+      kind: StorageClass
+      metadata: {name: a, annotations: {storageclass.kubernetes.io/is-default-class: "true"}}
+      provisioner: a
+      volumeBindingMode: WaitForFirstConsumer
+      allowedTopologies: [{matchLabelExpressions: [{key: zone, values: [a]}]}]
+    - apiVersion: v1
+      kind: PersistentVolume
+      metadata: {name: a, labels: {a: b}}
+      spec:
+        storageClassName: a
+        capacity: {storage: 1Gi}
+        nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: zone, operator: In, values: [a]}]}]}}
+
 - name: a policy's peers
   object:
     apiVersion: networking.k8s.io/v1

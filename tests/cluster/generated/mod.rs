@@ -85,10 +85,7 @@ fn the_host_accepts_what_the_virtual_cluster_accepts() {
     });
     trials[1].furnish();
 
-    let seeds = env::var("VTRANSLATE_SEEDS").map_or(SEEDS, |range| {
-        let (first, end) = range.split_once("..").expect("VTRANSLATE_SEEDS is FIRST..END");
-        first.parse().unwrap()..end.parse().unwrap()
-    });
+    let seeds = crate::seeds(SEEDS);
     let (only, mut failures, mut tallies) = (env::var("VTRANSLATE_KIND").ok(), Vec::new(), Vec::new());
     for (api_version, schema, namespace, count) in KINDS {
         let (kind, mut tally) = (schema.rsplit('.').next().unwrap(), Tally::default());

@@ -67,6 +67,36 @@ fn the_snapshot_is_trimmed_before_it_is_sent() {
 }
 
 #[test]
+fn the_host_may_have_quotas_and_classes_and_the_manifests_their_claims() {
+    let directory = tempfile::tempdir().unwrap();
+    let more = directory.path().join("more.yaml");
+    let objects = "
+{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: fast}, provisioner: disks}
+---
+{apiVersion: v1, kind: ResourceQuota, metadata: {name: team, namespace: team-a},
+ status: {hard: {requests.storage: 5Gi}, used: {requests.storage: 1Gi}}}";
+    fs::write(&more, objects).unwrap();
+    let manifests = |size| {
+        let volumes = json!([{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]);
+        let pod = json!({"containers": [{"name": "db"}], "volumes": volumes});
+        let claim = json!({"storageClassName": "fast", "resources": {"requests": {"storage": size}}});
+        [("Pod", pod), ("PersistentVolumeClaim", claim)]
+            .map(|(kind, spec)| json!({"apiVersion": "v1", "kind": kind, "metadata": {"name": "data"}, "spec": spec}))
+            .map(|object| format!("---\n{object}\n"))
+            .concat()
+    };
+    let check =
+        |flags: &str, size| for_tenant(&format!("check {RULES} {flags} --host {} -", more.display()), manifests(size));
+    assert!(check(&format!("--host {HOST}"), "4Gi").output().contains("not evaluated"));
+    let refused = check(&format!("--host {HOST} -o json"), "5Gi");
+    let refusal = &serde_json::from_str::<serde_json::Value>(&refused.stdout).unwrap()[0]["refusal"];
+    assert_eq!((refused.status, &refusal["cause"]["name"]), (1, &json!("team")));
+    assert_eq!(refusal["resources"], json!(["requests.storage"]));
+    let without_nodes = check("", "5Gi");
+    assert!(without_nodes.status == 1 && without_nodes.stdout.contains("exceeded quota: team"), "{without_nodes:?}");
+}
+
+#[test]
 fn a_broken_snapshot_gives_no_verdict() {
     let ran = for_tenant(&format!("check --host {HOST} --host - {SHOP}"), r#"{"kind": "List", "items": ["#);
     assert!(ran.status == 1 && ran.stdout.is_empty() && ran.stderr.contains("take it again"), "{ran:?}");
