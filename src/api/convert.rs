@@ -58,6 +58,8 @@ impl From<proto::ObjectRef> for Need {
             label_selector: take(&mut set.label_selector),
             name_prefix: take(&mut set.name_prefix),
             is_whole: set.fields.is_empty(),
+            is_bare: false,
+            more: take(&mut set.fields),
             objects: set.into(),
         }
     }

@@ -17,12 +17,14 @@ use crate::{
     rules::Tenant,
 };
 
-const TOPICS: [(Topic, proto::Side, Summary); 5] = [
-    (Topic::Objects, proto::Side::Virtual, Summary::Unspecified),
-    (Topic::Owners, proto::Side::Virtual, Summary::Distinct),
-    (Topic::Count, proto::Side::Virtual, Summary::Counted),
-    (Topic::HostCount, proto::Side::Host, Summary::Counted),
-    (Topic::HostMetadata, proto::Side::Host, Summary::Unspecified),
+/// Each topic's `side`, `summary` and `hosts_own`.
+const TOPICS: [(Topic, (proto::Side, Summary, bool)); 6] = [
+    (Topic::Objects, (proto::Side::Virtual, Summary::Unspecified, false)),
+    (Topic::Owners, (proto::Side::Virtual, Summary::Distinct, false)),
+    (Topic::Count, (proto::Side::Virtual, Summary::Counted, false)),
+    (Topic::HostCount, (proto::Side::Host, Summary::Counted, false)),
+    (Topic::HostMetadata, (proto::Side::Host, Summary::Unspecified, false)),
+    (Topic::Originals, (proto::Side::Host, Summary::Unspecified, true)),
 ];
 
 impl Rpc for SyncObjectRequest {
@@ -69,7 +71,8 @@ fn sync_object(tenant: &Tenant, request: SyncObjectRequest, call: &Call) -> Resu
     let catalog = Catalog::new(&objects, looked_up).failing(&request.look_up_failure).within(&inquiry);
 
     let sides = [virtual_object.as_ref(), host_object.as_ref()];
-    let mut asked = exchange::Request::new(tenant, &subject, sides, catalog.related(&allowance), cluster.as_ref())?;
+    let related = catalog.related(&allowance);
+    let mut asked = exchange::Request::new(tenant, &subject, !request.unused, sides, related, cluster.as_ref())?;
     (asked.is_confirmed, asked.now) = (request.confirmed, (request.now > 0).then_some(request.now));
     let form = virtual_input.as_ref().or(host_input.as_ref()).map_or(Form::Json, Input::form);
     let response = respond(exchange(tenant, &asked)?, form, request.with_objects)?;
@@ -78,7 +81,7 @@ fn sync_object(tenant: &Tenant, request: SyncObjectRequest, call: &Call) -> Resu
 
 fn respond(exchange: Exchange<'_>, form: Form, with_objects: bool) -> Result<SyncObjectResponse> {
     let (action, settles) = (proto::Action::from(exchange.action()), exchange.settles());
-    let Exchange { tenant, request, mut to_host, mut to_virtual, refusal, first, after, confirm, again_after_seconds } =
+    let Exchange { tenant, request, mut to_host, mut to_virtual, refusal, first, after, mirrors, confirm, .. } =
         exchange;
     let allowance = request.related().allowance;
     let mut writes = Vec::new();
@@ -95,15 +98,15 @@ fn respond(exchange: Exchange<'_>, form: Form, with_objects: bool) -> Result<Syn
         action: action.into(),
         writes,
         look_ups: Vec::new(),
-        mirrors: Vec::new(),
+        mirrors: convert::each(mirrors),
         first: convert::each(first),
         after: convert::each(after),
         refusal: refusal.map(Into::into),
         confirm,
         virtual_name: request.virtual_name(to_virtual.object.as_ref()).map(Into::into),
-        host_name: Some(request.host_name.clone().into()),
+        host_name: request.host_name.clone().map(Into::into),
         settles,
-        again_after_seconds: again_after_seconds.unwrap_or_default(),
+        again_after_seconds: exchange.again_after_seconds.unwrap_or_default(),
         virtual_object: encode(&to_virtual.object, "virtual_object")?,
         host_object: encode(&to_host.object, "host_object")?,
         tokens: convert::each(to_host.tokens),
@@ -122,17 +125,18 @@ struct Sent {
 impl Sent {
     fn read((index, sent): (usize, proto::LookUp)) -> Result<Self> {
         let invalid = |field: &str, message: &str| Error::invalid(format!("look_ups[{index}].{field}"), message);
-        let topic = TOPICS.iter().find(|(_, side, summary)| (sent.side(), sent.summary()) == (*side, *summary));
-        let (&(topic, _, summary), Some(objects)) =
-            (topic.ok_or_else(|| invalid("side", "must be as an answer gave it, with its `summary`"))?, sent.objects)
-        else {
-            return Err(invalid("objects", "is required; repeat it from the answer"));
-        };
+        let topic = TOPICS.iter().find(|(_, form)| (sent.side(), sent.summary(), sent.hosts_own) == *form);
+        let &(topic, (_, summary, _)) =
+            topic.ok_or_else(|| invalid("side", "must be as an answer gave it, with its `summary` and `hosts_own`"))?;
+        let objects = sent.objects.ok_or_else(|| invalid("objects", "is required; repeat it from the answer"))?;
         let counts = sent.counts.iter().map(|&count| usize::try_from(count).ok()).collect::<Option<Vec<_>>>();
         let counts = counts.filter(|counts| summary != Summary::Counted || counts.len() == sent.found.len());
         let mut look_up = LookUp { need: objects.into(), topic };
-        // A summary has its own fields, which the caller need not repeat.
-        look_up.need.is_whole &= topic == Topic::Objects;
+        if topic != Topic::Objects {
+            // A summary has its own fields, which the caller need not repeat.
+            look_up.need.is_whole &= topic == Topic::Originals;
+            look_up.need.more.clear();
+        }
         Ok(Self {
             look_up,
             counts: counts.ok_or_else(|| invalid("counts", "must have one number of 0 or more for each of `found`"))?,
@@ -143,14 +147,11 @@ impl Sent {
 
 impl From<LookUp> for proto::LookUp {
     fn from(look_up: LookUp) -> Self {
-        let (side, summary) = TOPICS
-            .iter()
-            .find(|(topic, ..)| *topic == look_up.topic)
-            .map(|&(_, side, summary)| (side, summary))
-            .unwrap_or_default();
+        let (side, summary, hosts_own) =
+            TOPICS.iter().find(|(topic, _)| *topic == look_up.topic).map(|&(_, form)| form).unwrap_or_default();
         let (fields, fresh) = (convert::each(look_up.fields()), look_up.is_fresh());
         let objects = Some(proto::ObjectRef { fields, ..look_up.need.into() });
-        Self { side: side.into(), objects, summary: summary.into(), fresh, ..Self::default() }
+        Self { side: side.into(), objects, summary: summary.into(), fresh, hosts_own, ..Self::default() }
     }
 }
 

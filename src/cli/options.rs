@@ -56,7 +56,7 @@ impl CommonArgs {
     }
 }
 
-fn tenant(text: &str) -> Result<TenantId, String> {
+pub fn tenant(text: &str) -> Result<TenantId, String> {
     let id = text.split_once('/').and_then(|(namespace, name)| TenantId::new(name, namespace).ok());
     id.ok_or_else(|| "write the host namespace, a slash and the name, like team-a/blue, each of a-z, 0-9 and -".into())
 }

@@ -5,17 +5,23 @@ use std::path::{Path, PathBuf};
 use clap::Subcommand;
 
 use super::{
-    files,
+    files, options,
     outcome::{Failure, Outcome},
+    service,
     terminal::{self, Format, Level, inert, say},
 };
-use crate::rules::{self, presets::Preset};
+use crate::{
+    flows::host_roles,
+    rules::{self, presets::Preset},
+    tenant::TenantId,
+};
 
 pub const EXAMPLES: &str = "\
 Examples:
   vtranslate rules check rules.yaml
   vtranslate rules import vcluster.yaml > rules.yaml
   vtranslate rules preset cert-manager
+  vtranslate rules rbac --tenant team-a/blue --rules rules.yaml | kubectl apply -f -
   vtranslate rules schema > rules.schema.json";
 
 #[derive(Debug, Subcommand)]
@@ -37,6 +43,18 @@ pub enum RulesCommand {
         #[arg(value_name = "NAME", value_parser = Preset::named)]
         preset: &'static Preset,
     },
+    /// Print the least roles that a tenant's syncer needs on the host, and their bindings
+    Rbac {
+        /// The virtual cluster: its host namespace and its name
+        #[arg(long, value_name = "NAMESPACE/NAME", value_parser = options::tenant)]
+        tenant: TenantId,
+        /// The rules file [default: the built-in rules]
+        #[arg(long, value_name = "FILE")]
+        rules: Option<PathBuf>,
+        /// The syncer's ServiceAccount, in the tenant's host namespace
+        #[arg(long, value_name = "NAME", default_value = "syncer")]
+        service_account: String,
+    },
     /// Print the rules file's JSON Schema, for editors
     Schema,
 }
@@ -46,6 +64,11 @@ pub fn run(command: &RulesCommand) -> Result<Outcome, Failure> {
         RulesCommand::Check { file } => check(file)?,
         RulesCommand::Import { file } => import(file)?,
         RulesCommand::Preset { preset } => preset.text.to_owned(),
+        RulesCommand::Rbac { tenant, rules, service_account } => {
+            let tenant = service::tenant_under(rules.as_deref(), tenant)?;
+            let roles: Vec<_> = host_roles(&tenant, service_account).iter().map(|it| Format::Yaml.render(it)).collect();
+            roles.join("---\n")
+        }
         RulesCommand::Schema => Format::Json.render(&rules::json_schema()),
     })?;
     Ok(Outcome::Fine)

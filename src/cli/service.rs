@@ -50,11 +50,7 @@ pub enum Service {
 
 impl Service {
     pub fn in_process(rules: Option<&Path>, tenant: &TenantId) -> Result<Self, Failure> {
-        let rules = match rules.map(files::read).transpose()? {
-            Some(file) => Rules::parse(&file.bytes, &file.name, &RuleFlags::default())?,
-            None => Rules::builtin(),
-        };
-        rules.tenant(tenant).map(Self::InProcess).map_err(|error| Failure::Refused(error.to_string()))
+        tenant_under(rules, tenant).map(Self::InProcess)
     }
 
     pub fn call<Q: Rpc>(&self, request: Q) -> Answer<Q::Response> {
@@ -63,4 +59,13 @@ impl Service {
             Self::Remote(remote) => remote.call(&request),
         }
     }
+}
+
+/// The tenant under a rules file, or else under the built-in rules.
+pub fn tenant_under(rules: Option<&Path>, tenant: &TenantId) -> Result<Arc<Tenant>, Failure> {
+    let rules = match rules.map(files::read).transpose()? {
+        Some(file) => Rules::parse(&file.bytes, &file.name, &RuleFlags::default())?,
+        None => Rules::builtin(),
+    };
+    rules.tenant(tenant).map_err(|error| Failure::Refused(error.to_string()))
 }

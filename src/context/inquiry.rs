@@ -27,14 +27,18 @@ pub enum Topic {
     HostCount,
     /// The metadata of a host object.
     HostMetadata,
+    /// The host's own objects, which mirrors are made from.
+    Originals,
 }
 
 impl LookUp {
     /// The fields that are read. A change to any of them wakes the object.
-    pub fn fields(&self) -> Vec<&'static str> {
+    pub fn fields(&self) -> Vec<&str> {
         const TERMINATING: &str = "metadata.deletionTimestamp.@exists";
         let particular: &[&str] = match self.topic {
             Topic::Objects => return self.need.fields().filter(|field| *field != "metadata.resourceVersion").collect(),
+            Topic::Originals if self.need.is_whole => return Vec::new(),
+            Topic::Originals => &["metadata.name", "metadata.namespace"],
             Topic::Owners => &["metadata.ownerReferences"],
             Topic::Count => &[TERMINATING, "metadata.ownerReferences.uid", "status.phase"],
             Topic::HostCount => &[

@@ -15,6 +15,10 @@ pub struct Need {
     pub name_prefix: String,
     /// Whether more is read than [`Self::fields`] has for the kind.
     pub is_whole: bool,
+    /// Whether only the objects' identity is read, so that no other change wakes the reader.
+    pub is_bare: bool,
+    /// Fields that only this need reads, as those that the rules name.
+    pub more: Vec<String>,
 }
 
 const IDENTITY: [&str; 6] =
@@ -26,7 +30,7 @@ impl Need {
         let admits = |pattern: &str, value: &str| pattern.is_empty() || pattern == value;
         let (done, asked) = (&self.objects, &wanted.objects);
         (done.api_version.is_empty() || group_of(&done.api_version) == group_of(&asked.api_version))
-            && (self.is_whole || !wanted.is_whole)
+            && (self.is_whole || !wanted.is_whole && wanted.more.iter().all(|field| self.more.contains(field)))
             && admits(&done.kind, &asked.kind)
             && admits(&done.namespace, &asked.namespace)
             && admits(&done.name, &asked.name)
@@ -35,8 +39,9 @@ impl Need {
     }
 
     /// All that any rule reads of a related object of this kind, since the items of a batch share what was looked up.
-    pub fn fields(&self) -> impl Iterator<Item = &'static str> + use<> {
+    pub fn fields(&self) -> impl Iterator<Item = &str> {
         let particular: &[&str] = match (group_of(&self.objects.api_version), self.objects.kind.as_str()) {
+            _ if self.is_bare => &[],
             ("", "ConfigMap") => &["data.@keys"],
             ("", "Secret") => &["data.@keys", "stringData.@keys"],
             ("", "Namespace") => &["metadata.labels"],
@@ -56,7 +61,8 @@ impl Need {
             // Any other kind could be a pod's controller.
             _ => &["metadata.ownerReferences", "spec.replicas"],
         };
-        IDENTITY.into_iter().chain(particular.iter().copied()).take(if self.is_whole { 0 } else { usize::MAX })
+        let all = IDENTITY.into_iter().chain(particular.iter().copied()).chain(self.more.iter().map(String::as_str));
+        all.take(if self.is_whole { 0 } else { usize::MAX })
     }
 }
 

@@ -9,7 +9,8 @@ pub use request::Request;
 
 use crate::{
     error::{Error, Result},
-    kinds::{Flow, Kind, naming_of},
+    kinds::{Coverage, Flow, naming_of},
+    mirror,
     object::{ObjectRef, group_of},
     reconcile::{Action, Answer, Side, Verb, Write, ownership, reconcile},
     rules::Tenant,
@@ -54,6 +55,8 @@ pub struct Exchange<'a> {
     pub first: Vec<Prerequisite>,
     /// What else the object uses.
     pub after: Vec<ObjectRef>,
+    /// The mirrors that it calls for.
+    pub mirrors: Vec<ObjectRef>,
     /// Whether the caller must read both sides from the API servers before anything is deleted.
     pub confirm: bool,
     /// When the answer changes by itself.
@@ -70,13 +73,24 @@ pub fn exchange<'a>(tenant: &'a Tenant, request: &'a Request<'a>) -> Result<Exch
         refusal: None,
         first: Vec::new(),
         after: Vec::new(),
+        mirrors: Vec::new(),
         confirm: false,
         again_after_seconds: None,
     };
-    exchange.reconcile(request.kind)?;
-    let ordered = (request.kind.order)(&mut exchange);
-    if exchange.or_refusal(ordered)?.is_none() {
-        exchange.to_host = Answer::default();
+    let mirror::Outcome { answer: mirrored, may_flow } = mirror::sync(tenant, request)?;
+    if may_flow && request.host_name.is_some() {
+        exchange.reconcile()?;
+        let ordered = (request.kind.order)(&mut exchange).and_then(|()| exchange.check_references());
+        if exchange.or_refusal(ordered)?.is_none() {
+            exchange.to_host = Answer::default();
+        }
+        exchange.to_virtual.findings.extend(mirrored.findings);
+    } else {
+        (exchange.to_host.action, exchange.to_virtual) = (Action::Skip, mirrored);
+    }
+    match mirror::called_for(tenant, request)? {
+        Some(mirrors) => exchange.mirrors = mirrors,
+        None => exchange.to_virtual.action = Action::Preview,
     }
     exchange.confirm =
         !request.is_confirmed && exchange.writes().any(|it| it.verb == Verb::Delete) && !exchange.is_ending();
@@ -88,13 +102,17 @@ pub fn exchange<'a>(tenant: &'a Tenant, request: &'a Request<'a>) -> Result<Exch
 }
 
 impl<'a> Exchange<'a> {
-    fn reconcile(&mut self, kind: &Kind) -> Result<()> {
+    fn reconcile(&mut self) -> Result<()> {
         let Self { tenant, request, .. } = *self;
-        let goes_back = match (kind.flow, request.virtual_object(), request.host_object()) {
+        let goes_back = match (request.kind.flow, request.virtual_object(), request.host_object()) {
             (_, None, None) => false,
             (Flow::FromHost(_), ..) => true,
             // Two virtual objects can have one host name, and the other may still be there.
             (_, None, Some(copy)) if !ownership::names_source(copy, &request.subject) => {
+                self.to_host.action = Action::Skip;
+                false
+            }
+            (_, Some(_), None) if !request.is_demanded => {
                 self.to_host.action = Action::Skip;
                 false
             }
@@ -105,6 +123,14 @@ impl<'a> Exchange<'a> {
         };
         if goes_back {
             self.to_virtual = self.or_refusal(reconcile(tenant, &request.to_virtual))?.unwrap_or_default();
+        }
+        Ok(())
+    }
+
+    fn check_references(&mut self) -> Result<()> {
+        let reaches_host = matches!(self.to_host.action, Action::Create | Action::Update | Action::Preview);
+        if reaches_host && !mirror::check_references(self.tenant, self.request, &self.to_host.references)? {
+            self.to_host.action = Action::Preview;
         }
         Ok(())
     }
@@ -147,8 +173,13 @@ impl<'a> Exchange<'a> {
             Verb::Delete => false,
         };
         let is_synced = |object: &ObjectRef| {
-            naming_of(self.tenant, group_of(&object.api_version), &object.kind)
-                .is_some_and(|naming| !naming.is_api_service(&object.name, &object.namespace))
+            let (group, kind) = (group_of(&object.api_version), &object.kind);
+            naming_of(self.tenant, group, kind).is_some_and(|it| !it.is_api_service(&object.name, &object.namespace))
+                && !Coverage::find(self.tenant, group, kind).is_some_and(Coverage::stays_virtual)
+                && !self
+                    .mirrors
+                    .iter()
+                    .any(|it| (&it.name, &it.kind, &it.namespace) == (&object.name, kind, &object.namespace))
         };
         for (side, answer) in [(Side::Host, &mut self.to_host), (Side::Virtual, &mut self.to_virtual)] {
             let used = answer.references.drain(..).map(|reference| reference.virtual_object).filter(is_synced);
@@ -172,10 +203,10 @@ impl<'a> Exchange<'a> {
     pub fn action(&self) -> Action {
         let both = [self.to_host.action, self.to_virtual.action];
         let weightiest_first = [Action::Preview, Action::Delete, Action::Create, Action::Update, Action::Wait];
-        let quiet = if matches!(self.request.kind.flow, Flow::FromHost(_)) {
-            self.to_virtual.action
-        } else {
-            self.to_host.action
+        let quiet = match self.request.kind.flow {
+            Flow::FromHost(_) => self.to_virtual.action,
+            _ if self.request.virtual_object().is_some_and(mirror::is_mirror) => Action::None,
+            _ => self.to_host.action,
         };
         weightiest_first.into_iter().find(|action| both.contains(action)).unwrap_or(quiet)
     }

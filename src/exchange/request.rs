@@ -3,11 +3,12 @@
 use crate::{
     context::{Cluster, Related},
     error::{Error, Result},
-    kinds::{Coverage, Flow, Kind, built_in, unknown_kind},
+    flows::CLUSTER_EVENTS,
+    kinds::{Coverage, Demand, Flow, Kind, built_in, unknown_kind},
     object::{Node, Object, ObjectRef, group_of},
     reconcile::{self, Side},
     rules::Tenant,
-    tenant::Naming,
+    tenant::{Naming, keys},
 };
 
 /// Both sides of one object.
@@ -15,12 +16,14 @@ use crate::{
 pub struct Request<'a> {
     /// The name under which the caller knows it: the virtual one, unless the host has the original.
     pub subject: ObjectRef,
-    /// Where the host's object is, or would be.
-    pub host_name: ObjectRef,
+    /// Where the host's object is, or would be; `None` for a subject that has no host side.
+    pub host_name: Option<ObjectRef>,
     /// Whether both sides were read from the API servers.
     pub is_confirmed: bool,
     /// Seconds since 1970, from a caller that comes back in time.
     pub now: Option<i64>,
+    /// Whether it is to get a copy if it has none.
+    pub(super) is_demanded: bool,
     pub(super) kind: &'static Kind,
     pub(super) to_host: reconcile::Request<'a>,
     pub(super) to_virtual: reconcile::Request<'a>,
@@ -31,6 +34,7 @@ impl<'a> Request<'a> {
     pub fn new(
         tenant: &Tenant,
         subject: &ObjectRef,
+        is_used: bool,
         [virtual_object, host_object]: [Option<&'a Object<'a>>; 2],
         related: Related<'a>,
         cluster: Option<&'a Cluster>,
@@ -38,16 +42,28 @@ impl<'a> Request<'a> {
         let ObjectRef { api_version, kind: kind_name, name, .. } = subject;
         let group = group_of(api_version);
         let from_host = built_in(group, kind_name).filter(|kind| matches!(kind.flow, Flow::FromHost(_)));
-        let (kind, naming) = (from_host.map(|kind| (kind, kind.naming)))
-            .or_else(|| Coverage::find(tenant, group, kind_name).map(|coverage| (coverage.kind, coverage.naming)))
-            .ok_or_else(|| unknown_kind("subject.kind".into(), api_version, kind_name))?;
+        let coverage = Coverage::find(tenant, group, kind_name).filter(|_| from_host.is_none());
+        let demand = coverage.and_then(|coverage| coverage.demand(tenant));
+        let (kind, naming) = match (from_host, coverage) {
+            (Some(kind), _) => (kind, kind.naming),
+            (_, Some(coverage)) => (coverage.kind, coverage.naming),
+            // It can only be a mirror, or call for some.
+            _ if !is_used && subject.namespace.is_empty() => (&Kind::PLAIN, Naming::Cluster),
+            _ if !is_used => (&Kind::PLAIN, Naming::Namespaced),
+            _ => return Err(unknown_kind("subject.kind".into(), api_version, kind_name)),
+        };
         if name.is_empty() {
             return Err(Error::invalid("subject.name", "is required; set it"));
         }
         let namespace = naming.namespace(if subject.namespace.is_empty() { "default" } else { &subject.namespace });
         let names = tenant.id.names(naming);
-        let on_host = if from_host.is_some() { name.clone() } else { names.to_host(name, namespace) };
+        let host_name = match from_host {
+            Some(_) if subject.namespace == CLUSTER_EVENTS => Some((namespace, name.clone())),
+            Some(_) => Some((names.host_namespace(), name.clone())),
+            None => (is_used || demand.is_some()).then(|| (names.host_namespace(), names.to_host(name, namespace))),
+        };
         let subject = ObjectRef::new(api_version, kind_name, namespace, name);
+        let is_forced = virtual_object.is_some_and(|object| object.annotation(keys::FORCE_SYNC) == Some("true"));
 
         let original = if from_host.is_some() { host_object } else { virtual_object };
         let is_elsewhere = |it: &Object<'_>| from_host.is_none() && naming.namespace(&it.namespace) != namespace;
@@ -62,10 +78,11 @@ impl<'a> Request<'a> {
             reconcile::Request { object, destination, current, related, cluster, explain: false }
         };
         Ok(Self {
-            host_name: ObjectRef::new(api_version, kind_name, names.host_namespace(), &on_host),
+            host_name: host_name.map(|(namespace, name)| ObjectRef::new(api_version, kind_name, namespace, &name)),
             subject,
             is_confirmed: false,
             now: None,
+            is_demanded: is_used || is_forced || demand == Some(Demand::All),
             kind,
             to_host: towards(Side::Host, virtual_object, host_object),
             to_virtual: towards(Side::Virtual, host_object, virtual_object),

@@ -1,10 +1,15 @@
 //! ConfigMap.
 
-use crate::{kinds::Kind, object::Node, reconcile::Replacement};
+use crate::{
+    kinds::{Demand, Kind},
+    object::Node,
+    reconcile::Replacement,
+};
 
 pub static CONFIG_MAP: Kind = Kind {
     api_version: "v1",
     name: "ConfigMap",
+    demand: |_| Some(Demand::Used),
     rewrite: |_, config| config.view().flag("immutable").map(drop),
     mutable: &["data", "binaryData", "immutable"],
     immutable: |current, _| if is_sealed(current) { &["data", "binaryData", "immutable"] } else { &[] },

@@ -1,11 +1,13 @@
 //! Which rules cover a kind: a built-in table, the operator's, or both.
 
-use super::{Flow, Kind, built_in};
+use std::borrow::Cow;
+
+use super::{Demand, Flow, Kind, built_in};
 use crate::{
     error::{Error, Reason, Result},
-    object::Object,
+    object::{Object, group_of},
     reconcile::Merge,
-    rules::{ResourceRule, Scope, Tenant},
+    rules::{ResourceRule, ResourceSync, Scope, Tenant},
     tenant::Naming,
 };
 
@@ -28,7 +30,7 @@ impl<'a> Coverage<'a> {
     pub fn find(tenant: &'a Tenant, group: &str, name: &str) -> Option<Self> {
         let rule =
             tenant.rules.resources.iter().map(|rule| &**rule).find(|rule| rule.kind == name && rule.group == group);
-        let kind = built_in(group, name).filter(|kind| !matches!(kind.flow, Flow::FromHost(_)));
+        let kind = built_in(group, name).filter(|kind| !matches!(kind.flow, Flow::FromHost(_) | Flow::Virtual));
         match (kind, rule.map(|rule| rule.scope)) {
             (Some(kind), _) => Some(Self { kind, rule, naming: kind.naming }),
             (None, Some(Scope::Namespaced)) => Some(Self { kind: &CUSTOM, rule, naming: Naming::Namespaced }),
@@ -41,6 +43,58 @@ impl<'a> Coverage<'a> {
     pub fn of(tenant: &'a Tenant, object: &Object<'_>) -> Result<Self> {
         Self::find(tenant, object.group(), &object.kind)
             .ok_or_else(|| unknown_kind(format!("{}.kind", object.origin), &object.api_version, &object.kind))
+    }
+
+    /// Whether the rules say `sync: none`.
+    pub fn stays_virtual(self) -> bool {
+        self.rule.is_some_and(|rule| rule.sync == ResourceSync::None)
+    }
+
+    /// Which of the tenant's objects its syncer copies, if any. A kind that is off still follows a rule's reference.
+    pub fn demand(self, tenant: &Tenant) -> Option<Demand> {
+        if self.stays_virtual() || !matches!(self.kind.flow, Flow::ToHost) {
+            return None;
+        }
+        (self.kind.demand)(&tenant.rules.sync).or_else(|| {
+            let mut references = tenant.rules.resources.iter().flat_map(|rule| &rule.references);
+            let is_named =
+                references.any(|it| it.kind == self.kind.name && it.group == group_of(self.kind.api_version));
+            is_named.then_some(Demand::Used)
+        })
+    }
+}
+
+/// Whether a group's kinds come from CustomResourceDefinitions, and not with Kubernetes.
+pub fn has_definition(group: &str) -> bool {
+    const OF_KUBERNETES: [&str; 18] = [
+        "admissionregistration",
+        "apiextensions",
+        "apiregistration",
+        "authentication",
+        "authorization",
+        "certificates",
+        "coordination",
+        "discovery",
+        "events",
+        "flowcontrol.apiserver",
+        "internal.apiserver",
+        "networking",
+        "node",
+        "rbac.authorization",
+        "resource",
+        "scheduling",
+        "storage",
+        "storagemigration",
+    ];
+    group.contains('.') && !group.strip_suffix(".k8s.io").is_some_and(|name| OF_KUBERNETES.contains(&name))
+}
+
+/// The API version to name a kind in. It is `GROUP/` where only the caller knows which versions its clusters serve.
+pub fn any_version(group: &str, name: &str) -> Cow<'static, str> {
+    match built_in(group, name).filter(|_| !has_definition(group)) {
+        Some(kind) => kind.api_version.into(),
+        None if group.is_empty() => "v1".into(),
+        None => format!("{group}/").into(),
     }
 }
 

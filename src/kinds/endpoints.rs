@@ -3,7 +3,7 @@
 use crate::{
     context::{Lookup, Related},
     error::Result,
-    kinds::{Kind, Presence},
+    kinds::{Demand, Kind, Presence},
     object::{Edit, Map, Object, ObjectRef},
     tenant::{Naming, keys::SERVICE_NAME},
     translate::{
@@ -16,6 +16,7 @@ pub static ENDPOINTS: Kind = Kind {
     api_version: "v1",
     name: "Endpoints",
     naming: Naming::Service,
+    demand: |_| Some(Demand::Used),
     presence: |endpoints, related| presence(&endpoints.name, endpoints, related),
     rewrite: rewrite_endpoints,
     withheld_annotations: &["control-plane.alpha.kubernetes.io/leader"],
@@ -26,6 +27,9 @@ pub static ENDPOINTS: Kind = Kind {
 pub static ENDPOINT_SLICE: Kind = Kind {
     api_version: "discovery.k8s.io/v1",
     name: "EndpointSlice",
+    // Those change with every pod, and are never copied.
+    watched: "endpointslice.kubernetes.io/managed-by notin \
+              (endpointslice-controller.k8s.io,endpointslicemirroring-controller.k8s.io)",
     presence: |slice, related| match (slice.label(SERVICE_NAME), slice.label("endpointslice.kubernetes.io/managed-by"))
     {
         // The host mirrors the synced Endpoints itself, and would delete a second slice under its controller's name.

@@ -4,9 +4,10 @@ use crate::{
     context::{Need, Related},
     error::Result,
     exchange::Exchange,
+    mirror::Mirroring,
     object::{Edit, Node, Object, Path},
     reconcile::{Answer, Deletion, Merge, Replacement, Request, WayBack},
-    rules::{ReferenceField, SelectorField, Tenant},
+    rules::{ReferenceField, SelectorField, SyncMode, SyncRules, Tenant},
     tenant::{Naming, TenantId},
     translate::Pass,
 };
@@ -22,6 +23,10 @@ pub struct Kind {
     pub naming: Naming,
     /// Which side has the original.
     pub flow: Flow,
+    /// Which of the originals a syncer copies under these settings, if any.
+    pub demand: fn(&SyncRules) -> Option<Demand>,
+    /// Selects the objects that are worth watching, on both sides.
+    pub watched: &'static str,
     /// Whether an object has a copy at all.
     pub presence: fn(&Object<'_>, Related<'_>) -> Result<Presence>,
 
@@ -54,6 +59,8 @@ pub struct Kind {
     pub host_owned: &'static [&'static str],
     /// Top-level fields that the kind's own `merge` sees to.
     pub merged_apart: &'static [&'static str],
+    /// The subresources of a copy that a merge may patch.
+    pub patched_subresources: &'static [&'static str],
     /// When a copy is made anew.
     pub replacement: Replacement,
     /// How the two sides end.
@@ -63,6 +70,9 @@ pub struct Kind {
     pub mirrored_annotations: &'static [&'static str],
     /// Brings what the host owns of a copy to the virtual object.
     pub way_back: for<'a> fn(&mut WayBack<'a>) -> Result<()>,
+
+    /// How a host's own object of this kind is mirrored, and which mirrors a tenant's calls for.
+    pub mirroring: Mirroring,
 
     /// Fits an exchange's writes in with those of other objects.
     pub order: fn(&mut Exchange<'_>) -> Result<()>,
@@ -77,6 +87,8 @@ impl Kind {
         name: "",
         naming: Naming::Namespaced,
         flow: Flow::ToHost,
+        demand: |_| Some(Demand::All),
+        watched: "",
         presence: |_, _| Ok(Presence::Copied),
         references: &[],
         selectors: &[],
@@ -92,10 +104,12 @@ impl Kind {
         immutable: |_, _| &[],
         host_owned: &[],
         merged_apart: &[],
+        patched_subresources: &[],
         replacement: Replacement::OnNewUid,
         deletion: Deletion::PLAIN,
         mirrored_annotations: &[],
         way_back: |back| back.mirror(|_, _| Ok(())),
+        mirroring: Mirroring::PLAIN,
         order: |_| Ok(()),
         unread: &[],
     };
@@ -110,6 +124,24 @@ pub enum Flow {
     FromHost(FromHost),
     /// The tenant's, and it is never copied. The answer is a preview.
     Preview,
+    /// The tenant's, and it has no form on the host.
+    Virtual,
+}
+
+/// Which of a kind's originals get copies.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Demand {
+    /// Each.
+    All,
+    /// Those that other objects use. The rest is none of the other side's business.
+    Used,
+}
+
+impl Demand {
+    /// For a kind that a setting under `sync` hands to the tenant.
+    pub fn of(setting: SyncMode) -> Option<Self> {
+        (setting == SyncMode::ToHost).then_some(Self::All)
+    }
 }
 
 /// How the virtual copy of a host's object is kept.

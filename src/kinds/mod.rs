@@ -3,17 +3,19 @@
 mod coverage;
 mod kind;
 
-pub use coverage::{Coverage, naming_of, unknown_kind};
-pub use kind::{Flow, FromHost, Kind, Presence};
+pub use coverage::{Coverage, any_version, has_definition, naming_of, unknown_kind};
+pub use kind::{Demand, Flow, FromHost, Kind, Presence};
 
 use crate::object::group_of;
 
 mod cert_manager;
 mod config_map;
+mod custom_resource_definition;
 mod endpoints;
 mod event;
 mod gateway;
 mod ingress;
+mod namespace;
 mod network_policy;
 mod node;
 mod persistent_volume;
@@ -67,6 +69,8 @@ pub static ALL: &[&Kind] = &[
     &node::NODE,
     &event::EVENT,
     &event::NEW_EVENT,
+    &namespace::NAMESPACE,
+    &custom_resource_definition::CUSTOM_RESOURCE_DEFINITION,
 ];
 
 /// The built-in kind of that group and name.

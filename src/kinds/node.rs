@@ -2,11 +2,12 @@
 
 use crate::{
     error::{Error, Reason, Result},
-    kinds::{Flow, FromHost, Kind},
-    object::{Edit, Map, Node, Object, node},
+    kinds::{Demand, Flow, FromHost, Kind},
+    mirror::follow_keys,
+    object::{Edit, Node, Object, node},
     reconcile::{
         Action, Answer, Request, Side, Verb, Write,
-        ledger::{Ledger, Place},
+        ledger::Ledger,
         plan::{Plan, delete},
     },
     rules::Tenant,
@@ -18,6 +19,7 @@ pub static NODE: Kind = Kind {
     api_version: "v1",
     name: "Node",
     naming: Naming::Unchanged,
+    demand: |_| Some(Demand::Used),
     flow: Flow::FromHost(FromHost { sync, source_is_gone }),
     unread: &["metadata.managedFields"],
     ..Kind::PLAIN
@@ -70,26 +72,10 @@ fn spec_for_tenant<'a>(tenant: &Tenant, host: &'a Object<'a>) -> Result<Node<'a>
     Ok(spec.into())
 }
 
-/// The host's labels and annotations follow the host, and those that the tenant added stay.
-fn merge_metadata<'a>(
-    tenant: &Tenant,
-    host: &'a Object<'a>,
-    mut ledger: Ledger,
-    copy: &mut Edit<'_, 'a>,
-) -> Result<()> {
+fn merge_metadata<'a>(tenant: &Tenant, host: &'a Object<'a>, ledger: Ledger, copy: &mut Edit<'_, 'a>) -> Result<()> {
     let crosses =
         |key: &str| !key.starts_with(keys::BOOKKEEPING_PREFIX) && !tenant.rules.annotations.exclude.contains(key);
     let mut annotations = host.annotations().cloned().unwrap_or_default();
     annotations.retain(|key, _| crosses(key));
-    let labels = host.labels().cloned().unwrap_or_default();
-    for (path, place, on_host) in
-        [("metadata.labels", Place::LABELS, labels), ("metadata.annotations", Place::ANNOTATIONS, annotations)]
-    {
-        let mut merged: Map<'a> = copy.node().find(path).and_then(Node::as_map).cloned().unwrap_or_default();
-        merged.retain(|key, _| !ledger.had(place.child(key)));
-        on_host.keys().for_each(|key| _ = ledger.record(place.child(key), &Node::Null));
-        merged.extend(on_host);
-        copy.set(path, (!merged.is_empty()).then_some(merged))?;
-    }
-    copy.ensure("metadata.annotations", |annotations| annotations.map().map(|annotations| ledger.store(annotations)))
+    follow_keys([host.labels().cloned().unwrap_or_default(), annotations], ledger, copy)
 }

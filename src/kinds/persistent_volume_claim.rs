@@ -5,7 +5,8 @@ use crate::{
     error::Result,
     finding::Finding,
     kinds::Kind,
-    object::{Edit, Node},
+    mirror::{Mirroring, Search},
+    object::{Edit, Node, Object, ObjectRef},
     reconcile::{
         Deletion, Replacement, WayBack,
         originals::{Original, original_of},
@@ -41,6 +42,11 @@ pub static PERSISTENT_VOLUME_CLAIM: Kind = Kind {
         "volume.beta.kubernetes.io/storage-provisioner",
     ],
     way_back,
+    mirroring: Mirroring {
+        calls_for: |search, claim| Ok(hosts_volume(search, claim).into_iter().collect()),
+        calls_for_kinds: &[("", "PersistentVolume")],
+        ..Mirroring::PLAIN
+    },
     ..Kind::PLAIN
 };
 
@@ -155,4 +161,11 @@ fn bound_volume<'a>(back: &mut WayBack<'a>) -> Result<Option<&'a str>> {
         }
     }
     Ok(Some(on_host))
+}
+
+/// The volume that the claim is bound to, unless that is the tenant's own and so has another name on the host.
+fn hosts_volume(search: &Search<'_>, claim: &Object<'_>) -> Option<ObjectRef> {
+    let name = search.request.host_object()?.tree.text_at("spec.volumeName");
+    let is_bound = !name.is_empty() && claim.tree.text_at("spec.volumeName") == name;
+    is_bound.then(|| ObjectRef::new("v1", "PersistentVolume", "", name))
 }

@@ -2,7 +2,7 @@
 
 use crate::{
     error::Result,
-    kinds::Kind,
+    kinds::{Demand, Kind},
     object::Edit,
     tenant::Naming,
     translate::{Pass, metadata},
@@ -11,6 +11,8 @@ use crate::{
 pub static RESOURCE_CLAIM: Kind = Kind {
     api_version: "resource.k8s.io/v1",
     name: "ResourceClaim",
+    demand: |sync| Demand::of(sync.resource_claims),
+
     naming: Naming::Short,
     others_are_immutable: true,
     // It names host pods, which the virtual cluster's controller would take for deleted ones.
@@ -21,6 +23,8 @@ pub static RESOURCE_CLAIM: Kind = Kind {
 pub static RESOURCE_CLAIM_TEMPLATE: Kind = Kind {
     api_version: "resource.k8s.io/v1",
     name: "ResourceClaimTemplate",
+    demand: |sync| Demand::of(sync.resource_claim_templates),
+
     naming: Naming::Short,
     rewrite: rewrite_template,
     others_are_immutable: true,

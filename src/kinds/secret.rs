@@ -3,10 +3,11 @@
 use base64::{Engine, engine::general_purpose::STANDARD};
 use foldhash::HashSet;
 
-use super::{Kind, config_map::is_sealed};
+use super::{Demand, Kind, config_map::is_sealed};
 use crate::{
     context::{Lookup, Need},
     error::Result,
+    mirror::Mirroring,
     object::{Edit, Map, Node, Object, ObjectRef},
     reconcile::{
         Action, Answer, Deletion, Instead, Merge, Replacement, Request, Side, Update,
@@ -18,6 +19,7 @@ use crate::{
     translate::{Pass, metadata::is_identity_annotation, pod::tokens},
 };
 
+const TOKEN_TYPE: &str = "kubernetes.io/service-account-token";
 const DATA: [&str; 2] = ["data", "stringData"];
 /// Where tools that apply manifests keep the whole object, or a hash of it.
 const COPIES_OF_THE_OBJECT: &[&str] = &[
@@ -35,6 +37,7 @@ const COPIES_OF_THE_OBJECT: &[&str] = &[
 pub static SECRET: Kind = Kind {
     api_version: "v1",
     name: "Secret",
+    demand: |_| Some(Demand::Used),
     rewrite,
     withheld_annotations: COPIES_OF_THE_OBJECT,
     is_shown,
@@ -44,15 +47,33 @@ pub static SECRET: Kind = Kind {
     merged_apart: &DATA,
     replacement: Replacement::OnAnyConflict,
     deletion: Deletion { without_source: token_secret, ..Deletion::PLAIN },
+    mirroring: Mirroring { adapt: adapt_mirror, is_withheld, ..Mirroring::PLAIN },
     ..Kind::PLAIN
 };
 
-/// The host would fill a Secret of this type with a token of its own ServiceAccount.
 fn rewrite<'a>(pass: &mut Pass<'a>, secret: &mut Edit<'_, 'a>) -> Result<()> {
     secret.view().flag("immutable")?;
-    pass.rule("secrets.type", secret, |_, secret| {
-        secret.rewrite_text("type", |kind| (kind == "kubernetes.io/service-account-token").then(|| "Opaque".into()))
+    pass.rule("secrets.type", secret, |_, secret| make_token_opaque(secret))
+}
+
+/// A cluster would fill a Secret of this type with a token of its own ServiceAccount, or delete it.
+fn make_token_opaque(secret: &mut Edit<'_, '_>) -> Result<()> {
+    secret.rewrite_text("type", |kind| (kind == TOKEN_TYPE).then(|| "Opaque".into()))
+}
+
+fn adapt_mirror<'a>(secret: &mut Edit<'_, 'a>, _: Option<&'a Object<'a>>) -> Result<()> {
+    make_token_opaque(secret)?;
+    secret.each("metadata.annotations", |annotations| {
+        annotations.map().map(|annotations| annotations.retain(|key, _| !COPIES_OF_THE_OBJECT.contains(&key)))
     })
+}
+
+/// Tokens, ours or vcluster's or the host's, and what Helm keeps of a release.
+fn is_withheld(tenant: &Tenant, secret: &Object<'_>) -> bool {
+    tokens::pod_of(&tenant.id, secret).is_some()
+        || secret.annotation("vcluster.loft.sh/skip-backsync").is_some()
+        || secret.tree.items_at("metadata.ownerReferences").iter().any(|owner| owner.text_at("kind") == "Pod")
+        || matches!(secret.tree.text_at("type"), TOKEN_TYPE | "helm.sh/release.v1")
 }
 
 /// Only what is known to be harmless: a value may lie under a misspelt key, or in a tool's copy of the whole object.
@@ -90,8 +111,7 @@ fn update<'a>(update: &mut Update<'a>, wanted: &Node<'a>, plan: &mut Plan<'a>) -
     update.patch(wanted, plan, |update, copy| {
         remove_copies_of_the_object(update, current, copy)?;
         update.merge_fields(wanted, copy)?;
-        let data = record_data(update, wanted).then(|| due_data(wanted, current));
-        if let Some(data) = data.filter(|data| *data != stored_data(&current.tree)) {
+        if let Some(data) = record_data(update, wanted).then(|| due_data(wanted, current)).flatten() {
             if is_sealed(&current.tree) {
                 update.refuse_change(Place::FIELDS.child("data"), "data");
             }
@@ -114,18 +134,20 @@ fn stored_data<'a>(secret: &Node<'a>) -> Map<'a> {
     data.into_iter().chain(encoded).collect()
 }
 
-/// The tenant's keys, and the others that no syncer wrote. Without `managedFields`, any of those may be a revoked one.
-fn due_data<'a>(wanted: &Node<'a>, current: &Object<'a>) -> Map<'a> {
+/// The tenant's keys and the others that no syncer wrote, unless the copy has just these. Without `managedFields`, any
+/// other key may be a revoked one.
+fn due_data<'a>(wanted: &Node<'a>, current: &Object<'a>) -> Option<Map<'a>> {
     let managers = current.tree.items_at("metadata.managedFields");
     let written =
         managers.iter().filter(|entry| is_syncer(entry)).filter_map(|entry| entry.find("fieldsV1.f:data")?.as_map());
     let written: HashSet<_> = written.flat_map(Map::keys).filter_map(|field| field.strip_prefix("f:")).collect();
     // No key leaves a sealed Secret.
     let both_are_sealed = is_sealed(wanted) && is_sealed(&current.tree);
-    let mut data = stored_data(&current.tree);
+    let held = stored_data(&current.tree);
+    let mut data = held.clone();
     data.retain(|key, _| both_are_sealed || !(managers.is_empty() || written.contains(key)));
     data.extend(stored_data(wanted));
-    data
+    (data != held).then_some(data)
 }
 
 /// Whether an entry of `managedFields` is that of a syncer: by its name, or because it wrote our annotations.

@@ -1,8 +1,19 @@
 //! ServiceAccount. The copy is for workload identity on the host; tokens and pull secrets come with each pod.
 
-use crate::{error::Result, kinds::Kind, object::Edit, translate::Pass};
+use crate::{
+    error::Result,
+    kinds::{Demand, Kind},
+    object::Edit,
+    translate::Pass,
+};
 
-pub static SERVICE_ACCOUNT: Kind = Kind { api_version: "v1", name: "ServiceAccount", rewrite, ..Kind::PLAIN };
+pub static SERVICE_ACCOUNT: Kind = Kind {
+    api_version: "v1",
+    name: "ServiceAccount",
+    demand: |sync| Demand::of(sync.service_accounts),
+    rewrite,
+    ..Kind::PLAIN
+};
 
 fn rewrite<'a>(pass: &mut Pass<'a>, account: &mut Edit<'_, 'a>) -> Result<()> {
     pass.rule("serviceAccounts", account, |_, account| {

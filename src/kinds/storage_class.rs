@@ -2,7 +2,7 @@
 
 use crate::{
     error::{Error, Reason, Result},
-    kinds::Kind,
+    kinds::{Demand, Kind},
     object::{Edit, Map, Node, Step, Text},
     tenant::Naming,
     translate::{
@@ -15,6 +15,8 @@ pub static STORAGE_CLASS: Kind = Kind {
     api_version: "storage.k8s.io/v1",
     name: "StorageClass",
     naming: Naming::Cluster,
+    // A synced volume's class is renamed in any case.
+    demand: |sync| Demand::of(sync.storage_classes).or(Demand::of(sync.persistent_volumes).map(|_| Demand::Used)),
     rewrite: |pass, class| pass.rule("references", class, |pass, class| class.each("parameters", |p| secrets(pass, p))),
     withheld_annotations: &[
         "storageclass.kubernetes.io/is-default-class",

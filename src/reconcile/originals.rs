@@ -33,6 +33,8 @@ pub fn original_of<'a>(
         }
         Origin::Foreign => return Ok(Original::Absent),
     };
+    // The items of a batch share what was looked up, and may read more of it.
+    let wanted = Need { is_bare: related.takes_surveys(), ..wanted };
     related.depend_on(&wanted);
     for object in related.filtered(&wanted.objects, 0, |object| object.name.starts_with(&wanted.name_prefix))? {
         related.allowance.spend(PRICE_OF_A_NAME, &object.origin)?;

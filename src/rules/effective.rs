@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use k8s_openapi::api::core::v1::Toleration;
 use serde::{Deserialize, Serialize};
 
-use super::{Images, KeySet, ResourceRule, toleration};
+use super::{Images, Import, KeySet, ResourceRule, toleration};
 
 /// The rules that hold for one tenant. `Default` gives empty rules, not the built-in ones.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -33,6 +33,8 @@ pub struct TenantRules {
     /// Custom kinds, and extra rules for built-in ones: the operator's entries over the presets'.
     #[serde(skip)]
     pub resources: Vec<Arc<ResourceRule>>,
+    /// The host's objects that the tenant gets mirrors of.
+    pub imports: Vec<Import>,
 }
 
 /// How labels cross.

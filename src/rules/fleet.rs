@@ -23,7 +23,7 @@ use crate::{
 };
 
 /// Raise it when the same object and rules give another host object, so that syncers go over everything again.
-const OUTPUT_VERSION: u32 = 3;
+const OUTPUT_VERSION: u32 = 4;
 
 /// About how much memory resolved tenants may take. Callers choose tenants' names, so their number has no limit.
 const CACHE_BYTES: u64 = 64 << 20;

@@ -10,6 +10,7 @@ mod flags;
 mod fleet;
 mod images;
 mod import;
+mod imports;
 mod json_schema;
 mod key_set;
 mod layers;
@@ -29,12 +30,13 @@ mod tests;
 mod toleration;
 
 pub use advice::advise;
-pub use effective::{SyncMode, TenantRules};
+pub use effective::{SyncMode, SyncRules, TenantRules};
 pub use expression::Expression;
 pub use flags::RuleFlags;
 pub use fleet::Rules;
 pub use images::Images;
 pub use import::import;
+pub use imports::Import;
 pub use json_schema::json_schema;
 pub use key_set::KeySet;
 pub use load::MAX_FILE_BYTES;
@@ -42,6 +44,6 @@ pub use part::{Part, PartRole};
 pub use refusal::{Exception, Refusal};
 pub use report::{Diagnostic, RulesErrors};
 pub use resource::{
-    Patch, PatchAction, Product, ReferenceField, ResourceRule, ResourceSync, Scope, SelectorField, SelectorForm,
+    Patch, PatchAction, ReferenceField, ResourceRule, ResourceSync, Scope, SelectorField, SelectorForm,
 };
 pub use tenant::{Revision, Tenant};

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use serde_json::json;
 
 use super::{
-    PartRole,
+    PartRole, imports,
     placeholders::Placeholders,
     presets,
     shape::{
@@ -72,6 +72,7 @@ const RULES: &[Field] = &[
     optional("sync", SYNC, "toHost renames references to a kind; with fromHost they name the host's own objects."),
     optional("presets", List(&Choice(presets::NAMES)), "Ready-made resources for the host's operators."),
     optional("resources", RESOURCES, "Custom kinds, and extra rules for built-in ones."),
+    optional("imports", List(&Where(&IMPORT, imports::is_import)), "The host's objects that tenants get mirrors of."),
 ];
 
 const LABELS: Shape = Record(&[&[
@@ -138,15 +139,39 @@ const GROUP_AND_KIND: &[Field] = &[
     required("kind", Text(syntax::kind), "The kind, as in a manifest."),
 ];
 
+const PLURAL: Field =
+    optional("plural", Text(syntax::dns_name), "The name in URLs and roles, if it is not the regular plural.");
+
+const IMPORT: Shape = Record(&[
+    GROUP_AND_KIND,
+    &[
+        PLURAL,
+        optional("from", Text(imports::is_origin), "NAMESPACE/NAME on the host, or NAME alone; * for every name."),
+        optional("to", Text(imports::is_destination), "NAMESPACE/NAME in the tenant, with * for any or the same."),
+        optional("selector", LABEL_SELECTOR, "Only the objects with these labels."),
+    ],
+]);
+
+const LABEL_SELECTOR: Shape = Record(&[&[
+    optional("matchLabels", Map(&Text(syntax::label_key), &Text(syntax::label_value)), "Labels that must be there."),
+    optional("matchExpressions", List(&LABEL_REQUIREMENT), "Conditions that must all hold."),
+]]);
+
+const LABEL_REQUIREMENT: Shape = Record(&[&[
+    required("key", Text(syntax::label_key), "The label."),
+    required("operator", Choice(&["In", "NotIn", "Exists", "DoesNotExist"]), "How it is tested."),
+    optional("values", List(&Text(syntax::label_value)), "For In and NotIn."),
+]]);
+
 const PATH: &[Field] = &[required("path", Text(syntax::editable_path), r#"Where: a.b, a[*].b, a[0] or a["x.y/z"]."#)];
 
-pub(super) const RESOURCES: Shape = ListBy(&["group", "kind"], &RESOURCE);
+pub(super) const RESOURCES: Shape = ListBy(&["group", "kind"], &Where(&RESOURCE, makes_in_a_namespace));
 
 pub(super) const RESOURCE: Shape = Record(&[
     GROUP_AND_KIND,
     &[
         optional("scope", Choice(&["Namespaced", "Cluster"]), "Namespaced if absent; ignored for a built-in kind."),
-        optional("plural", Text(syntax::dns_name), "The name in URLs and roles, if it is not the regular plural."),
+        PLURAL,
         optional("sync", Choice(&["toHost", "none"]), "none keeps the kind virtual; toHost if absent."),
         optional("references", List(&Where(&REFERENCE, has_name_path)), "Fields that name other objects."),
         optional("makes", List(&PRODUCT), "What the host makes for a copy and names after it. It is mirrored back."),
@@ -247,6 +272,18 @@ fn is_toleration(object: &Yaml) -> Verdict {
 
 fn is_plain_quantity(quantity: &Yaml) -> Verdict {
     syntax::quantity(&quantity.to_json().to_string())
+}
+
+/// A mirror goes where its maker is, so that no one can have one made in another's namespace.
+fn makes_in_a_namespace(resource: &Yaml) -> Verdict {
+    let list = |key| resource.get(key).map_or(&[][..], Yaml::items);
+    let is_made = |it: &Yaml| it.get("madeOnHost").is_some_and(|flag| matches!(flag.value, Value::Bool(true)));
+    if resource.text("scope") == Some("Cluster")
+        && (!list("makes").is_empty() || list("references").iter().any(is_made))
+    {
+        return Err("is cluster-scoped, so what it makes has no namespace to go to; use imports".into());
+    }
+    Ok(())
 }
 
 fn is_suffix(text: &str) -> Verdict {

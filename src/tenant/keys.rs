@@ -41,5 +41,11 @@ pub const MANAGED_PREFIX: &str = "vcluster.loft.sh/managed-";
 pub const VCLUSTER_PREFIX: &str = "vcluster.loft.sh/";
 /// The field manager that callers write as.
 pub const FIELD_MANAGER: &str = "vtranslate";
+/// Label of a mirror, for lists. As its annotation it names that very object, so that a copy of a mirror is none.
+pub const MIRROR: &str = "vtranslate/mirror";
+/// Annotation of a mirror: the kind and name of the object that the host made its original for.
+pub const MADE_FOR: &str = "vtranslate/made-for";
+/// Annotation by which an object asks for a copy although nothing uses it.
+pub const FORCE_SYNC: &str = "vcluster.loft.sh/force-sync";
 /// Starts our own bookkeeping annotations.
 pub const BOOKKEEPING_PREFIX: &str = "vtranslate/";

@@ -5,6 +5,7 @@ use sha2::{Digest, Sha256};
 use super::{
     TenantId,
     hashes::{LONGEST, base36, fit, head_of_fitted},
+    is_dns_label,
 };
 
 const JOINT: &str = "-x-";
@@ -84,6 +85,16 @@ pub fn may_be_hashed(word: &str) -> bool {
     let is_digit = |byte: u8| byte.is_ascii_digit() || byte.is_ascii_lowercase();
     (word.len() >= LONGEST - 1 && head_of_fitted(word).is_some())
         || word.strip_prefix('v').is_some_and(|hash| hash.len() == SHORT_DIGITS && hash.bytes().all(is_digit))
+}
+
+/// The other names and namespaces that share their host name with these: `a-x-b` in `c` does with `a` in `b-x-c`.
+pub fn namesakes(name: &str, namespace: &str) -> Vec<(String, String)> {
+    if !name.contains("-x") && !namespace.contains("x-") {
+        return Vec::new();
+    }
+    let joined = [name, JOINT, namespace].concat();
+    let others = cuts(&joined).filter(|(other, within)| *other != name && !other.is_empty() && is_dns_label(within));
+    others.map(|(name, namespace)| (name.to_owned(), namespace.to_owned())).collect()
 }
 
 /// The names of one tenant's objects of one kind.

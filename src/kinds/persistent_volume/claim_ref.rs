@@ -99,13 +99,14 @@ fn merge<'a>(update: &mut Update<'a>, wanted: Option<&Node<'a>>, copy: &mut Edit
 
 pub fn way_back(back: &mut WayBack<'_>) -> Result<()> {
     let own = back.current.tree.find(CLAIM_REF);
+    let ledger = Ledger::on(back.host, back.current);
     // The host's claim and phase are then about to change.
-    if is_news(&Ledger::on(back.host, back.current), back.current) && Ledger::is_on(back.host) {
+    if is_news(&ledger, back.current) && !ledger.is_adopting() {
         return back.take_keys(|_| Ok(()));
     }
     let claim = match back.host.tree.find(CLAIM_REF) {
         Some(on_host) => in_virtual_names(back, on_host)?.or_else(|| own.cloned()),
-        None if Ledger::is_on(back.host) => None,
+        None if !ledger.is_adopting() => None,
         None => own.cloned(),
     };
     back.take_keys(|volume| volume.set(CLAIM_REF, claim))?;

@@ -1,11 +1,12 @@
 //! PersistentVolume.
 
 mod claim_ref;
+mod mirror;
 
 use super::persistent_volume_claim::{CLASS_ANNOTATION, STORAGE_CLASS};
 use crate::{
     error::Result,
-    kinds::Kind,
+    kinds::{Demand, Kind},
     object::{Edit, Map, Node},
     reconcile::{Deletion, Replacement},
     rules::ReferenceField,
@@ -26,6 +27,7 @@ pub static PERSISTENT_VOLUME: Kind = Kind {
     api_version: "v1",
     name: "PersistentVolume",
     naming: Naming::Cluster,
+    demand: |sync| Demand::of(sync.persistent_volumes),
     references: &[
         secret("spec.csi.controllerPublishSecretRef"),
         secret("spec.csi.controllerExpandSecretRef"),
@@ -68,6 +70,7 @@ pub static PERSISTENT_VOLUME: Kind = Kind {
     replacement: Replacement::HoldsData(is_same_disk),
     deletion: Deletion::OF_STORAGE,
     way_back: claim_ref::way_back,
+    mirroring: mirror::MIRRORING,
     ..Kind::PLAIN
 };
 

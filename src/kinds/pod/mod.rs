@@ -19,6 +19,7 @@ pub static POD: Kind = Kind {
     name: "Pod",
     rewrite: rewrite_pod,
     merge: merge::MERGE,
+    patched_subresources: &["ephemeralcontainers", "resize", "status"],
     deletion: deletion::DELETION,
     way_back: way_back::take_status_and_node,
     order: |exchange| budget::raise_first(exchange).and_then(|()| token_secret::keep(exchange)),

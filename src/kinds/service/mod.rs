@@ -12,8 +12,10 @@ use self::{addresses::ADDRESS_FIELDS, ports::chosen_node_ports};
 use super::ingress::alb;
 use crate::{
     error::Result,
+    exchange::Exchange,
     kinds::{Kind, Presence},
-    object::{Edit, Node},
+    mirror::Mirroring,
+    object::{Edit, Map, Node, Object, ObjectRef},
     reconcile::Replacement,
     rules::SelectorForm,
     tenant::Naming,
@@ -53,6 +55,9 @@ pub static SERVICE: Kind = Kind {
     host_owned: &["spec.healthCheckNodePort"],
     replacement: Replacement::Never,
     way_back: way_back::take_allocations_and_status,
+    // The host has a Service with that address already.
+    mirroring: Mirroring { adapt: adapt_mirror, gets_a_copy: false, ..Mirroring::PLAIN },
+    order: use_own_endpoints,
     ..Kind::PLAIN
 };
 
@@ -86,5 +91,38 @@ fn rewrite<'a>(pass: &mut Pass<'a>, service: &mut Edit<'_, 'a>) -> Result<()> {
             keep_if_chosen(spec, "healthCheckNodePort")?;
             spec.each("ports[*]", |port| keep_if_chosen(port, "nodePort"))
         })
+    })
+}
+
+/// Without a selector, its Endpoints are the tenant's to write.
+fn use_own_endpoints(exchange: &mut Exchange<'_>) -> Result<()> {
+    let Some(service) = exchange.request.virtual_object() else { return Ok(()) };
+    let is_copied =
+        exchange.request.host_object().is_some() && !Naming::Service.is_api_service(&service.name, &service.namespace);
+    if is_copied && service.view().map("spec.selector")?.is_none_or(Map::is_empty) {
+        exchange.after.push(ObjectRef::new("v1", "Endpoints", &service.namespace, &service.name));
+    }
+    Ok(())
+}
+
+/// Only a name for the host's address, which the host's proxies serve.
+fn adapt_mirror<'a>(service: &mut Edit<'_, 'a>, _: Option<&'a Object<'a>>) -> Result<()> {
+    const KEPT: [&str; 9] = [
+        "clusterIP",
+        "clusterIPs",
+        "externalName",
+        "internalTrafficPolicy",
+        "ipFamilies",
+        "ipFamilyPolicy",
+        "ports",
+        "sessionAffinity",
+        "sessionAffinityConfig",
+    ];
+    service.remove("status")?;
+    service.each("spec", |spec| {
+        let kind = if spec.view().text("type")? == "ExternalName" { "ExternalName" } else { "ClusterIP" };
+        spec.map()?.retain(|key, _| KEPT.contains(&key));
+        spec.each("ports[*]", |port| port.remove("nodePort").map(drop))?;
+        spec.set("type", kind)
     })
 }

@@ -124,8 +124,9 @@ impl Ledger {
     /// Like [`Self::record`], below [`Place::CHOICES`]. Release 0.1 would take an entry in the first format for a wish
     /// that was withdrawn. Where it wrote last, every choice is news.
     pub fn record_choice(&mut self, place: Place, value: &Node<'_>) -> bool {
-        self.now.push((place, [None, Some(second_format::value(place, value))]));
-        !self.had_value(place, value)
+        let second = second_format::value(place, value);
+        self.now.push((place, [None, Some(second)]));
+        !self.holds(place, || first_format::value(place, value), || second)
     }
 
     /// Keeps the version that was noted last time, if one was.

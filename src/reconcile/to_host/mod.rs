@@ -15,6 +15,7 @@ use super::{Action, Answer, Request, ownership};
 use crate::{
     error::Result,
     kinds::{Coverage, Flow, Presence},
+    mirror,
     object::Object,
     rules::Tenant,
     tenant::keys,
@@ -27,7 +28,8 @@ pub fn sync<'a>(tenant: &'a Tenant, request: &'a Request<'a>, source: &'a Object
     source.view().required_text("metadata.name")?;
     let current = request.current.as_ref().filter(|_| matches!(kind.flow, Flow::ToHost));
 
-    if source.label(keys::CONTROLLED_BY).is_some_and(|controller| !controller.is_empty()) {
+    let is_anothers = source.label(keys::CONTROLLED_BY).is_some_and(|controller| !controller.is_empty());
+    if is_anothers || coverage.stays_virtual() || mirror::stands_for_original(source) {
         return Ok(Answer::only(Action::Skip));
     }
     match (kind.presence)(source, request.related)? {

@@ -10,6 +10,7 @@ use super::{Action, Answer, Replacement, Request, Side, ownership, plan::Plan};
 use crate::{
     error::Result,
     kinds::{Coverage, Flow, FromHost, Kind, Presence, built_in},
+    mirror::is_mirror,
     object::{Edit, Map, Object},
     rules::Tenant,
     tenant::keys,
@@ -58,9 +59,10 @@ pub fn sync<'a>(tenant: &'a Tenant, request: &'a Request<'a>, host: &'a Object<'
         return (flow.sync)(tenant, request, host);
     }
     let coverage @ Coverage { kind, naming, .. } = Coverage::of(tenant, host)?;
-    let has_copy =
-        |it: &&Object<'_>| matches!(kind.flow, Flow::ToHost) && !naming.is_api_service(&it.name, &it.namespace);
-    let Some(current) = request.current.as_ref().filter(has_copy) else { return Ok(Answer::only(Action::Skip)) };
+    let flows = matches!(kind.flow, Flow::ToHost) && !coverage.stays_virtual();
+    // A mirror follows its original, and not its own copy.
+    let follows_copy = |it: &&Object<'_>| flows && !naming.is_api_service(&it.name, &it.namespace) && !is_mirror(it);
+    let Some(current) = request.current.as_ref().filter(follows_copy) else { return Ok(Answer::only(Action::Skip)) };
     if let Err(not_ours) = ownership::check(&tenant.id, coverage, request, current, host) {
         // An object without a copy may have a namesake that the host made, as a Service's Endpoints have.
         return match (kind.presence)(current, request.related)? {

@@ -1,0 +1,133 @@
+//! The writes that make a mirror equal to its original, or remove it.
+
+use super::{Original, Search, mark_of};
+use crate::{
+    context::Need,
+    error::Result,
+    kinds::Kind,
+    object::{Edit, Map, Node, Object, ObjectRef, node, patch},
+    reconcile::{
+        Action, Answer, Side, Verb, Write,
+        ledger::{Ledger, Place},
+        plan::{Plan, delete},
+    },
+    tenant::{Naming, keys},
+};
+
+const KEYS: [(&str, Place); 2] = [("metadata.labels", Place::LABELS), ("metadata.annotations", Place::ANNOTATIONS)];
+const NOT_CONTENT: [&str; 4] = ["apiVersion", "kind", "metadata", "status"];
+
+pub(super) fn write<'a>(
+    search: &mut Search<'a>,
+    kind: &Kind,
+    original: &Original<'a>,
+    mirror: Option<&'a Object<'a>>,
+) -> Result<Answer<'a>> {
+    let (host, mut wanted) = (original.object, wanted(search, kind, original, mirror)?);
+    let status = host.edit(&mut wanted).remove("status")?.filter(|status| !status.is_empty());
+    let keys = KEYS.map(|(path, _)| wanted.find(path).and_then(Node::as_map).cloned().unwrap_or_default());
+    let Some(mirror) = mirror else {
+        if !has_room(search)? {
+            return Ok(Answer::only(Action::Skip));
+        }
+        follow_keys(keys, Ledger::default(), &mut host.edit(&mut wanted))?;
+        let write = Write::to(Side::Virtual, Verb::Create, &wanted, None);
+        return Ok(Answer::create(wanted, vec![write]));
+    };
+    let is_fixed =
+        (kind.immutable)(&mirror.tree, &wanted).iter().any(|path| mirror.tree.find(path) != wanted.find(path));
+    if is_fixed || mirror.is_terminating() && has_lifted_finalizer(kind, mirror) {
+        return remove(kind, mirror);
+    }
+    let mut plan = Plan::new(Side::Virtual, mirror);
+    plan.step("", |copy| {
+        follow_keys(keys, Ledger::on(mirror, host), copy)?;
+        let mut content = wanted.as_map().cloned().unwrap_or_default();
+        content.retain(|key, _| !NOT_CONTENT.contains(&key));
+        copy.map()?.retain(|key, _| NOT_CONTENT.contains(&key));
+        copy.map().map(|copy| copy.extend(content))
+    })?;
+    // Field by field, as an API server adds some of its own, such as the time of a volume's last phase.
+    plan.step("status", |copy| {
+        let Some(status) = status.as_ref().and_then(Node::as_map) else { return Ok(()) };
+        copy.ensure("status", |held| held.map().map(|held| held.extend(status.clone())))
+    })?;
+    Ok(plan.into_answer())
+}
+
+/// The original under the subject's name, with our marks and without the host's own metadata.
+fn wanted<'a>(
+    search: &Search<'a>,
+    kind: &Kind,
+    Original { object: host, amendment }: &Original<'a>,
+    mirror: Option<&'a Object<'a>>,
+) -> Result<Node<'a>> {
+    let (tenant, subject) = (search.tenant, &search.request.subject);
+    let mut tree = host.tree.lend();
+    let mut copy = host.edit(&mut tree);
+    (kind.mirroring.adapt)(&mut copy, mirror)?;
+    let [mut labels, mut annotations] = KEYS.map(|(path, _)| {
+        let held = copy.node().find(path).and_then(Node::as_map).into_iter().flat_map(Map::iter);
+        let held = held
+            .filter(|(key, _)| !key.starts_with(keys::VCLUSTER_PREFIX) && !key.starts_with(keys::BOOKKEEPING_PREFIX));
+        // An operator notes the name of the object that it made this for.
+        let names = tenant.id.names(Naming::Namespaced);
+        held.map(|(key, value)| match names.to_virtual(value.as_text().unwrap_or_default()).certain() {
+            Some((name, namespace)) if namespace == subject.namespace => (key.clone(), name.to_owned().into()),
+            _ => (key.clone(), value.clone()),
+        })
+        .collect::<Map<'a>>()
+    });
+    annotations.retain(|key, _| {
+        key != "kubectl.kubernetes.io/last-applied-configuration" && !tenant.rules.annotations.exclude.contains(key)
+    });
+    labels.insert(keys::MIRROR, "true");
+    annotations.insert(keys::MIRROR, mark_of(&subject.kind, &subject.namespace, &subject.name));
+    let namespace = Some(subject.namespace.as_str()).filter(|namespace| !namespace.is_empty());
+    let name = subject.name.as_str();
+    copy.set("metadata", node!({"annotations": annotations, "labels": labels, "name": name, "namespace": namespace}))?;
+    Ok(amendment.as_ref().map_or_else(|| tree.clone(), |amendment| patch::apply(&tree, amendment)))
+}
+
+/// Whether the subject's Namespace takes new objects.
+fn has_room(search: &mut Search<'_>) -> Result<bool> {
+    let name = &search.request.subject.namespace;
+    if name.is_empty() {
+        return Ok(true);
+    }
+    let more = vec!["metadata.deletionTimestamp".into()];
+    let found = search.all(&Need { more, ..ObjectRef::new("v1", "Namespace", "", name).into() })?;
+    Ok(!found.is_empty() && !found.iter().any(|namespace| namespace.is_terminating()))
+}
+
+fn has_lifted_finalizer(kind: &Kind, mirror: &Object<'_>) -> bool {
+    mirror.tree.items_at("metadata.finalizers").iter().any(|it| it.as_text() == Some(kind.mirroring.lifted_finalizer))
+}
+
+pub(super) fn remove<'a>(kind: &Kind, mirror: &'a Object<'a>) -> Result<Answer<'a>> {
+    if kind.mirroring.outlives_original {
+        return Ok(Answer::only(Action::Skip));
+    }
+    if !(mirror.is_terminating() && has_lifted_finalizer(kind, mirror)) {
+        return delete(Side::Virtual, mirror, None);
+    }
+    let mut plan = Plan::new(Side::Virtual, mirror);
+    plan.step("", |copy| {
+        copy.each("metadata.finalizers", |all| {
+            all.list().map(|all| all.retain(|it| it.as_text() != Some(kind.mirroring.lifted_finalizer)))
+        })
+    })?;
+    Ok(plan.into_answer())
+}
+
+/// Gives a virtual object the host's labels and annotations. Those that the tenant added stay, which the ledger tells.
+pub fn follow_keys<'a>(on_host: [Map<'a>; 2], mut ledger: Ledger, copy: &mut Edit<'_, 'a>) -> Result<()> {
+    for ((path, place), on_host) in KEYS.into_iter().zip(on_host) {
+        let mut merged: Map<'a> = copy.node().find(path).and_then(Node::as_map).cloned().unwrap_or_default();
+        merged.retain(|key, _| !ledger.had(place.child(key)));
+        on_host.keys().for_each(|key| _ = ledger.record(place.child(key), &Node::Null));
+        merged.extend(on_host);
+        copy.set(path, (!merged.is_empty()).then_some(merged))?;
+    }
+    copy.ensure("metadata.annotations", |annotations| annotations.map().map(|annotations| ledger.store(annotations)))
+}

@@ -1,0 +1,77 @@
+//! The look-ups behind a mirror.
+
+use super::is_mirror;
+use crate::{
+    context::{LookUp, Need, Row, Topic},
+    error::Result,
+    exchange::Request,
+    finding::Finding,
+    object::{Object, ObjectRef},
+    rules::Tenant,
+    tenant::keys,
+};
+
+/// A search around one subject. What the caller has yet to look up reads as absent, and voids the result.
+#[derive(Debug)]
+pub struct Search<'a> {
+    /// Whose subject it is.
+    pub tenant: &'a Tenant,
+    /// What was asked.
+    pub request: &'a Request<'a>,
+    pub(super) findings: Vec<Finding>,
+    /// Whether the host name of the subject's copy is one that the host makes an original under.
+    pub(super) is_reserved: bool,
+    is_incomplete: bool,
+}
+
+impl<'a> Search<'a> {
+    pub(super) fn new(tenant: &'a Tenant, request: &'a Request<'a>) -> Self {
+        Self { tenant, request, findings: Vec::new(), is_reserved: false, is_incomplete: false }
+    }
+
+    pub(super) fn is_incomplete(&self) -> bool {
+        self.is_incomplete
+    }
+
+    /// Notes that the caller has yet to make a look-up.
+    pub fn lacks<T>(&mut self) -> Option<T> {
+        self.is_incomplete = true;
+        None
+    }
+
+    /// The virtual object that has the subject's name, unless it is a mirror.
+    pub fn own(&self) -> Option<&'a Object<'a>> {
+        self.request.virtual_object().filter(|object| !is_mirror(object))
+    }
+
+    /// The virtual objects that match.
+    pub fn all(&mut self, wanted: &Need) -> Result<Vec<&'a Object<'a>>> {
+        let related = self.request.related();
+        self.is_incomplete |= !related.covers(wanted)?;
+        related.matching(&wanted.objects)
+    }
+
+    /// The host's object of the subject's kind, whatever its marks.
+    pub(super) fn any_on_host(
+        &mut self,
+        namespace: &str,
+        name: &str,
+        label_selector: String,
+    ) -> Option<&'a Object<'a>> {
+        let subject = &self.request.subject;
+        let objects = ObjectRef::new(&subject.api_version, &subject.kind, namespace, name);
+        let mut found = self.originals(Need { label_selector, is_whole: true, ..objects.into() });
+        found
+            .find(|it| it.name == name && it.kind == subject.kind && it.tree.text_at("metadata.namespace") == namespace)
+    }
+
+    /// Likewise, unless it is some tenant's copy. A tenant could otherwise offer its own objects to the others.
+    pub fn on_host(&mut self, namespace: &str, name: &str, label_selector: String) -> Option<&'a Object<'a>> {
+        self.any_on_host(namespace, name, label_selector).filter(|object| object.label(keys::MANAGED_BY).is_none())
+    }
+
+    pub(super) fn originals(&mut self, need: Need) -> impl Iterator<Item = &'a Object<'a>> + use<'a> {
+        let rows = self.request.related().survey(LookUp { need, topic: Topic::Originals });
+        rows.or_else(|| self.lacks()).unwrap_or_default().iter().map(|Row { object, .. }| object)
+    }
+}
