@@ -208,8 +208,11 @@ def test_tokens_are_renewed_across_a_restart_and_go_with_their_pod(service, virt
     with blocking_syncer(service.address, virtual, host):
         eventually(lambda: host.get(tokens)["data"] != first["data"], seconds=50)
         assert host.get(tokens)["metadata"]["uid"] == first["metadata"]["uid"]
-        virtual.delete(web, {"gracePeriodSeconds": 0})
+        # With no grace, a syncer that sees the pod terminate before it goes would rightly give the copy none either.
+        virtual.delete(web, {"gracePeriodSeconds": 30})
         eventually(lambda: host.get(copy_of(web))["metadata"].get("deletionTimestamp"))
+    assert host.get(tokens) is not None
+    virtual.delete(web, {"gracePeriodSeconds": 0})
     host.delete(copy_of(web), {"gracePeriodSeconds": 0})
     with blocking_syncer(service.address, virtual, host):
         eventually(lambda: host.get(tokens) is None)
