@@ -5,6 +5,7 @@ from support import make
 
 from vtranslate import ObjectRef, Side
 from vtranslate._messages import LookUp, Summary
+from vtranslate._objects import version_of
 from vtranslate._questions import Question, found_among, updated
 from vtranslate.syncer._store import Store
 
@@ -36,12 +37,13 @@ def listing(version, *items):
 def test_a_store_never_goes_back(steps, versions):
     seen = []
     scope, unread = ObjectRef("v1", "Pod", label_selector="ours=yes"), {"metadata": {"managedFields": None}}
-    store = Store(scope, unread, lambda _name, _old, new: seen.append(new and new["metadata"]["resourceVersion"]))
+    store = Store(Side.HOST, scope, unread, lambda *change: seen.append(change[-1] and version_of(change[-1])))
     store.take("LIST", listing(5, at(4)))
     assert "managedFields" not in store.objects[WEB]["metadata"]
     for change, obj in steps:
         {"write": store.lay_over, "gone": store.forget}.get(change, lambda obj, it=change: store.take(it, obj))(obj)
     assert seen == ["4", *versions]
+    assert list(store.within("shop")) == list(store.objects.values())
 
 
 @pytest.mark.parametrize(("summary", "counts"), [(Summary.DISTINCT, []), (Summary.COUNTED, [1, 2])])

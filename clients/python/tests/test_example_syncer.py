@@ -1,7 +1,6 @@
-"""The syncers, with the kinds of examples/syncer.py, between two real control planes."""
+"""The syncers and examples/syncer.py, between two real control planes."""
 
 import asyncio
-import runpy
 import subprocess
 import sys
 import threading
@@ -19,7 +18,6 @@ from vtranslate.kube import AsyncKube
 from vtranslate.syncer import AsyncSyncer, Syncer
 
 SCRIPT = PACKAGE / "examples/syncer.py"
-KINDS = runpy.run_path(SCRIPT)["KINDS"]
 SETTINGS = {"tenant": "team-a/dev", "cluster": CLUSTER, "timeout": 60}
 
 
@@ -40,7 +38,7 @@ def _alone(virtual, host):
 @contextmanager
 def blocking_syncer(address, virtual, host):
     with Client(address, **SETTINGS) as client:
-        syncer = Syncer(client, virtual=virtual, host=host, kinds=KINDS)
+        syncer = Syncer(client, virtual=virtual, host=host)
         thread = threading.Thread(target=syncer.run)
         thread.start()
         try:
@@ -55,7 +53,7 @@ def asyncio_syncer(address, virtual, host):
     async def run():
         async with AsyncClient(address, **SETTINGS) as client:
             with suppress(asyncio.CancelledError):
-                await AsyncSyncer(client, virtual=AsyncKube(virtual), host=AsyncKube(host), kinds=KINDS).run()
+                await AsyncSyncer(client, virtual=AsyncKube(virtual), host=AsyncKube(host)).run()
 
     loop = asyncio.new_event_loop()
     task = loop.create_task(run())

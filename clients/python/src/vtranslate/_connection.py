@@ -97,7 +97,6 @@ class Connection(ABC, Generic[ChannelT]):
         if token_file and not (self._uses_tls or plaintext_token or _is_loopback(address)):
             raise ValueError(f"the token would go to {address} in the clear: set ca_file, tls or plaintext_token")
 
-        self._host_namespace = names[1]
         self._tenant = (("x-tenant-namespace", names[1]), ("x-tenant-name", names[2]))
         self._cluster = _wire.cluster(cluster)
         self._token_file = Path(token_file) if token_file else None

@@ -23,6 +23,7 @@ class Executor:
     records: dict[ObjectRef, Record] = field(default_factory=dict)
     # The look-ups of the last new object of each kind and namespace. They spare the next one a preview.
     usual_look_ups: dict[ObjectRef, tuple[LookUp, ...]] = field(default_factory=dict)
+    _only_mirrored: set[ObjectRef] = field(default_factory=set)
 
     async def sync(
         self, key: ObjectRef, waiting: frozenset[ObjectRef] = frozenset(), since: float | None = None
@@ -32,12 +33,22 @@ class Executor:
         return await Run(self, key, record, waiting, since).settle()
 
     async def sync_with_references(self, key: ObjectRef) -> Outcome:
-        """Syncs an object and then all that it uses, each once."""
+        """Syncs an object and then all that it uses and its mirrors, each once."""
         outcome = await self.sync(key)
-        for used in sorted(() if outcome.held else outcome.references):
-            if used not in self.records:
-                await self.sync_with_references(used)
+        if not outcome.held:
+            for other in (*sorted(outcome.references), *sorted(outcome.mirrors)):
+                if other not in self.records:
+                    self._only_mirrored |= {other} - outcome.references
+                    await self.sync_with_references(other)
         return outcome
+
+    def is_unused(self, key: ObjectRef) -> bool:
+        """Whether no object uses this one. One that a caller names counts as used."""
+        return key in self._only_mirrored
+
+    def relate(self, key: ObjectRef, record: Record) -> None:
+        """Takes in what an answer says that the object uses and calls for."""
+        self._only_mirrored -= record.uses
 
     async def ask(self, request: pb.SyncObjectRequest) -> Plan:
         """Calls the service."""

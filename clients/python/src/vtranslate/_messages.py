@@ -1,6 +1,6 @@
 """The API's messages as plain values. `translator.proto` documents each field, under the same name."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from enum import Enum
 
@@ -130,6 +130,11 @@ class ObjectRef:
         """The kind and the name alone, which all incarnations of an object share."""
         return ObjectRef(self.api_version, self.kind, self.namespace, self.name)
 
+    @property
+    def group(self) -> str:
+        """The API group, which is empty for `v1`."""
+        return self.api_version.rpartition("/")[0]
+
     def __str__(self) -> str:
         return f"{self.kind} {'/'.join(filter(None, (self.namespace, self.name)))}".rstrip()
 
@@ -242,6 +247,7 @@ class LookUp:
     objects: ObjectRef
     summary: Summary
     fresh: bool
+    hosts_own: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -274,6 +280,7 @@ class Plan:
     virtual_object: Object | None = field(repr=False)
     host_object: Object | None = field(repr=False)
     revision: Revision
+    mirrors: tuple[ObjectRef, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -339,8 +346,21 @@ class Scheduling:
 
 
 @dataclass(frozen=True, kw_only=True)
+class SyncedKind:
+    """A kind that a syncer watches."""
+
+    objects: ObjectRef
+    origin: Side
+    on_host: tuple[ObjectRef, ...]
+    on_demand: bool
+    demanded_by: Mapping[str, str]
+    has_definition: bool
+    optional: bool
+
+
+@dataclass(frozen=True, kw_only=True)
 class Tenant:
-    """A tenant's effective rules, and the selectors that list its host objects."""
+    """A tenant's effective rules, and what its syncer watches."""
 
     rules: Object
     revision: Revision
@@ -348,3 +368,5 @@ class Tenant:
     cluster_label_selector: str
     unread: tuple[ObjectRef, ...] = ()
     snapshot: tuple[ObjectRef, ...] = ()
+    kinds: tuple[SyncedKind, ...] = ()
+    mirror_selector: str = ""

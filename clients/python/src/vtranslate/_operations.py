@@ -169,7 +169,7 @@ class Operations(Connection[ChannelT]):
         return [_wire.read(ObjectRef, ref) for ref in response.host_objects]
 
     async def _get_tenant(self, *, timeout: float | None = None) -> Tenant:
-        """The tenant's rules, their revision, and the selectors that list its host objects."""
+        """The tenant's rules, their revision, and what its syncer watches."""
         return _wire.read(Tenant, await self._call("GetTenant", pb.GetTenantRequest(), timeout))
 
     async def _apply(self, answer: Answer, /, *, virtual: _writes.Api, host: _writes.Api) -> bool:
@@ -192,8 +192,8 @@ class Operations(Connection[ChannelT]):
     ) -> Outcome:
         """Brings both sides of a virtual object into step, once. `Syncer` keeps whole clusters in step.
 
-        Either side may be gone. What must come first is synced before the writes, and what else the object uses after
-        them. A write that conflicts is asked for afresh; any other failure raises.
+        Either side may be gone. What must come first is synced before the writes, and what else the object uses or
+        calls for after them. A write that conflicts is asked for afresh; any other failure raises.
 
         Args:
             ref: The object's name in the virtual cluster.

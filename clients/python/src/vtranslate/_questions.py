@@ -41,6 +41,7 @@ class Question:
     virtual: Object | None = field(default=None, repr=False)
     host: Object | None = field(default=None, repr=False)
     confirmed: bool = False
+    unused: bool = False
     found: Mapping[LookUp, Found] = field(default_factory=dict, repr=False)
     failure: Exception | None = field(default=None, compare=False)
 
@@ -48,7 +49,7 @@ class Question:
     def gist(self) -> object:
         """Two questions with the same gist have the same answer, but for the versions in its writes."""
         tallies = {look_up: _tally(look_up, found) for look_up, found in self.found.items()}
-        return _unversioned(self.virtual), _unversioned(self.host), tallies
+        return _unversioned(self.virtual), _unversioned(self.host), self.unused, tallies
 
     def with_look_ups(self, look_ups: Iterable[LookUp]) -> "Question":
         """With just these look-ups. One that was not made has found nothing."""
@@ -59,7 +60,7 @@ class Question:
         target, found = write.target.key, dict(self.found)
         for look_up in found:
             need = look_up.objects
-            if (look_up.side, need.api_version, need.kind) == (write.side, target.api_version, target.kind):
+            if (look_up.side, need.group, need.kind) == (write.side, target.group, target.kind):
                 found[look_up] = updated(look_up, found[look_up], name_of(result), result)
         is_virtual = write.side is Side.VIRTUAL and plan.virtual_name and target == plan.virtual_name.key
         is_host = write.side is Side.HOST and plan.host_name and target == plan.host_name.key
@@ -74,6 +75,7 @@ class Question:
             virtual_object=_wire.one(self.virtual),
             host_object=_wire.of_host(self.host),
             confirmed=self.confirmed,
+            unused=self.unused,
             look_ups=[_on_the_wire(look_up, found) for look_up, found in self.found.items()],
         )
 
@@ -89,6 +91,7 @@ def _on_the_wire(look_up: LookUp, found: Found) -> pb.LookUp:
         objects=_wire.refs([look_up.objects])[0],
         summary=pb.Summary.Name(look_up.summary.value),
         fresh=look_up.fresh,
+        hosts_own=look_up.hosts_own,
         found=[pb.Object(json=text) for text in (found.values() if look_up.summary is Summary.UNSPECIFIED else tally)],
         counts=tally.values() if look_up.summary is Summary.COUNTED else (),
     )

@@ -3,6 +3,7 @@
 import asyncio
 import math
 import time
+from collections.abc import Iterable
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field, replace
 from http import HTTPStatus
@@ -37,6 +38,7 @@ class Outcome:
         held: Whether `before_writes` held something back.
         findings: Those of all answers, each once.
         references: The virtual objects that this one uses. Keep them in sync too.
+        mirrors: The read-only virtual copies of host objects that this one calls for. Likewise.
         again_after_seconds: When to sync again although nothing has changed. Zero means never.
     """
 
@@ -44,6 +46,7 @@ class Outcome:
     held: bool = False
     findings: list[Finding] = field(default_factory=list)
     references: set[ObjectRef] = field(default_factory=set)
+    mirrors: set[ObjectRef] = field(default_factory=set)
     again_after_seconds: int = 0
 
 
@@ -56,6 +59,8 @@ class Record:
     host_name: ObjectRef | None = None
     look_ups: tuple[LookUp, ...] | None = None
     uses: frozenset[ObjectRef] = frozenset()
+    mirrors: frozenset[ObjectRef] = frozenset()
+    missed_at: float = 0  # When the API server was last asked for an object that no cache has.
     findings: list[Finding] = field(default_factory=list)
     # The revision and the gist of the question that needs no call until `due`, and the failure that it led to.
     answered: object = field(default=None, repr=False)
@@ -83,6 +88,7 @@ class Run:
         # A plan whose writes wait, the question that it answers, and the sides that a prerequisite keeps shut.
         self._pending: tuple[Question, Plan] | None = None
         self._shut: dict[Side, Exception | None] = {}
+        self._guarded_by: frozenset[ObjectRef] = frozenset()
 
     async def settle(self) -> Outcome:
         """Goes on until the two sides agree, or something fails."""
@@ -91,7 +97,7 @@ class Run:
                 for guard in self._guards():
                     await held.enter_async_context(guard.lock)
                 if await self._round():
-                    self._outcome.references = set(self._record.uses)
+                    self._outcome.references, self._outcome.mirrors = set(self._record.uses), set(self._record.mirrors)
                     return self._outcome
             if self._pending:
                 await self._sync_first(self._pending[1])
@@ -99,8 +105,7 @@ class Run:
 
     def _guards(self) -> list[Record]:
         """Those that must not change until the pending writes are done: a budget could fall just before its pod."""
-        first = self._pending[1].first if self._pending else ()
-        keys = sorted({it.object.key for it in first if not (it.used or it.optional)} - {self._key})
+        keys = sorted(self._guarded_by) if self._pending else ()
         return [record for key in keys if (record := self._executor.records.get(key))]
 
     async def _round(self) -> bool:
@@ -141,7 +146,8 @@ class Run:
 
     async def _look(self) -> Question:
         record, view = self._record, self._view
-        virtual, host, confirmed = await self._read_sides()
+        unused = self._executor.is_unused(self._key)
+        virtual, host, confirmed = await self._read_sides(unused)
         record.sides = virtual, host
         if record.look_ups is None:
             record.look_ups = () if host else self._executor.usual_look_ups.get(replace(self._key, name=""), ())
@@ -156,34 +162,36 @@ class Run:
                 if not is_lasting(failure):
                     raise
                 denial = failure
-        return Question(virtual=virtual, host=host, confirmed=confirmed, found=found, failure=denial)
+        return Question(virtual=virtual, host=host, confirmed=confirmed, unused=unused, found=found, failure=denial)
 
-    async def _read_sides(self) -> tuple[Object | None, Object | None, bool]:
+    async def _read_sides(self, unused: bool) -> tuple[Object | None, Object | None, bool]:
         record, view, key = self._record, self._view, self._key
         sides = view.cached(key, record.host_name)
         if sides and any(before and not now for before, now in zip(record.sides, sides, strict=True)):
             self._confirming = True
         if sides and not self._confirming:
-            if self._waiting and not any(sides) and record.answered is None:  # Its cache may be behind the waiter's.
-                return await view.get(Side.VIRTUAL, key), None, False
+            if self._since and not any(sides) and record.missed_at < self._since:  # Its cache may lag the waiter's.
+                began, virtual = time.monotonic(), await view.get(Side.VIRTUAL, view.subject(key))
+                record.missed_at = record.missed_at if virtual else began
+                return virtual, None, False
             return *sides, False
-        if record.host_name is None:
-            record.host_name = (await self._executor.ask(Question().request(key))).host_name
-        return *await view.confirm(key, record.host_name or key), True
+        if record.host_name is None and view.has(Side.HOST, key):
+            record.host_name = (await self._executor.ask(Question(unused=unused).request(view.subject(key)))).host_name
+        return *await view.confirm(key, record.host_name), True
 
     async def _ask(self, question: Question) -> Plan:
         """Asks with the look-ups or, if they cannot be read or sent, what to do without them."""
-        failure = question.failure
+        failure, subject = question.failure, self._view.subject(self._key)
         if failure is None:
             try:
-                return await self._executor.ask(question.request(self._key))
+                return await self._executor.ask(question.request(subject))
             except Error as refusal:
                 if not (question.found and is_lasting(refusal)):
                     raise
                 failure = refusal
         if self._inherited_look_ups:
             raise _StartOverError
-        request = question.with_look_ups(()).request(self._key)
+        request = question.with_look_ups(()).request(subject)
         request.look_up_failure = reason_of(failure)
         plan = await self._executor.ask(request)
         if plan.action is Action.PREVIEW:
@@ -193,14 +201,19 @@ class Run:
 
     async def _take_in(self, question: Question, plan: Plan) -> None:
         record, outcome = self._record, self._outcome
-        used = (*plan.after, *(first.object for first in plan.first if first.used))
-        record.uses = frozenset([key for ref in used if (key := await self._view.resolve(ref))]) - {self._key}
+        record.uses = await self._keys((*plan.after, *(it.object for it in plan.first if it.used)))
+        record.mirrors = await self._keys(plan.mirrors)
+        self._guarded_by = await self._keys(it.object for it in plan.first if not (it.used or it.optional))
+        self._executor.relate(self._key, record)
         record.findings = outcome.findings = list(dict.fromkeys((*outcome.findings, *plan.findings)))
         record.due = time.monotonic() + (plan.again_after_seconds or math.inf)
         outcome.again_after_seconds = plan.again_after_seconds
         if plan.action is Action.CREATE:
             usual = tuple(look_up for look_up in plan.look_ups if look_up in question.found)
             self._executor.usual_look_ups[replace(self._key, name="")] = usual
+
+    async def _keys(self, others: Iterable[ObjectRef]) -> frozenset[ObjectRef]:
+        return frozenset([key for ref in others if (key := await self._view.resolve(ref))]) - {self._key}
 
     async def _sync_first(self, plan: Plan) -> None:
         waiting = self._waiting | {self._key}  # Two claims can name each other.
@@ -211,7 +224,8 @@ class Run:
                 continue
             try:
                 key = await self._view.resolve(first.object)
-                if key and key not in waiting and (await self._executor.sync(key, waiting, since)).held:
+                is_due = key and key not in waiting and await self._view.serves(key)
+                if key and is_due and (await self._executor.sync(key, waiting, since)).held:
                     self._shut[first.side] = None
             except Exception as failure:
                 if not (first.optional and is_lasting(failure)):
@@ -232,6 +246,8 @@ class Run:
             except Exception as rejection:
                 failures[write.side] = rejection
                 stale |= _is_stale(rejection)
+        if not self._view.has(Side.VIRTUAL, self._key):
+            after = replace(after, virtual=None)
         self._outcome.changed |= writer.changed
         self._outcome.held |= None in self._shut.values()
         self._record.sides, self._confirming = (after.virtual, after.host), False

@@ -18,6 +18,11 @@ def as_text(selector: Object) -> str:
     return ",".join(terms)
 
 
+def selects(selector: str, obj: Object) -> bool:
+    """Whether an object has the labels that a selector asks for."""
+    return matcher(selector)(obj["metadata"].get("labels") or {})
+
+
 @lru_cache(maxsize=1024)
 def matcher(selector: str) -> Callable[[Mapping[str, str]], bool]:
     """Tests labels against a selector. A term that cannot be read matches all, since sending more is never wrong."""

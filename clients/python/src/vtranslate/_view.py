@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 from ._bridge import result_of
 from ._messages import LookUp, ObjectRef, Side
@@ -18,6 +19,18 @@ class View:
     def __init__(self, apis: Mapping[Side, Api]) -> None:
         self.apis = apis
 
+    def subject(self, key: ObjectRef) -> ObjectRef:
+        """The key, in the version in which its kind is synced."""
+        return key
+
+    def has(self, side: Side, key: ObjectRef) -> bool:
+        """Whether this side of the object is read and sent."""
+        return True
+
+    async def serves(self, key: ObjectRef) -> bool:
+        """Whether the virtual cluster serves the kind of a key that `resolve` has given."""
+        return True
+
     def cached(self, key: ObjectRef, host_name: ObjectRef | None) -> Sides | None:
         """The virtual object and the host's, if caches hold their kind."""
         return None
@@ -30,13 +43,20 @@ class View:
         """An object as its API server has it."""
         return await result_of(self.apis[side].get(ref))
 
-    async def confirm(self, key: ObjectRef, host_name: ObjectRef) -> Sides:
+    async def confirm(self, key: ObjectRef, host_name: ObjectRef | None) -> Sides:
         """Both sides as the API servers have them. A missing side was looked for after the other was seen."""
-        virtual, host = await self.get(Side.VIRTUAL, key), await self.get(Side.HOST, host_name)
+        subject = self.subject(key)
+
+        async def read(side: Side, ref: ObjectRef | None) -> Object | None:
+            if ref is None or not self.has(side, key):
+                return None
+            return await self.get(side, replace(ref, api_version=subject.api_version))
+
+        virtual, host = await read(Side.VIRTUAL, key), await read(Side.HOST, host_name)
         if host is None and (stray := (self.cached(key, None) or (None, None))[1]):  # A copy under another name.
-            host = await self.get(Side.HOST, ObjectRef.of(stray))
+            host = await read(Side.HOST, ObjectRef.of(stray))
         if virtual is None and host is not None:  # Both may have been made between the two reads.
-            virtual = await self.get(Side.VIRTUAL, key)
+            virtual = await read(Side.VIRTUAL, key)
         return virtual, host
 
     def follow(self, key: ObjectRef, look_ups: Collection[LookUp]) -> None:
@@ -51,7 +71,7 @@ class View:
         return obj
 
     async def resolve(self, ref: ObjectRef) -> ObjectRef | None:
-        """The key of a virtual object. There is none if the cluster does not serve its kind."""
+        """The key of a virtual object. There may be none if the cluster does not serve its kind."""
         if not (resolve := getattr(self.apis[Side.VIRTUAL], "resolve", None)):
             return None if ref.api_version.endswith("/") else ref.key
         try:

@@ -1,7 +1,7 @@
 """Converts between protobuf and the values of `_messages`, which have the same field names."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict
 from enum import Enum
 from functools import cache
@@ -67,6 +67,8 @@ def _reader(annotation: Any) -> Callable[[Any], Any]:
         return from_item
     if annotation == Object:
         return lambda message: json.loads(message.json) if isinstance(message, pb.Object) else MessageToDict(message)
+    if get_origin(annotation) is Mapping:
+        return dict
     if get_origin(annotation) is tuple:
         read_item = _reader(get_args(annotation)[0])
         return lambda items: tuple(map(read_item, items))

@@ -7,16 +7,18 @@ import asyncio
 import copy
 import json
 import os
+import re
+import socket
 import threading
-from collections.abc import AsyncGenerator, Iterator
+from collections.abc import AsyncGenerator, Callable, Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
 from http import HTTPStatus
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from kubernetes import config
-from kubernetes.client import ApiClient
+from kubernetes.client import ApiClient, Configuration
 from kubernetes.client.exceptions import ApiException
 from kubernetes.dynamic import DynamicClient
 
@@ -25,11 +27,20 @@ from ._needs import means_scale
 from ._objects import Object, dump, each, version_of
 from ._selectors import as_text
 
-__all__ = ["AsyncKube", "Kube"]
+__all__ = ["AsyncKube", "Kube", "Resource"]
 
 _FIELD_MANAGER = "vtranslate"
 _PAGE_SIZE = 500
 _WATCH_SECONDS = 120  # Then a watch is made again, which bounds how long a dead connection goes unnoticed.
+
+
+class Resource(NamedTuple):
+    """A kind, as a cluster serves it in one version."""
+
+    api_version: str
+    kind: str
+    plural: str
+    can_be_watched: bool
 
 
 class Kube:
@@ -48,15 +59,39 @@ class Kube:
     @classmethod
     def from_kubeconfig(cls, path: str | os.PathLike[str]) -> "Kube":
         """The cluster of the file's current context."""
-        return cls(config.new_client_from_config(os.fspath(path)))
+        settings = _settings()
+        config.load_kube_config(os.fspath(path), client_configuration=settings)
+        return cls(ApiClient(settings))
+
+    @classmethod
+    def in_cluster(cls) -> "Kube":
+        """The cluster that runs this pod, under the pod's ServiceAccount."""
+        settings = _settings()
+        config.load_incluster_config(settings)
+        return cls(ApiClient(settings))
 
     def version(self) -> str:
         """The cluster's version, for `Cluster.host_version`."""
         return str(self._request("GET", "/version")["gitVersion"])
 
+    def groups(self) -> list[str]:
+        """The cluster's API groups, each as an `api_version` that ends in `/`."""
+        return ["/", *(f"{group['name']}/" for group in self._request("GET", "/apis")["groups"])]
+
+    def discover(self, api_version: str) -> list[Resource]:
+        """What the cluster serves now in a version or, given `GROUP/`, in all of a group's, the preferred one first."""
+        versions = self._versions(api_version.removesuffix("/")) if api_version.endswith("/") else [api_version]
+        return [
+            Resource(version, it["kind"], it["name"], "watch" in (it.get("verbs") or ()))
+            for version in dict.fromkeys(versions)
+            for it in self._read_resources(version)
+            if "/" not in it["name"]
+        ]
+
     def get(self, ref: ObjectRef, subresource: str = "") -> Object | None:
         """The object, or None if there is none."""
-        return self._request_if_found("GET", self._object_path(ref, subresource))
+        path = self._object_path(ref, subresource)
+        return self._request_if_found("GET", path) if subresource else self._read(ref, path)
 
     def find(self, ref: ObjectRef, selector: str | Object = "") -> list[Object]:
         """All objects of the kind, within the reference's namespace, label selector and name prefix if it has them.
@@ -64,14 +99,17 @@ class Kube:
         `selector` is a label selector, as text or as it stands in an object's spec.
         """
         terms = (ref.label_selector, selector if isinstance(selector, str) else as_text(selector))
-        listed = self._list(replace(ref, label_selector=",".join(filter(None, terms))))
+        listed = self._list(replace(ref, name="", label_selector=",".join(filter(None, terms))))
         return [obj for obj in listed["items"] if obj["metadata"]["name"].startswith(ref.name_prefix)]
 
     def watch(self, ref: ObjectRef) -> Iterator[tuple[str, Object]]:
-        """Follows a kind, within the reference's namespace and label selector, until the API server fails.
+        """Follows a kind, within the reference's namespace, name and label selector, until the API server fails.
 
         Gives `("LIST", a list of all objects)`, and from then on the type and the object of each watch event.
         """
+        return self._watch(ref, lambda _: None)
+
+    def _watch(self, ref: ObjectRef, opened: Callable[[Any], None]) -> Iterator[tuple[str, Object]]:
         listed = self._list(ref)
         position = version_of(listed)
         yield "LIST", listed
@@ -80,13 +118,14 @@ class Kube:
                 "GET",
                 self._collection_path(ref),
                 query_params=[("watch", "true"), ("allowWatchBookmarks", "true")],
-                label_selector=ref.label_selector,
+                **_selectors(ref),
                 resource_version=position,
                 timeout_seconds=_WATCH_SECONDS,
                 serialize=False,
                 _request_timeout=(self._timeout, _WATCH_SECONDS + self._timeout),
             )
             with closing(response):
+                opened(response)
                 for event in map(json.loads, response):
                     if event["type"] == "ERROR":
                         raise ApiException(status=event["object"].get("code"), reason=event["object"].get("message"))
@@ -101,28 +140,23 @@ class Kube:
         if not ref.api_version.endswith("/"):
             self._resource(ref)
             return ref
-        group = ref.api_version.removesuffix("/")
-        if (group, ref.kind) not in self._preferred:
-            for api_version in self._versions(group):
-                with suppress(LookupError):  # A kind need not be in all versions of its group.
-                    self._resource(replace(ref, api_version=api_version))
-                    self._preferred[group, ref.kind] = api_version
-                    break
-            else:
+        if not (preferred := self._preferred.get((ref.group, ref.kind))):
+            if not (served := [it for it in self.discover(ref.api_version) if it.kind == ref.kind]):
                 raise LookupError(f"the cluster serves no {ref.kind} in {ref.api_version}")
-        return replace(ref, api_version=self._preferred[group, ref.kind])
+            preferred = self._preferred[ref.group, ref.kind] = served[0].api_version
+        return replace(ref, api_version=preferred)
 
     def look_up(self, need: ObjectRef) -> list[Object]:
         """What matches one of an answer's `needs`, so a client's `getter`. A custom controller gives its Scale."""
         try:
             need = self.resolve(need)
-            resource = self._resource(need)
+            if not need.name:
+                return self.find(need)
+            scale = f"{self._resource(need)['name']}/scale"
+            scalable = any(other["name"] == scale for other in self._resources[need.api_version])
+            found = self.get(need, "scale" if scalable and means_scale(need) else "")
         except LookupError:
             return []
-        if not need.name:
-            return self.find(need)
-        scalable = any(other["name"] == f"{resource['name']}/scale" for other in self._resources[need.api_version])
-        found = self.get(need, "scale" if scalable and means_scale(need) else "")
         return [found] if found else []
 
     def create(self, ref: ObjectRef, body: Object, subresource: str = "") -> Object:
@@ -143,10 +177,35 @@ class Kube:
         items: list[Object] = []
         path, position = self._collection_path(ref), None
         while True:
-            page = self._request("GET", path, label_selector=ref.label_selector, limit=_PAGE_SIZE, _continue=position)
+            page = self._read(ref, path, **_selectors(ref), limit=_PAGE_SIZE, _continue=position)
+            if page is None:
+                raise self._unserved(ref)
             items.extend(each(page))
             if not (position := page["metadata"].get("continue")):
                 return page | {"items": items}
+
+    def _read(self, ref: ObjectRef, path: str, **options: Any) -> Object | None:
+        """A version that is served no longer has the status of a missing object, and must not pass for one."""
+        try:
+            return self._request("GET", path, **options)
+        except ApiException as refusal:
+            if refusal.status != HTTPStatus.NOT_FOUND:
+                raise
+            with suppress(ValueError, LookupError, TypeError):
+                if json.loads(refusal.body or "")["details"]["name"]:
+                    return None
+        raise self._unserved(ref)
+
+    def _unserved(self, ref: ObjectRef) -> LookupError:
+        """Also forgets what discovery has said of the kind."""
+        self._resources[self._preferred.pop((ref.group, ref.kind), ref.api_version)] = []
+        self._resources[ref.api_version] = []
+        return LookupError(f"the cluster serves no {ref.kind} in {ref.api_version}")
+
+    def _read_resources(self, api_version: str) -> list[Object]:
+        resources: list[Object] = (self._request_if_found("GET", _group_path(api_version)) or {}).get("resources", [])
+        self._resources[api_version] = resources
+        return resources
 
     def _versions(self, group: str) -> list[str]:
         """The preferred one comes first."""
@@ -172,8 +231,7 @@ class Kube:
             return next((each for each in served if each["kind"] == ref.kind and "/" not in each["name"]), None)
 
         if not known():
-            discovery = self._request_if_found("GET", _group_path(ref.api_version)) or {}
-            self._resources[ref.api_version] = discovery.get("resources", [])
+            self._read_resources(ref.api_version)
         if resource := known():
             return resource
         raise LookupError(f"the cluster serves no {ref.kind} in {ref.api_version}")
@@ -208,6 +266,14 @@ class AsyncKube:
         """See `Kube.version`."""
         return await asyncio.to_thread(self._kube.version)
 
+    async def groups(self) -> list[str]:
+        """See `Kube.groups`."""
+        return await asyncio.to_thread(self._kube.groups)
+
+    async def discover(self, api_version: str) -> list[Resource]:
+        """See `Kube.discover`."""
+        return await asyncio.to_thread(self._kube.discover, api_version)
+
     async def get(self, ref: ObjectRef, subresource: str = "") -> Object | None:
         """See `Kube.get`."""
         return await asyncio.to_thread(self._kube.get, ref, subresource)
@@ -217,13 +283,20 @@ class AsyncKube:
         return await asyncio.to_thread(self._kube.find, ref, selector)
 
     async def watch(self, ref: ObjectRef) -> AsyncGenerator[tuple[str, Object], None]:
-        """See `Kube.watch`. It has a thread of its own, which ends at the first event after the generator is closed."""
+        """See `Kube.watch`. It has a thread of its own, which ends when the generator is closed."""
         loop, closed = asyncio.get_running_loop(), threading.Event()
         events: asyncio.Queue[tuple[str, Object] | Exception] = asyncio.Queue()
+        response: Any = None
+
+        def opened(latest: Any) -> None:
+            nonlocal response
+            response = latest
+            if closed.is_set():
+                raise ConnectionAbortedError
 
         def follow() -> None:
             try:
-                for event in self._kube.watch(ref):
+                for event in self._kube._watch(ref, opened):
                     if closed.is_set():
                         return
                     loop.call_soon_threadsafe(events.put_nowait, event)
@@ -238,6 +311,8 @@ class AsyncKube:
             raise event
         finally:
             closed.set()
+            with suppress(AttributeError, OSError):  # Closing the response would wait for the thread that reads it.
+                response.connection.sock.shutdown(socket.SHUT_RDWR)
 
     async def resolve(self, ref: ObjectRef) -> ObjectRef:
         """See `Kube.resolve`."""
@@ -258,6 +333,17 @@ class AsyncKube:
     async def delete(self, ref: ObjectRef, options: Object | None = None) -> None:
         """See `Kube.delete`."""
         await asyncio.to_thread(self._kube.delete, ref, options)
+
+
+def _settings() -> Configuration:
+    settings = Configuration()
+    settings.connection_pool_maxsize = 1024  # Each watch has a connection, and a full pool warns when one ends.
+    return settings
+
+
+def _selectors(ref: ObjectRef) -> dict[str, str]:
+    name = re.sub(r"[\\,=]", r"\\\g<0>", ref.name)
+    return {"label_selector": ref.label_selector} | ({"field_selector": f"metadata.name={name}"} if name else {})
 
 
 def _group_path(api_version: str) -> str:

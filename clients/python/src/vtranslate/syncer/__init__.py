@@ -3,7 +3,8 @@
 It needs the extra `kubernetes`, and logs to the logger `vtranslate.syncer`.
 """
 
-from ._kinds import Kind
+from ._lease import LeaseLostError
+from ._status import Status
 from ._syncers import AsyncSyncer, Syncer
 
-__all__ = ["AsyncSyncer", "Kind", "Syncer"]
+__all__ = ["AsyncSyncer", "LeaseLostError", "Status", "Syncer"]

@@ -1,130 +1,210 @@
-"""The caches of both clusters, and which change wakes which object."""
+"""The caches of both clusters: which objects are to be synced, and which change wakes which of them."""
 
-from collections.abc import Callable, Collection, Coroutine, Iterable, Mapping
+import asyncio
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
-from functools import partial
-from typing import Any
 
-from .._messages import LookUp, ObjectRef, Side, Tenant
+from .._messages import LookUp, ObjectRef, Side, SyncedKind, Tenant
 from .._objects import Name, Object
 from .._questions import Found
-from .._shapes import shape_of
+from .._selectors import selects
+from .._shapes import drop
 from .._view import Sides, View
 from ..kube import AsyncKube
+from ._keys import Named, key_of, kind_of
 from ._kinds import Kind
 from ._look_ups import LookUps
 from ._store import Store
+from ._tasks import Tasks
+from ._watches import Watches
+
+_PATIENCE_SECONDS = 10.0
 
 
 class CachedView(View):
-    """Watches the syncer's kinds on both sides, and other kinds from when something looks them up."""
+    """Watches the kinds that the service lists, and other objects while an answer names them.
+
+    Attributes:
+        used: The objects that others use.
+        mirrors: The mirrors that objects and kinds call for.
+    """
 
     def __init__(
-        self,
-        kubes: Mapping[Side, AsyncKube],
-        kinds: Iterable[Kind],
-        tenant: Tenant,
-        host_namespace: str,
-        wake: Callable[[ObjectRef], None],
-        spawn: Callable[[Coroutine[Any, Any, None]], None],
+        self, kubes: Mapping[Side, AsyncKube], tenant: Tenant, wake: Callable[[ObjectRef], None], tasks: Tasks
     ) -> None:
         super().__init__(kubes)
-        self._kubes, self._tenant, self._host_namespace = kubes, tenant, host_namespace
-        self._wake, self._spawn = wake, spawn
-        self._kinds = {(kind.api_version, kind.kind): kind for kind in kinds}
-        self._stores: dict[tuple[Side, str, str], Store] = {}
-        self._belongings: dict[ObjectRef, set[ObjectRef]] = {}  # The host objects that belong to each key.
-        self._look_ups = LookUps(self, wake)
+        self.kinds: dict[ObjectRef, Kind] = {}
+        self.used, self.mirrors = Named(wake), Named(wake)
+        self.watches = Watches(kubes, tenant.unread, tasks, self._object_changed, self._watch_changed)
+        self._kubes, self._tenant, self._wake, self._tasks = kubes, tenant, wake, tasks
+        self._belongings: dict[ObjectRef, set[tuple[Store, Name]]] = {}  # The host objects that belong to each key.
+        self._look_ups = LookUps(self, self.watches, wake)
+        for rule in tenant.kinds:
+            self._add(kind_of(rule.objects), rule)
 
     async def fill(self) -> None:
-        """Starts the watches of the syncer's kinds, and waits for their first lists."""
-        for store in [self._watch(side, ObjectRef(*kind)) for kind in self._kinds for side in self._kubes]:
-            await store.listed.wait()
+        """Waits until each kind has been listed or has failed. One that hangs does not hold the others up for long."""
+        if waits := [self._tasks.spawn(kind.tried.wait()) for kind in self.kinds.values()]:
+            await asyncio.wait(waits, timeout=_PATIENCE_SECONDS)
+
+    def kind(self, ref: ObjectRef) -> Kind:
+        """The kind of an object, which is watched in the virtual cluster from now on."""
+        return self.kinds.get(kind_of(ref)) or self._add(kind_of(ref), None)
 
     def asks_for(self, key: ObjectRef) -> bool:
-        """Whether an object is to be synced even if nothing uses it. A copy that exists is always kept up to date."""
-        if not (kind := self._kinds.get((key.api_version, key.kind))):
+        """Whether an object is to be synced. A mirror or a copy that exists is always kept up to date."""
+        if key in self.used or key in self.mirrors:
+            return True
+        kind, (virtual, host) = self.kind(key), self.sides(key)
+        if virtual and selects(self._tenant.mirror_selector, virtual):
+            return True
+        if not (rule := kind.rule):
             return False
-        virtual, host = self.cached(key, None) or (None, None)
-        source, has_copy = (host, virtual is not None) if kind.mirrored else (virtual, key in self._belongings)
-        return has_copy or (source is not None and kind.when(source))
+        if kind.is_from_host:
+            return bool(virtual or (host and _is_demanded(rule, host)))
+        is_demanded = virtual and selects(rule.objects.label_selector, virtual) and _is_demanded(rule, virtual)
+        return bool(is_demanded or key in self._belongings)
+
+    def sides(self, key: ObjectRef, host_name: ObjectRef | None = None) -> Sides:
+        """What the caches have of an object, even if they are not complete."""
+        stores = self.kind(key).stores
+        virtual = next((store.objects.get((key.namespace, key.name)) for store in stores[Side.VIRTUAL]), None)
+        copies = {
+            name: store.objects[name] for store, name in self._belongings.get(key, ()) if store in stores[Side.HOST]
+        }
+        named = host_name and copies.get((host_name.namespace, host_name.name))
+        return virtual, named or (copies[min(copies)] if copies else None)
+
+    def follow_beyond_the_watch(self, virtual: Object) -> None:
+        """Makes sure that a virtual object is watched."""
+        kind = self.kind(ObjectRef.of(virtual))
+        if kind.rule and not selects(kind.rule.objects.label_selector, virtual):
+            kind.watch_all()
+
+    def subject(self, key: ObjectRef) -> ObjectRef:
+        return replace(key, api_version=self.kind(key).versions.get(Side.VIRTUAL, key.api_version))
+
+    def has(self, side: Side, key: ObjectRef) -> bool:
+        kind = self.kind(key)
+        if side is Side.VIRTUAL:
+            return kind.has_virtual_side
+        return bool(kind.rule.on_host) if kind.rule else key in self.used
+
+    async def resolve(self, ref: ObjectRef) -> ObjectRef:
+        return key_of(ref)
+
+    async def serves(self, key: ObjectRef) -> bool:
+        return bool(await self.kind(key).version(Side.VIRTUAL))
 
     def cached(self, key: ObjectRef, host_name: ObjectRef | None) -> Sides | None:
-        if (key.api_version, key.kind) not in self._kinds:
-            return None
-        copies = [ref for ref in self._belongings.get(key, ()) if ref.kind == key.kind]
-        copy = host_name if host_name in copies else min(copies, default=None)
-        return self._cached(Side.VIRTUAL, key), self._cached(Side.HOST, copy) if copy else None
+        kind = self.kind(key)
+        return self.sides(key, host_name) if kind.is_running and (kind.rule or key not in self.used) else None
 
     def seen_at(self, key: ObjectRef) -> float:
-        store = self._store(Side.VIRTUAL, key)
-        return (store and store.arrived.get((key.namespace, key.name))) or super().seen_at(key)
+        times = (store.arrived.get((key.namespace, key.name)) for store in self.kind(key).stores[Side.VIRTUAL])
+        return next(times, None) or super().seen_at(key)
+
+    async def confirm(self, key: ObjectRef, host_name: ObjectRef | None) -> Sides:
+        virtual, host = await super().confirm(key, host_name)
+        if virtual:
+            self.follow_beyond_the_watch(virtual)
+        return virtual, host
 
     async def get(self, side: Side, ref: ObjectRef) -> Object | None:
-        store, held = self._store(side, ref), self._cached(side, ref)
-        if obj := await super().get(side, ref):
-            return self.learn(side, obj)
-        if store and held:
-            store.forget(held)
+        held = [(store, store.objects.get((ref.namespace, ref.name))) for store in self.watches.around(side, ref)]
+        if live := await super().get(side, ref):
+            return self.learn(side, live)
+        for store, obj in held:
+            if obj:
+                store.forget(obj)
         return None
 
     def follow(self, key: ObjectRef, look_ups: Collection[LookUp]) -> None:
         self._look_ups.follow(key, look_ups)
 
     async def find(self, look_up: LookUp, read_after: float | None) -> Found:
-        side, need = look_up.side, look_up.objects
-        store = self._store(side, need)
-        if not store and (side is Side.VIRTUAL or need.namespace == self._host_namespace):
-            store = self._watch(side, need)
-        if store and store.scope.namespace in ("", need.namespace):
-            await store.tried.wait()
-            if store.listed.is_set():
-                return await self._look_ups.find(look_up, store, read_after)
-        return await super().find(look_up, read_after)
+        version = look_up.objects.api_version
+        if version.endswith("/"):
+            version = await self.kind(look_up.objects).version(look_up.side)
+        scope = self._scope_of(look_up, version) if version else None
+        return await self._look_ups.find(look_up, version, scope, read_after)
 
     def learn(self, side: Side, obj: Object) -> Object:
-        if store := self._store(side, ObjectRef.of(obj)):
-            obj = store.trim(obj)
-            store.lay_over(obj)
-        return obj
+        ref = ObjectRef.of(obj)
+        trimmed: Object = drop(obj, self.watches.unread_of(ref))
+        for store in self.watches.around(side, ref):
+            store.lay_over(trimmed)
+        return trimmed
 
-    def _store(self, side: Side, ref: ObjectRef) -> Store | None:
-        return self._stores.get((side, ref.api_version, ref.kind))
+    def _add(self, name: ObjectRef, rule: SyncedKind | None) -> Kind:
+        kind = self.kinds[name] = Kind(name, rule, self._kubes, self.watches, self._kind_changed)
+        self._tasks.spawn(kind.keep())
+        return kind
 
-    def _cached(self, side: Side, ref: ObjectRef) -> Object | None:
-        store = self._store(side, ref)
-        return store.objects.get((ref.namespace, ref.name)) if store else None
+    def _scope_of(self, look_up: LookUp, version: str) -> ObjectRef | None:
+        """What to watch for a look-up. On the host, the syncer's role may allow no more."""
+        need, whole = look_up.objects, ObjectRef(version, look_up.objects.kind)
+        if look_up.side is Side.VIRTUAL:
+            return whole
+        kind = self.kinds.get(kind_of(need))
+        for scope in (store.scope for store in kind.stores[Side.HOST]) if kind else ():
+            covers = scope.namespace in ("", need.namespace) and not (look_up.hosts_own and scope.label_selector)
+            if covers and scope.api_version == version:
+                return scope
+        name = "" if need.label_selector else need.name
+        narrow = replace(whole, namespace=need.namespace, name=name, label_selector=need.label_selector)
+        return narrow if look_up.hosts_own else None
 
-    def _watch(self, side: Side, ref: ObjectRef) -> Store:
-        scope = whole = ObjectRef(ref.api_version, ref.kind)
-        kind = self._kinds.get((ref.api_version, ref.kind)) or Kind(ref.api_version, ref.kind)
-        if side is Side.HOST and not kind.cluster_scoped:
-            scope = replace(scope, namespace=self._host_namespace)
-        if side is Side.HOST and not kind.mirrored:
-            selector = self._tenant.cluster_label_selector if kind.cluster_scoped else self._tenant.label_selector
-            scope = replace(scope, label_selector=selector)
-        unread = (
-            it for it in self._tenant.unread if it.kind in ("", ref.kind) and it.api_version in ("", ref.api_version)
-        )
-        shape = shape_of(tuple(path for it in unread for path in it.fields))
-        store = self._stores[side, ref.api_version, ref.kind] = Store(scope, shape, partial(self._changed, side, whole))
-        self._spawn(store.feed(self._kubes[side]))
-        return store
+    def _kind_changed(self, kind: Kind, new_stores: list[Store], has_moved: bool) -> None:
+        self.mirrors.set(kind.name, frozenset(filter(None, [kind.definition])))
+        for store in new_stores:  # A look-up may have had it first.
+            for name, obj in store.objects.items():
+                self._index(store, name, obj, obj)
+        if has_moved:
+            self._look_ups.kind_changed(kind.name)
+        if kind.is_running or has_moved:
+            while kind.parked:
+                self._wake(kind.parked.pop())
 
-    def _changed(self, side: Side, of_kind: ObjectRef, name: Name, old: Object | None, new: Object | None) -> None:
-        ref = ObjectRef(of_kind.api_version, of_kind.kind, *name)
-        self._look_ups.changed(side, ref, new)
-        if not (kind := self._kinds.get((ref.api_version, ref.kind))):
+    def _watch_changed(self, store: Store) -> None:
+        self._look_ups.watch_changed(store)
+        if kind := self.kinds.get(kind_of(store.scope)):
+            kind.stir(store)
+
+    def _object_changed(self, store: Store, name: Name, old: Object | None, new: Object | None) -> None:
+        self._look_ups.changed(store, name, new)
+        self._index(store, name, old, new)
+
+    def _index(self, store: Store, name: Name, old: Object | None, new: Object | None) -> None:
+        if not (kind := self.kinds.get(kind_of(store.scope))):
             return
-        if side is Side.VIRTUAL:
-            self._wake(ref)
+        if store.side is Side.VIRTUAL:
+            if store in kind.stores[Side.VIRTUAL]:
+                self._wake(ObjectRef(kind.name.api_version, kind.name.kind, *name))
             return
-        before, after = (obj and (ref if kind.mirrored else ObjectRef.source_of(obj)) for obj in (old, new))
+        before, after = (self._owner_of(kind, store, obj) if obj else None for obj in (old, new))
         if before and before != after:
-            self._belongings[before].discard(ref)
+            self._belongings[before].discard((store, name))
             if not self._belongings[before]:
                 del self._belongings[before]
             self._wake(before)
         if after:
-            self._belongings.setdefault(after, set()).add(ref)
+            self._belongings.setdefault(after, set()).add((store, name))
             self._wake(after)
+
+    def _owner_of(self, kind: Kind, store: Store, obj: Object) -> ObjectRef | None:
+        """The key that a host object is synced under. The host's own objects, and other tenants', have none."""
+        scope, tenant = store.scope, self._tenant
+        listed = [(it.namespace, "", it.label_selector) for it in kind.rule.on_host] if kind.rule else []
+        if (scope.namespace, scope.name, scope.label_selector) not in listed:
+            return None
+        if kind.is_from_host:
+            return key_of(ObjectRef.of(obj))
+        marked = tenant.label_selector if scope.namespace else tenant.cluster_label_selector
+        source = ObjectRef.source_of(obj) if scope.label_selector or selects(marked, obj) else None
+        return source and key_of(source)
+
+
+def _is_demanded(rule: SyncedKind, obj: Object) -> bool:
+    annotations = obj["metadata"].get("annotations") or {}
+    return not rule.on_demand or any(annotations.get(key) == value for key, value in rule.demanded_by.items())

@@ -34,7 +34,7 @@ class Reporter:
     ) -> None:
         """Makes an Event of each remark that the object's last sync did not have."""
         if obj is None or not (findings or failure):
-            self._told.pop(key, None)
+            self.forget(key)
             return
         remarks = {(obj["metadata"]["uid"], it.code, it.path): it for it in _remarks(findings, failure)}
         told = self._told.get(key, set())
@@ -47,6 +47,10 @@ class Reporter:
             except Exception as rejection:
                 self._told.get(key, set()).discard(identity)
                 log.warning("%s: no Event: %s", key, reason_of(rejection))
+
+    def forget(self, key: ObjectRef) -> None:
+        """Takes in that the object has no remarks."""
+        self._told.pop(key, None)
 
 
 def _remarks(findings: Iterable[Finding], failure: Exception | None) -> Iterator[_Remark]:

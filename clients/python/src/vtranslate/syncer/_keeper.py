@@ -10,12 +10,14 @@ from dataclasses import replace
 
 from .._errors import Error
 from .._executor import Executor
-from .._messages import ObjectRef, Plan, Revision
+from .._messages import Finding, ObjectRef, Plan, Revision, Severity
 from .._needs import is_lasting, reason_of
 from .._run import Outcome, Record
 from ..v1 import translator_pb2 as pb
 from ._caches import CachedView
 from ._events import Reporter
+from ._keys import count_down
+from ._kinds import Kind
 from ._queue import WorkQueue
 
 _FIRST_RETRY, _SLOWEST_RETRY = 0.05, 15.0
@@ -33,21 +35,24 @@ class Keeper(Executor):
         caches: CachedView,
         queue: WorkQueue,
         reporter: Reporter,
+        syncs: Counter[tuple[str, str]],
     ) -> None:
         super().__init__(call, caches, renews=True)
-        self._caches, self._queue, self._reporter = caches, queue, reporter
+        self._caches, self._queue, self._reporter, self._syncs = caches, queue, reporter, syncs
         self._running: Counter[ObjectRef] = Counter()
-        self._uses: dict[ObjectRef, frozenset[ObjectRef]] = {}
-        self._users: Counter[ObjectRef] = Counter()
         self._pauses: dict[ObjectRef, float] = {}
 
     async def handle(self, key: ObjectRef) -> None:
         """Syncs a woken object, if it is wanted."""
-        if self._is_wanted(key):
+        record, kind = self.records.get(key), self._caches.kind(key)
+        if not (self._caches.asks_for(key) or (record and any(record.sides))):
+            if not self._running[key]:
+                self._forget(key)
+        elif not kind.is_running:
+            await self._park(key, kind)
+        else:
             with suppress(Exception):  # It has been logged, and will be tried again.
                 await self.sync(key)
-        elif key in self.records and not self._running[key]:
-            self._forget(key)
 
     async def sync(
         self, key: ObjectRef, waiting: frozenset[ObjectRef] = frozenset(), since: float | None = None
@@ -70,7 +75,14 @@ class Keeper(Executor):
                 log.info("%s: synced", key)
             return outcome
         finally:
-            _count_down(self._running, key)
+            count_down(self._running, key)
+
+    def is_unused(self, key: ObjectRef) -> bool:
+        return key not in self._caches.used
+
+    def relate(self, key: ObjectRef, record: Record) -> None:
+        self._caches.used.set(key, record.uses)
+        self._caches.mirrors.set(key, record.mirrors)
 
     def note(self, revision: Revision) -> None:
         if self.revision not in (None, revision):
@@ -87,10 +99,11 @@ class Keeper(Executor):
             for place in {replace(key, name="") for key in self.records} & self.usual_look_ups.keys()
         }
 
-    def _is_wanted(self, key: ObjectRef) -> bool:
-        record = self.records.get(key)
-        unfinished = record is not None and (any(record.sides) or record.answered is None or record.failure is not None)
-        return unfinished or key in self._users or self._caches.asks_for(key)
+    def ask_again(self) -> None:
+        """Calls the service about every object."""
+        for record in self.records.values():
+            record.due = 0
+        self.wake_all()
 
     def _pause(self, key: ObjectRef, record: Record, failure: Exception) -> None:
         log.warning("%s: will try again: %s", key, reason_of(failure))
@@ -101,32 +114,32 @@ class Keeper(Executor):
         record.due = record.due if now < record.due < now + pause else now + pause
 
     async def _follow_up(self, key: ObjectRef, record: Record, failure: Exception | None) -> None:
-        self._set_uses(key, record.uses)
+        result = (
+            "ok" if failure is None else "refused" if isinstance(failure, Error) and is_lasting(failure) else "failed"
+        )
+        self._syncs[key.kind, result] += 1
         self._queue.set_alarm(key, None if math.isinf(record.due) else record.due - time.monotonic())
         if failure is None or failure is record.failure:
             self._queue.wake(key)  # To follow the answer's look-ups, or to forget an object that is gone.
-        await self._reporter.report(key, record.sides[0], record.findings, failure)
+        about = record.sides[0]
+        if about is None and key in self._caches.mirrors:  # A finding may say why it is missing.
+            names = {"namespace": key.namespace, "name": key.name, "uid": ""}
+            about = {"apiVersion": self._caches.subject(key).api_version, "kind": key.kind, "metadata": names}
+        await self._reporter.report(key, about, record.findings, failure)
 
-    def _set_uses(self, key: ObjectRef, uses: frozenset[ObjectRef]) -> None:
-        before = self._uses.pop(key, frozenset())
-        if uses:
-            self._uses[key] = uses
-        for used in uses ^ before:
-            if used in uses:
-                self._users[used] += 1
-            else:
-                _count_down(self._users, used)
-            if self._users[used] == (used in uses):  # It has got its first user, or lost its last.
-                self._queue.wake(used)
+    async def _park(self, key: ObjectRef, kind: Kind) -> None:
+        """The tenant must learn of it: a NetworkPolicy that is not synced protects nothing."""
+        kind.parked.add(key)
+        if kind.is_missed:
+            message = f"the syncer cannot sync this kind, so tell the operator: {kind.fault}"
+            finding = Finding(code="kind-stopped", severity=Severity.WARNING, path="", message=message)
+            await self._reporter.report(key, self._caches.sides(key)[0], [finding], None)
 
     def _forget(self, key: ObjectRef) -> None:
-        del self.records[key]
-        self._set_uses(key, frozenset())
+        self.records.pop(key, None)
+        self._pauses.pop(key, None)
+        self.relate(key, Record())
         self._queue.set_alarm(key, None)
         self._caches.follow(key, ())
-
-
-def _count_down(counts: Counter[ObjectRef], key: ObjectRef) -> None:
-    counts[key] -= 1
-    if not counts[key]:
-        del counts[key]
+        self._caches.kind(key).parked.discard(key)
+        self._reporter.forget(key)

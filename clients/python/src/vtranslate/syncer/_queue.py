@@ -15,6 +15,11 @@ class WorkQueue:
         self._busy: set[ObjectRef] = set()
         self._alarms: dict[ObjectRef, asyncio.TimerHandle] = {}
 
+    @property
+    def backlog(self) -> int:
+        """How many keys wait for a worker."""
+        return self._ready.qsize()
+
     def wake(self, key: ObjectRef) -> None:
         """Has the key worked on, once more if that is under way."""
         if key not in self._woken and key not in self._busy:
