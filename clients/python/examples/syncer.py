@@ -43,9 +43,9 @@ def flags() -> argparse.ArgumentParser:
     flag("--token-file", metavar="FILE", help="a ServiceAccount token for the service")
     flag("--plaintext-token", action="store_true", help="send the token without TLS, for a mesh that encrypts")
     flag("--workers", type=int, default=8, help="how many objects to sync at once (default: 8)")
-    flag("--sweep-period", type=duration, default="10m", help="how often to sync everything (default: 10m)")
+    flag("--sweep-period", type=duration, default="10m", help="go through all objects at least so often")
     flag("--leader-elect", action="store_true", help="sync only while holding a Lease in the virtual cluster")
-    flag("--metrics-listen", metavar="ADDRESS", help="serve /metrics, /healthz and /readyz")
+    flag("--metrics-listen", metavar="ADDRESS", help="serve /metrics, /livez and /readyz")
     return parser
 
 

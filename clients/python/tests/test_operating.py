@@ -1,14 +1,13 @@
 """Leader election, health and metrics."""
 
 import asyncio
-from collections import Counter
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
 from support import free_ports
 
-from vtranslate.syncer import LeaseLostError, Status, _lease
+from vtranslate.syncer import LeaseLostError, Status, Stoppage, _lease
 from vtranslate.syncer._lease import _LEASE, Election
 from vtranslate.syncer.monitoring import serving
 
@@ -82,15 +81,16 @@ def test_metrics_and_health_follow_the_status():
             return refusal.code
 
     with serving(address, lambda: statuses[-1]):
-        assert [get(path) for path in ("/healthz", "/readyz", "/")] == ["200 OK\n", 503, 404]
-        faults = {("", "Pod"): "", ("example.com", "Herd"): "the host does not serve it"}
-        statuses.append(Status(ready=True, backlog=3, syncs=Counter({("Pod", "ok"): 2}), faults=faults))
+        assert [get(path) for path in ("/livez", "/readyz", "/")] == ["200 OK\n", 503, 404]
+        stoppages = frozenset(Stoppage("Herd.example.com", "forbidden", f"in {side}") for side in ("one", "the other"))
+        statuses.append(Status(ready=True, backlog=3, watches=4, syncs={("Pod", "ok"): 2}, stoppages=stoppages))
         assert get("/readyz") == "200 OK\n"
         assert [line for line in get("/metrics").splitlines() if line.startswith("vtranslate")] == [
             'vtranslate_syncer_syncs_total{kind="Pod",result="ok"} 2.0',
             "vtranslate_syncer_backlog 3.0",
-            'vtranslate_syncer_kind_stopped{group="",kind="Pod"} 0.0',
-            'vtranslate_syncer_kind_stopped{group="example.com",kind="Herd"} 1.0',
+            "vtranslate_syncer_watches 4.0",
+            "vtranslate_syncer_leading 0.0",
+            'vtranslate_syncer_kind_stopped{cause="forbidden",kind="Herd.example.com"} 1.0',
         ]
     with pytest.raises(ValueError, match="HOST:PORT"), serving("9090", Status):
         pass

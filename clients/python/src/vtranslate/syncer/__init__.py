@@ -4,7 +4,7 @@ It needs the extra `kubernetes`, and logs to the logger `vtranslate.syncer`.
 """
 
 from ._lease import LeaseLostError
-from ._status import Status
+from ._status import Status, Stoppage
 from ._syncers import AsyncSyncer, Syncer
 
-__all__ = ["AsyncSyncer", "LeaseLostError", "Status", "Syncer"]
+__all__ = ["AsyncSyncer", "LeaseLostError", "Status", "Stoppage", "Syncer"]

@@ -14,6 +14,7 @@ from ..kube import AsyncKube
 from ._keys import Named, key_of, kind_of
 from ._kinds import Kind
 from ._look_ups import LookUps
+from ._status import Stoppage, stoppage
 from ._store import Store
 from ._tasks import Tasks
 from ._watches import Watches
@@ -51,9 +52,25 @@ class CachedView(View):
         """The kind of an object, which is watched in the virtual cluster from now on."""
         return self.kinds.get(kind_of(ref)) or self._add(kind_of(ref), None)
 
+    def stoppages(self) -> frozenset[Stoppage]:
+        """Those of the kinds, and of look-ups' watches. To a look-up, a kind that is not served is merely empty."""
+        failures = ((it, it.failure) for it in self.watches.stores() if not isinstance(it.failure, LookupError))
+        of_watches = (stoppage(store.scope, store.side, failure) for store, failure in failures if failure)
+        return frozenset(filter(None, (*of_watches, *(kind.stoppage for kind in self.kinds.values()))))
+
+    def is_used(self, key: ObjectRef) -> bool:
+        """Whether another object uses this one, or it asks for a copy itself."""
+        if key in self.used:
+            return True
+        kind = self.kind(key)
+        if not (kind.rule and kind.rule.demanded_by):
+            return False
+        source = self.sides(key)[kind.is_from_host] or {"metadata": {}}
+        return not kind.rule.demanded_by.items().isdisjoint((source["metadata"].get("annotations") or {}).items())
+
     def asks_for(self, key: ObjectRef) -> bool:
         """Whether an object is to be synced. A mirror or a copy that exists is always kept up to date."""
-        if key in self.used or key in self.mirrors:
+        if self.is_used(key) or key in self.mirrors:
             return True
         kind, (virtual, host) = self.kind(key), self.sides(key)
         if virtual and selects(self._tenant.mirror_selector, virtual):
@@ -61,8 +78,8 @@ class CachedView(View):
         if not (rule := kind.rule):
             return False
         if kind.is_from_host:
-            return bool(virtual or (host and _is_demanded(rule, host)))
-        is_demanded = virtual and selects(rule.objects.label_selector, virtual) and _is_demanded(rule, virtual)
+            return bool(virtual or (host and not rule.on_demand))
+        is_demanded = virtual and not rule.on_demand and selects(rule.objects.label_selector, virtual)
         return bool(is_demanded or key in self._belongings)
 
     def sides(self, key: ObjectRef, host_name: ObjectRef | None = None) -> Sides:
@@ -203,8 +220,3 @@ class CachedView(View):
         marked = tenant.label_selector if scope.namespace else tenant.cluster_label_selector
         source = ObjectRef.source_of(obj) if scope.label_selector or selects(marked, obj) else None
         return source and key_of(source)
-
-
-def _is_demanded(rule: SyncedKind, obj: Object) -> bool:
-    annotations = obj["metadata"].get("annotations") or {}
-    return not rule.on_demand or any(annotations.get(key) == value for key, value in rule.demanded_by.items())

@@ -2,9 +2,10 @@
 
 import asyncio
 import logging
+import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .._errors import Error
 from .._messages import Plan, Side, Tenant
@@ -21,7 +22,9 @@ from ._tasks import Tasks
 
 # With the 15 seconds that it takes to be sure of a rollback, an idle syncer follows one within 20.
 _POLL_SECONDS = 2.0
-_RECHECK_SECONDS = 60.0  # For the objects that are not watched.
+_RECHECK_SECONDS = 60.0  # For what no watch shows.
+_REMINDER_SECONDS = 60.0
+_STATUS_SECONDS, _LONGEST_SILENCE = 1.0, 60.0
 log = logging.getLogger("vtranslate.syncer")
 
 
@@ -44,34 +47,43 @@ class Engine:
         self._reporter = Reporter(self.kubes[Side.VIRTUAL])
         self._syncs: Counter[tuple[str, str]] = Counter()
         self._working: tuple[CachedView, WorkQueue] | None = None
-        self._stands_by = self.leader_elect
+        self._is_leading = self._hears_the_service = False
+        self._status, self._status_at = Status(), time.monotonic()
 
     async def run(self) -> None:
         """Never returns."""
-        if self.leader_elect:
-            await Election(self.kubes[Side.VIRTUAL]._kube).while_leading(self._sync)
-        else:
-            await self._sync()
+        tasks = Tasks()
+        tasks.spawn(_every(_STATUS_SECONDS, self._note_status))
+        virtual = self.kubes[Side.VIRTUAL]._kube
+        await tasks.run_until(Election(virtual).while_leading(self._sync) if self.leader_elect else self._sync())
 
     def status(self) -> Status:
-        """Another thread calls this, so it copies each dict in one step."""
-        syncs = Counter(dict.copy(self._syncs))
-        if not (working := self._working):
-            return Status(ready=self._stands_by, syncs=syncs)
-        caches, queue = working
-        listed = (kind for kind in caches.kinds.copy().values() if kind.rule)
-        faults = {(kind.name.group, kind.name.kind): kind.fault if kind.is_missed else "" for kind in listed}
-        return Status(ready=True, backlog=queue.backlog, syncs=syncs, faults=faults)
+        """For any thread."""
+        return replace(self._status, live=time.monotonic() - self._status_at < _LONGEST_SILENCE)
+
+    def _note_status(self) -> None:
+        ready = self._hears_the_service and bool(self._working) if self._is_leading else self.leader_elect
+        status = Status(ready=ready, leading=self._is_leading, syncs=dict(self._syncs))
+        if self._working:
+            caches, queue = self._working
+            watches = len(caches.watches.stores())
+            status = replace(status, backlog=queue.backlog, watches=watches, stoppages=caches.stoppages())
+        self._status, self._status_at = status, time.monotonic()
+
+    def _remind(self) -> None:
+        for stoppage in self._status.stoppages:
+            log.error("a kind is stopped: %s", stoppage.message)
 
     async def _sync(self) -> None:
-        self._stands_by = False
+        self._is_leading = True
         try:
             while True:
                 tasks = Tasks()
                 await tasks.run_until(self._sync_while_the_caches_fit(tasks))
                 log.info("what is to be watched has changed; filling the caches anew")
         finally:
-            self._working = None
+            self._is_leading, self._working = False, None
+            self._status = Status(syncs=dict(self._syncs))
 
     async def _sync_while_the_caches_fit(self, tasks: Tasks) -> None:
         """New rules have every object synced again anyway, so new kinds need no more than a fresh start."""
@@ -84,8 +96,8 @@ class Engine:
             tasks.spawn(queue.work(keeper.handle))
         tasks.spawn(sweep(self.kubes[Side.VIRTUAL], caches, start.mirror_selector))
         tasks.spawn(_every(_POLL_SECONDS, caches.watches.stop_the_idle))
-        tasks.spawn(_every(_RECHECK_SECONDS, keeper.wake_all))
-        tasks.spawn(_every(self.sweep_period, keeper.ask_again))
+        tasks.spawn(_every(_REMINDER_SECONDS, self._remind))
+        tasks.spawn(_every(min(self.sweep_period, _RECHECK_SECONDS), keeper.wake_all))
         self._working = caches, queue
         while True:
             await asyncio.sleep(_POLL_SECONDS)
@@ -97,8 +109,10 @@ class Engine:
     async def _tenant(self) -> Tenant:
         while True:
             try:
-                return await self.get_tenant()
+                tenant, self._hears_the_service = await self.get_tenant(), True
+                return tenant
             except (Error, OSError, ValueError) as failure:  # The last two are a token file in mid-rotation.
+                self._hears_the_service = False
                 log.warning("will try again: %s", failure)
                 await asyncio.sleep(_POLL_SECONDS)
 

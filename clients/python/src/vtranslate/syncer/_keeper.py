@@ -21,8 +21,8 @@ from ._kinds import Kind
 from ._queue import WorkQueue
 
 _FIRST_RETRY, _SLOWEST_RETRY = 0.05, 15.0
-# A refusal can end without an event on the object, as when whatever had its host name goes away.
-_SLOWEST_RETRY_OF_A_REFUSAL = 60.0
+# A rejection can end without an event on the object, as when a quota is raised.
+_SLOWEST_RETRY_OF_A_REJECTION = 60.0
 log = logging.getLogger("vtranslate.syncer")
 
 
@@ -78,7 +78,7 @@ class Keeper(Executor):
             count_down(self._running, key)
 
     def is_unused(self, key: ObjectRef) -> bool:
-        return key not in self._caches.used
+        return not self._caches.is_used(key)
 
     def relate(self, key: ObjectRef, record: Record) -> None:
         self._caches.used.set(key, record.uses)
@@ -99,24 +99,20 @@ class Keeper(Executor):
             for place in {replace(key, name="") for key in self.records} & self.usual_look_ups.keys()
         }
 
-    def ask_again(self) -> None:
-        """Calls the service about every object."""
-        for record in self.records.values():
-            record.due = 0
-        self.wake_all()
-
     def _pause(self, key: ObjectRef, record: Record, failure: Exception) -> None:
+        if _is_refusal(failure) and failure is record.failure:
+            # The service would say the same until something changes. The regular pass reads what no watch shows.
+            log.warning("%s: refused: %s", key, failure)
+            return
         log.warning("%s: will try again: %s", key, reason_of(failure))
-        slowest = _SLOWEST_RETRY_OF_A_REFUSAL if is_lasting(failure) else _SLOWEST_RETRY
-        pause = self._pauses.get(key, slowest if isinstance(failure, Error) and is_lasting(failure) else _FIRST_RETRY)
+        slowest = _SLOWEST_RETRY_OF_A_REJECTION if is_lasting(failure) else _SLOWEST_RETRY
+        pause = self._pauses.get(key, slowest if _is_refusal(failure) else _FIRST_RETRY)
         self._pauses[key] = min(2 * pause, slowest)
         now = time.monotonic()
         record.due = record.due if now < record.due < now + pause else now + pause
 
     async def _follow_up(self, key: ObjectRef, record: Record, failure: Exception | None) -> None:
-        result = (
-            "ok" if failure is None else "refused" if isinstance(failure, Error) and is_lasting(failure) else "failed"
-        )
+        result = "ok" if failure is None else "refused" if _is_refusal(failure) else "failed"
         self._syncs[key.kind, result] += 1
         self._queue.set_alarm(key, None if math.isinf(record.due) else record.due - time.monotonic())
         if failure is None or failure is record.failure:
@@ -130,9 +126,8 @@ class Keeper(Executor):
     async def _park(self, key: ObjectRef, kind: Kind) -> None:
         """The tenant must learn of it: a NetworkPolicy that is not synced protects nothing."""
         kind.parked.add(key)
-        if kind.is_missed:
-            message = f"the syncer cannot sync this kind, so tell the operator: {kind.fault}"
-            finding = Finding(code="kind-stopped", severity=Severity.WARNING, path="", message=message)
+        if kind.stoppage and kind.stoppage.cause != "unreachable":
+            finding = Finding(code="kind-not-synced", severity=Severity.WARNING, path="", message=kind.stoppage.message)
             await self._reporter.report(key, self._caches.sides(key)[0], [finding], None)
 
     def _forget(self, key: ObjectRef) -> None:
@@ -143,3 +138,7 @@ class Keeper(Executor):
         self._caches.follow(key, ())
         self._caches.kind(key).parked.discard(key)
         self._reporter.forget(key)
+
+
+def _is_refusal(failure: Exception) -> bool:
+    return isinstance(failure, Error) and is_lasting(failure)

@@ -38,7 +38,7 @@ class AsyncSyncer:
             host: The host cluster.
             workers: How many objects are under way at once.
             leader_elect: Syncs only while holding the Lease `kube-system/vtranslate-syncer` in the virtual cluster.
-            sweep_period: The seconds between passes that ask about every object, changed or not.
+            sweep_period: The most seconds between passes over all objects. There is one each minute in any case.
         """
         kubes = {Side.VIRTUAL: virtual, Side.HOST: host}
         self._engine = Engine(client.sync_object, client.get_tenant, kubes, workers, leader_elect, sweep_period)

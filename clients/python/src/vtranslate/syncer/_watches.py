@@ -65,6 +65,10 @@ class Watches:
                 del self._watches[place]
             store.clear()
 
+    def stores(self) -> list[Store]:
+        """One for each watch."""
+        return [watch.store for watches in self._watches.values() for watch in watches.values()]
+
     def around(self, side: Side, ref: ObjectRef) -> list[Store]:
         """The stores that may hold an object."""
         places = {_place(side, ref), _place(side, replace(ref, name=""))}

@@ -26,22 +26,27 @@ class SyncerCollector(Collector):
     def collect(self) -> Iterator[Metric]:
         """Reads the syncer's status."""
         status = self._status()
-        about = "Syncs that called the service, by result: ok, refused or failed."
+        about = "Syncs of an object that had changed, by result: ok, refused or failed."
         syncs = CounterMetricFamily("vtranslate_syncer_syncs", about, labels=["kind", "result"])
         for labels, count in status.syncs.items():
             syncs.add_metric(labels, count)
         yield syncs
-        yield GaugeMetricFamily("vtranslate_syncer_backlog", "Objects that wait for a worker.", status.backlog)
-        about = "Whether a kind is stopped, for want of a permission or a definition."
-        stopped = GaugeMetricFamily("vtranslate_syncer_kind_stopped", about, labels=["group", "kind"])
-        for labels, fault in status.faults.items():
-            stopped.add_metric(labels, bool(fault))
+        for name, about, value in (
+            ("backlog", "Objects that wait for a worker.", status.backlog),
+            ("watches", "Watches of the two API servers.", status.watches),
+            ("leading", "1 in the replica that syncs, and 0 in a standby.", status.leading),
+        ):
+            yield GaugeMetricFamily(f"vtranslate_syncer_{name}", about, value)
+        about = "1 for each kind that cannot be watched, by cause: forbidden, not-served or unreachable."
+        stopped = GaugeMetricFamily("vtranslate_syncer_kind_stopped", about, labels=["kind", "cause"])
+        for kind, cause in {(it.kind, it.cause) for it in status.stoppages}:
+            stopped.add_metric([kind, cause], 1)
         yield stopped
 
 
 @contextmanager
 def serving(address: str, status: Callable[[], Status]) -> Iterator[None]:
-    """Answers `/metrics`, `/healthz` and `/readyz` at `HOST:PORT`, or at `:PORT` on all interfaces."""
+    """Answers `/metrics`, `/livez` and `/readyz` at `HOST:PORT`, or at `:PORT` on all interfaces."""
     host, colon, port = address.rpartition(":")
     if not (colon and port.isdecimal()):
         raise ValueError(f"the address {address!r} must be HOST:PORT or :PORT")
@@ -54,8 +59,8 @@ def serving(address: str, status: Callable[[], Status]) -> Iterator[None]:
         if request["PATH_INFO"] == "/metrics":
             page: Iterable[bytes] = metrics(request, respond)
             return page
-        probes = {"/healthz": "200 OK", "/readyz": "200 OK" if status().ready else "503 Service Unavailable"}
-        answer = probes.get(request["PATH_INFO"], "404 Not Found")
+        passes = {"/livez": status().live, "/readyz": status().ready}.get(request["PATH_INFO"])
+        answer = {True: "200 OK", False: "503 Service Unavailable", None: "404 Not Found"}[passes]
         respond(answer, [("Content-Type", "text/plain")])
         return [f"{answer}\n".encode()]
 
