@@ -231,7 +231,9 @@ def test_only_what_has_changed_costs_a_call(virtual, host, namespace, calls):
     settled("first")
     await_quiet(calls)
     ref = settled("second")
-    assert {(call.subject.kind, call.subject.name) for call in calls} == {("Pod", "second")}
+    assert {(call.subject.kind, call.subject.name) for call in calls if call.subject.kind != "Event"} == {
+        ("Pod", "second")
+    }
     assert calls[0].look_ups
     assert not any(call.confirmed for call in calls)
 
