@@ -181,23 +181,32 @@ class Run:
 
     async def _ask(self, question: Question) -> Plan:
         """Asks with the look-ups or, if they cannot be read or sent, what to do without them."""
-        failure, subject = question.failure, self._view.subject(self._key)
+        failure = question.failure
         if failure is None:
             try:
-                return await self._executor.ask(question.request(subject))
+                return await self._executor.ask(question.request(self._view.subject(self._key)))
             except Error as refusal:
                 if not (question.found and is_lasting(refusal)):
                     raise
                 failure = refusal
         if self._inherited_look_ups:
             raise _StartOverError
-        request = question.with_look_ups(()).request(subject)
-        request.look_up_failure = reason_of(failure)
-        plan = await self._executor.ask(request)
+        plan = await self._ask_despite(failure, question if question.failure else question.with_look_ups(()))
         if plan.action is Action.PREVIEW:
             raise failure
         again = min(plan.again_after_seconds or _LOOK_UP_RETRY_SECONDS, _LOOK_UP_RETRY_SECONDS)
         return replace(plan, look_ups=self._record.look_ups or (), again_after_seconds=again)
+
+    async def _ask_despite(self, failure: Exception, question: Question) -> Plan:
+        """One denied look-up must not take the others with it, or one import would stop the rest."""
+        request = question.request(self._view.subject(self._key))
+        request.look_up_failure = reason_of(failure)
+        try:
+            return await self._executor.ask(request)
+        except Error as refusal:
+            if not (question.found and is_lasting(refusal)):
+                raise
+        return await self._ask_despite(failure, question.with_look_ups(()))
 
     async def _take_in(self, question: Question, plan: Plan) -> None:
         record, outcome = self._record, self._outcome

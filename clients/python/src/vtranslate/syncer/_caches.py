@@ -218,5 +218,5 @@ class CachedView(View):
         if kind.is_from_host:
             return key_of(ObjectRef.of(obj))
         marked = tenant.label_selector if scope.namespace else tenant.cluster_label_selector
-        source = ObjectRef.source_of(obj) if scope.label_selector or selects(marked, obj) else None
+        source = ObjectRef.source_of(obj) if selects(marked, obj) else None
         return source and key_of(source)
