@@ -33,20 +33,21 @@ type remark struct {
 	eventType, reason, note string
 }
 
-func (r *reporter) report(key engine.Key, x *vtranslate.Exchange, err error) {
-	if x == nil {
+func (r *reporter) report(key engine.Key, outcome *engine.Outcome) {
+	if outcome == nil {
 		r.told.Delete(key)
 		return
 	}
+	object, err := outcome.About, outcome.Err
 	countSync(key, err)
-	if err != nil && !errors.Is(err, context.Canceled) {
-		slog.Error("Cannot sync", "object", key, "error", err)
+	// The engine logs a stopped kind once for all its objects.
+	if err != nil && !errors.Is(err, context.Canceled) && !errors.As(err, new(*engine.Stoppage)) {
+		slog.Error("Cannot sync", "object", key.String(), "error", err)
 	}
-	virtual := x.Sides[vtranslate.Virtual]
-	if virtual == nil {
+	if object == nil {
 		return
 	}
-	remarks := remarksOn(types.UID(strings.Clone(virtual.UID)), x.Findings, err)
+	remarks := remarksOn(types.UID(object.GetUid()), outcome.Findings, err)
 	if len(remarks) == 0 {
 		if err == nil {
 			r.told.Delete(key)
@@ -58,7 +59,7 @@ func (r *reporter) report(key engine.Key, x *vtranslate.Exchange, err error) {
 	for _, remark := range remarks {
 		if !slices.Contains(told, remark) {
 			note := strings.ToValidUTF8(remark.note[:min(len(remark.note), maxNoteBytes)], "")
-			about := &corev1.ObjectReference{APIVersion: key.Kind.APIVersion, Kind: key.Kind.Name, Namespace: key.Namespace, Name: key.Name, UID: remark.about}
+			about := &corev1.ObjectReference{APIVersion: object.GetApiVersion(), Kind: object.GetKind(), Namespace: key.Namespace, Name: key.Name, UID: remark.about}
 			r.recorder.Eventf(about, nil, remark.eventType, remark.reason, "Sync", "%s", note)
 		}
 	}
@@ -80,7 +81,9 @@ func remarksOn(about types.UID, findings []*vtranslatev1.Finding, err error) []r
 	if refusal, ok := errors.AsType[*vtranslate.Error](err); ok && vtranslate.IsRefusal(refusal) {
 		add(corev1.EventTypeWarning, camelCase(cmp.Or(refusal.Reason, "refused")), err.Error())
 	}
-	if vtranslate.IsRejection(err) {
+	if stoppage, ok := errors.AsType[*engine.Stoppage](err); ok && stoppage.Cause() != engine.Unreachable {
+		add(corev1.EventTypeWarning, "KindNotSynced", stoppage.Error())
+	} else if vtranslate.IsRejection(err) {
 		add(corev1.EventTypeWarning, "WriteRejected", err.Error())
 	}
 	return remarks

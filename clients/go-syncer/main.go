@@ -1,7 +1,6 @@
-// Command go-syncer is the reference syncer. It keeps a virtual cluster's Pods, Services, budgets and claims,
-// and the Secrets, ConfigMaps and Nodes that they use, in step with a host cluster.
+// Command go-syncer is the reference syncer. It keeps a virtual cluster in step with its host.
 //
-// It watches, looks up, sends and writes. Every decision about an object is the service's.
+// It watches, looks up, sends and writes. Which kinds, and every decision about an object, is for the service to say.
 package main
 
 import (
@@ -54,11 +53,6 @@ func run(ctx context.Context, options options) error {
 	if err := describeHost(ctx, hostConfig, options.service.Tenant, options.service.Cluster); err != nil {
 		return err
 	}
-	if options.metricsListen != "" {
-		if err := serveMetrics(ctx, options.metricsListen); err != nil {
-			return fmt.Errorf("--metrics-listen: %w", err)
-		}
-	}
 
 	service, serviceErr := vtranslate.New(options.service)
 	virtual, virtualErr := engine.NewCluster(virtualConfig)
@@ -74,11 +68,20 @@ func run(ctx context.Context, options options) error {
 	}
 	reporter := &reporter{recorder: broadcaster.NewRecorder(scheme.Scheme, name)}
 
-	config := engine.Config{
+	syncer := engine.New(engine.Config{
 		Client: service, Virtual: virtual, Host: host, HostNamespace: options.service.Tenant.Namespace,
-		Kinds: kinds, Workers: options.workers, SweepPeriod: options.sweepPeriod, Report: reporter.report,
+		Workers: options.workers, SweepPeriod: options.sweepPeriod, Report: reporter.report,
+	})
+	health := &health{engine: syncer}
+	if options.metricsListen != "" {
+		if err := serveStatus(ctx, options.metricsListen, health); err != nil {
+			return fmt.Errorf("--metrics-listen: %w", err)
+		}
 	}
-	sync := func(ctx context.Context) error { return engine.Run(ctx, config, running.Store) }
+	sync := func(ctx context.Context) error {
+		health.isLeading.Store(true)
+		return syncer.Run(ctx)
+	}
 	if options.leaderElect {
 		return whileLeading(ctx, virtualConfig, sync)
 	}

@@ -1,34 +1,22 @@
 package main
 
 import (
-	"context"
-	"log/slog"
-	"net"
-	"net/http"
-	"sync/atomic"
-	"time"
-
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	vtranslate "github.com/vtranslate/vtranslate/clients/go"
 	"github.com/vtranslate/vtranslate/clients/go-syncer/engine"
 )
 
 var (
-	// running is nil until the caches are filled.
-	running atomic.Pointer[engine.Engine]
-
 	syncs = promauto.NewCounterVec(prometheus.CounterOpts{
-		Name: "vtranslate_syncer_syncs_total", Help: "Syncs that called the service, by result: ok, refused or failed.",
+		Name: "vtranslate_syncer_syncs_total", Help: "Syncs of an object that had changed, by result: ok, refused or failed.",
 	}, []string{"kind", "result"})
-	_ = promauto.NewGaugeFunc(prometheus.GaugeOpts{Name: "vtranslate_syncer_backlog", Help: "Objects that wait for a worker."}, func() float64 {
-		if current := running.Load(); current != nil {
-			return float64(current.Backlog())
-		}
-		return 0
-	})
+	backlog = prometheus.NewDesc("vtranslate_syncer_backlog", "Objects that wait for a worker.", nil, nil)
+	watches = prometheus.NewDesc("vtranslate_syncer_watches", "Watches of the two API servers.", nil, nil)
+	leading = prometheus.NewDesc("vtranslate_syncer_leading", "1 in the replica that syncs, and 0 in a standby.", nil, nil)
+	stopped = prometheus.NewDesc("vtranslate_syncer_kind_stopped",
+		"1 for each kind that cannot be watched, by cause: forbidden, not-served or unreachable.", []string{"kind", "cause"}, nil)
 )
 
 func countSync(key engine.Key, err error) {
@@ -38,18 +26,21 @@ func countSync(key engine.Key, err error) {
 	} else if err != nil {
 		result = "failed"
 	}
-	syncs.WithLabelValues(key.Kind.Name, result).Inc()
+	syncs.WithLabelValues(key.Kind.Kind, result).Inc()
 }
 
-// serveMetrics goes on for as long as the process.
-func serveMetrics(ctx context.Context, address string) error {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
-	if err != nil {
-		return err
+func (h *health) collect(metrics chan<- prometheus.Metric) {
+	gauge := func(description *prometheus.Desc, value int, labels ...string) {
+		metrics <- prometheus.MustNewConstMetric(description, prometheus.GaugeValue, float64(value), labels...)
 	}
-	routes := http.NewServeMux()
-	routes.Handle("/metrics", promhttp.Handler())
-	server := &http.Server{Handler: routes, ReadHeaderTimeout: 10 * time.Second}
-	go func() { slog.Error("Metrics are no longer served", "error", server.Serve(listener)) }()
-	return nil
+	gauge(backlog, h.engine.Backlog())
+	gauge(watches, h.engine.Watches())
+	gauge(leading, map[bool]int{true: 1}[h.isLeading.Load()])
+	stoppages := map[[2]string]bool{}
+	for _, stoppage := range h.engine.Stoppages() {
+		stoppages[[2]string{stoppage.Kind.String(), string(stoppage.Cause())}] = true
+	}
+	for labels := range stoppages {
+		gauge(stopped, 1, labels[:]...)
+	}
 }

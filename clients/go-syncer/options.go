@@ -44,9 +44,9 @@ func parseOptions(arguments []string, help io.Writer) (options, error) {
 	flags.StringVar(&o.service.TokenFile, "token-file", "", "`file` of the bearer token for the service")
 	flags.BoolVar(&o.service.PlaintextToken, "plaintext-token", false, "send the token without TLS, for a mesh that encrypts")
 	flags.IntVar(&o.workers, "workers", 8, "how many objects to sync at once")
-	flags.DurationVar(&o.sweepPeriod, "sweep-period", 10*time.Minute, "how often to sync everything and remove orphans")
+	flags.DurationVar(&o.sweepPeriod, "sweep-period", 10*time.Minute, "how often to go through all objects, woken or not")
 	flags.BoolVar(&o.leaderElect, "leader-elect", false, "sync only while holding a Lease in the virtual cluster")
-	flags.StringVar(&o.metricsListen, "metrics-listen", "", "`address` for Prometheus metrics (default: none)")
+	flags.StringVar(&o.metricsListen, "metrics-listen", "", "`address` for /metrics, /livez and /readyz (default: none)")
 
 	flags.SetOutput(io.Discard)
 	err := flags.Parse(arguments)

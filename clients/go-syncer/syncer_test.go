@@ -16,19 +16,19 @@ import (
 	"github.com/vtranslate/vtranslate/clients/go/vtranslatev1"
 )
 
-var web = engine.Key{Kind: engine.Kind{APIVersion: "v1", Name: "Pod"}, Namespace: "shop", Name: "web"}
+var web = engine.Key{Kind: engine.Kind{Kind: "Pod"}, Namespace: "shop", Name: "web"}
 
 func TestEachRemarkBecomesOneEvent(t *testing.T) {
 	recorder := events.NewFakeRecorder(10)
 	reporter := reporter{recorder: recorder}
-	sides := vtranslate.Sides{vtranslate.Virtual: {UID: "1"}}
-	plain := &vtranslate.Exchange{Sides: sides}
-	tainted := &vtranslate.Exchange{Sides: sides, Findings: []*vtranslatev1.Finding{
+	about := &vtranslate.ObjectRef{Uid: "1"}
+	plain := engine.Outcome{About: about}
+	tainted := engine.Outcome{About: about, Findings: []*vtranslatev1.Finding{
 		{Code: "reserved-taint", Severity: vtranslatev1.Severity_SEVERITY_WARNING, Path: "spec.tolerations[0]", Message: "100% dropped"},
 	}}
 	const finding = "Warning ReservedTaint spec.tolerations[0]: 100% dropped"
 	for i, step := range []struct {
-		outcome *vtranslate.Exchange
+		outcome engine.Outcome
 		err     error
 		event   string
 	}{
@@ -39,9 +39,11 @@ func TestEachRemarkBecomesOneEvent(t *testing.T) {
 		{plain, nil, ""},
 		{tainted, nil, finding},
 		{plain, &vtranslate.Error{Code: codes.FailedPrecondition, Reason: "NOT_OURS", Message: "taken"}, "Warning NotOurs vtranslate: NOT_OURS: taken"},
-		{&vtranslate.Exchange{}, errors.New("no object to tell of"), ""},
+		{plain, &engine.Stoppage{Kind: web.Kind, Side: vtranslate.Host, Err: errors.New("an outage")}, ""},
+		{engine.Outcome{}, errors.New("no object to tell of"), ""},
 	} {
-		reporter.report(web, step.outcome, step.err)
+		step.outcome.Err = step.err
+		reporter.report(web, &step.outcome)
 		var event string
 		if len(recorder.Events) > 0 {
 			event = <-recorder.Events
@@ -52,7 +54,7 @@ func TestEachRemarkBecomesOneEvent(t *testing.T) {
 	}
 
 	tainted.Findings[0].Message = strings.Repeat("é", maxNoteBytes)
-	reporter.report(web, tainted, nil)
+	reporter.report(web, &tainted)
 	if note := strings.TrimPrefix(<-recorder.Events, "Warning ReservedTaint "); len(note) > maxNoteBytes || !utf8.ValidString(note) {
 		t.Errorf("a long note became %q", note)
 	}

@@ -86,6 +86,7 @@ func (x *Exchange) call(ctx context.Context, found []*LookUp) (*Answer, error) {
 		Confirmed:     x.confirmed,
 		LookUps:       found,
 		WithObjects:   x.WithObjects,
+		Unused:        x.Unused,
 	}
 	if x.Renews {
 		request.Now = time.Now().Unix()
@@ -94,8 +95,8 @@ func (x *Exchange) call(ctx context.Context, found []*LookUp) (*Answer, error) {
 		request.LookUpFailure = strings.ToValidUTF8(x.LookUpFailure.Error(), "")
 	}
 	answer, err := x.Client.SyncObject(ctx, request)
-	if name := answer.GetHostName(); name != nil {
-		x.HostName = name
+	if err == nil {
+		x.HostName = answer.GetHostName()
 	}
 	return answer, err
 }

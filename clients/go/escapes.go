@@ -20,7 +20,7 @@ func withoutEscapes(json string) string {
 	return unescaper.Replace(json)
 }
 
-func compactJSON(fields content) (string, error) {
+func compactJSON(fields any) (string, error) {
 	data, err := json.Marshal(fields)
 	return withoutEscapes(string(data)), err
 }

@@ -37,6 +37,10 @@ type Exchange struct {
 	Subject *ObjectRef
 	// HostName spares a call when the sides have to be read. An answer sets it.
 	HostName *ObjectRef
+	// Lacks is a side that the object's kind does not have, and that is never read. Zero means that it has both.
+	Lacks Side
+	// Unused says that no object uses this one. A mirror, or an object of a kind that is on demand, then gets no new copy.
+	Unused bool
 	// Sides are as a cache has them, or nil to read the API servers. They follow the reads and writes.
 	Sides Sides
 	// Expected are look-ups that the answer is likely to depend on, which spares a call.
@@ -115,7 +119,7 @@ func (x *Exchange) Confirm(ctx context.Context) error {
 			sides[side] = cmp.Or(found...)
 		}
 	}
-	x.Sides, x.ReadAt, x.confirmed = sides, startedAt, x.HostName != nil
+	x.Sides, x.ReadAt, x.confirmed = sides, startedAt, true
 	return nil
 }
 
@@ -133,19 +137,24 @@ func (x *Exchange) ConfirmGone(ctx context.Context, side Side) error {
 }
 
 func (x *Exchange) locate(ctx context.Context) error {
-	if x.HostName != nil {
+	if x.HostName != nil || x.Answer != nil || x.Lacks == Host {
 		return nil
 	}
-	answer, err := x.Client.SyncObject(ctx, &vtranslatev1.SyncObjectRequest{Subject: x.Subject})
+	answer, err := x.Client.SyncObject(ctx, &vtranslatev1.SyncObjectRequest{Subject: x.Subject, Unused: x.Unused})
 	x.HostName = answer.GetHostName()
 	return err
 }
 
+// nameOn returns nil for a side that there is not.
 func (x *Exchange) nameOn(side Side) *ObjectRef {
-	if side == Host {
+	switch side {
+	case x.Lacks:
+		return nil
+	case Host:
 		return x.HostName
+	default:
+		return x.Subject
 	}
-	return x.Subject
 }
 
 // move is what comes after an answer.

@@ -117,25 +117,34 @@ func (e encoder) document(side Side, object runtime.Object) (*Document, error) {
 	if isNil(object) {
 		return nil, nil
 	}
-	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
-	if err != nil {
-		return nil, err
-	}
-	if _, untyped := object.(runtime.Unstructured); !untyped && object.GetObjectKind().GroupVersionKind().Kind == "" {
-		if e.scheme == nil {
-			return nil, fmt.Errorf("the %T has no kind: set its TypeMeta, or Config.Scheme", object)
-		}
-		kinds, _, err := e.scheme.ObjectKinds(object)
-		if err != nil {
-			return nil, err
-		}
-		fields["apiVersion"], fields["kind"] = kinds[0].ToAPIVersionAndKind()
+	var fields any = object
+	untyped, isUntyped := object.(runtime.Unstructured)
+	if isUntyped {
+		fields = untyped.UnstructuredContent()
 	}
 	json, err := compactJSON(fields)
+	if err == nil && !isUntyped && object.GetObjectKind().GroupVersionKind().Kind == "" {
+		json, err = e.withKind(json, object)
+	}
 	if err != nil {
 		return nil, err
 	}
 	return NewDocument(side, json, Unread{}), nil
+}
+
+func (e encoder) withKind(json string, typed runtime.Object) (string, error) {
+	if e.scheme == nil {
+		return "", fmt.Errorf("the %T has no kind: set its TypeMeta, or Config.Scheme", typed)
+	}
+	kinds, _, err := e.scheme.ObjectKinds(typed)
+	if err != nil {
+		return "", err
+	}
+	apiVersion, kind := kinds[0].ToAPIVersionAndKind()
+	if json, err = withField(json, apiVersion, "apiVersion"); err != nil {
+		return "", err
+	}
+	return withField(json, kind, "kind")
 }
 
 // withoutManagedFields drops what is often half of an object, and is read only on the one being translated.

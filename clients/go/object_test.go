@@ -74,10 +74,10 @@ func TestTypedObjectsGetTheirKindFromTheScheme(t *testing.T) {
 
 	got := sent(t, vtranslate.Config{Scheme: scheme}, vtranslate.Request{Object: &namespace, Current: absent, Related: []runtime.Object{list}})
 
-	if text := string(got.GetObject().GetJson()); text != `{"apiVersion":"v1","kind":"Namespace","metadata":{"managedFields":[{}],"name":"shop"}}` {
+	if text := string(got.GetObject().GetJson()); text != `{"metadata":{"name":"shop","managedFields":[{}]},"apiVersion":"v1","kind":"Namespace"}` {
 		t.Errorf("the object is %s", text)
 	}
-	if related := got.GetRelated(); len(related) != 2 || string(related[1].GetJson()) != `{"apiVersion":"v1","kind":"Namespace","metadata":{"name":"shop"}}` {
+	if related := got.GetRelated(); len(related) != 2 || string(related[1].GetJson()) != `{"metadata":{"name":"shop"},"apiVersion":"v1","kind":"Namespace"}` {
 		t.Errorf("related are %v", related)
 	}
 	if got.GetCurrent() != nil {

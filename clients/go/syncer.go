@@ -44,6 +44,8 @@ type Outcome struct {
 	Findings []*vtranslatev1.Finding
 	// References are the objects that this one uses, by their virtual names. Keep them in sync too.
 	References []*vtranslatev1.Reference
+	// Mirrors are the read-only virtual copies that this object calls for. Keep them in sync with [Syncer.SyncUnused].
+	Mirrors []*ObjectRef
 	// LookUps are the other objects whose changes call for another sync.
 	LookUps []*LookUp
 	// AgainAfter is when to sync again although nothing has changed. Zero means never.
@@ -53,10 +55,20 @@ type Outcome struct {
 // Sync asks about a virtual object and carries out the writes, until both sides agree. Either may be gone.
 // What must come first is synced first: a pod's Secrets, its Node, the budgets over it.
 func (s *Syncer) Sync(ctx context.Context, virtual *ObjectRef) (Outcome, error) {
-	exchange, err := s.run(ctx, virtual, nil)
+	return s.sync(ctx, &Exchange{Subject: virtual})
+}
+
+// SyncUnused is [Syncer.Sync] for an object that no other uses. A mirror, or an object of a kind that is on demand,
+// then gets no new copy on the host.
+func (s *Syncer) SyncUnused(ctx context.Context, virtual *ObjectRef) (Outcome, error) {
+	return s.sync(ctx, &Exchange{Subject: virtual, Unused: true})
+}
+
+func (s *Syncer) sync(ctx context.Context, exchange *Exchange) (Outcome, error) {
+	err := s.run(ctx, exchange, nil)
 	// A pod's token Secret is synced with that pod.
 	if host := exchange.Sides[Host]; err == nil && host != nil && host.tokensOf() != "" {
-		_, err = s.run(ctx, host.Owner(), nil)
+		err = s.run(ctx, &Exchange{Subject: host.Owner()}, nil)
 	}
 	object, decodeErr := exchange.Sides[Virtual].Unstructured()
 	outcome := Outcome{
@@ -70,24 +82,29 @@ func (s *Syncer) Sync(ctx context.Context, virtual *ObjectRef) (Outcome, error) 
 			outcome.References = append(outcome.References, &vtranslatev1.Reference{VirtualObject: used})
 		}
 	}
+	for _, mirror := range exchange.Answer.GetMirrors() {
+		if mirror, err := s.Clusters.Virtual.withVersion(mirror); err == nil {
+			outcome.Mirrors = append(outcome.Mirrors, mirror)
+		}
+	}
 	return outcome, cmp.Or(err, decodeErr)
 }
 
 // run syncs an object that others may be waiting for.
-func (s *Syncer) run(ctx context.Context, subject *ObjectRef, waiting []*ObjectRef) (*Exchange, error) {
-	x := &Exchange{Client: s.Client, Servers: s.Clusters.Servers(), Subject: subject, Renews: s.RenewsTokens}
+func (s *Syncer) run(ctx context.Context, x *Exchange, waiting []*ObjectRef) error {
+	x.Client, x.Servers, x.Renews = s.Client, s.Clusters.Servers(), s.RenewsTokens
 	x.Find = func(ctx context.Context, question *LookUp) (*LookUp, error) {
 		return s.find(ctx, question, len(waiting) > 0)
 	}
 	x.First = func(ctx context.Context, prerequisite *vtranslatev1.Prerequisite) error {
 		first, err := s.Clusters.Virtual.withVersion(prerequisite.GetObject())
-		chain := append(slices.Clone(waiting), subject)
+		chain := append(slices.Clone(waiting), x.Subject)
 		// Two claims may clone each other.
 		if meta.IsNoMatchError(err) || slices.ContainsFunc(chain, func(other *ObjectRef) bool { return sameName(other, first) }) {
 			return nil
 		}
 		if err == nil {
-			_, err = s.run(ctx, first, chain)
+			err = s.run(ctx, &Exchange{Subject: first}, chain)
 		}
 		return err
 	}
@@ -98,10 +115,10 @@ func (s *Syncer) run(ctx context.Context, subject *ObjectRef, waiting []*ObjectR
 	// A cache could still show a budget that has just been lowered.
 	if len(waiting) == 0 {
 		if err := s.readCaches(ctx, x); err != nil {
-			return x, err
+			return err
 		}
 	}
-	return x, x.Run(ctx)
+	return x.Run(ctx)
 }
 
 // readCaches takes the caches' word only when they have both sides: a cache cannot tell gone from not yet seen.
@@ -136,7 +153,8 @@ func fromCache(ctx context.Context, cache Getter, side Side, ref *ObjectRef) *Do
 // find asks the API server about what a cache lacks: it may not yet have seen the Namespace that a pod was just created in.
 func (s *Syncer) find(ctx context.Context, question *LookUp, isAwaited bool) (*LookUp, error) {
 	cache := map[Side]Getter{Virtual: s.VirtualCache, Host: s.HostCache}[question.GetSide()]
-	if cache != nil && (!isAwaited || !question.GetFresh()) {
+	// A cache of the host is one of the tenant's copies.
+	if cache != nil && !question.GetHostsOwn() && (!isAwaited || !question.GetFresh()) {
 		found, err := s.Client.findIn(ctx, cache, question)
 		if err != nil || len(found.GetFound()) > 0 || question.GetObjects().GetName() == "" {
 			return found, err

@@ -20,8 +20,8 @@ type LookUp = vtranslatev1.LookUp
 func LookUpKey(lookUp *LookUp) string {
 	ref := lookUp.GetObjects()
 	return strings.Join(append([]string{
-		lookUp.GetSide().String(), lookUp.GetSummary().String(), ref.GetApiVersion(), ref.GetKind(), ref.GetNamespace(), ref.GetName(),
-		ref.GetUid(), ref.GetLabelSelector(), ref.GetNamePrefix(),
+		lookUp.GetSide().String(), lookUp.GetSummary().String(), strconv.FormatBool(lookUp.GetHostsOwn()),
+		ref.GetApiVersion(), ref.GetKind(), ref.GetNamespace(), ref.GetName(), ref.GetUid(), ref.GetLabelSelector(), ref.GetNamePrefix(),
 	}, ref.GetFields()...), "\x00")
 }
 
@@ -81,7 +81,8 @@ func (t *Tally) Result() *LookUp {
 	if t.result != nil {
 		return t.result
 	}
-	t.result = &LookUp{Side: t.question.GetSide(), Objects: t.question.GetObjects(), Summary: t.question.GetSummary(), Fresh: t.question.GetFresh()}
+	asked := t.question
+	t.result = &LookUp{Side: asked.GetSide(), Objects: asked.GetObjects(), Summary: asked.GetSummary(), Fresh: asked.GetFresh(), HostsOwn: asked.GetHostsOwn()}
 	for _, json := range slices.Sorted(maps.Keys(t.counts)) {
 		t.result.Found = append(t.result.Found, messageOf(json))
 		if t.question.GetSummary() == vtranslatev1.Summary_SUMMARY_COUNTED {

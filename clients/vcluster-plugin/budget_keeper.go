@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	vtranslate "github.com/vtranslate/vtranslate/clients/go"
 	"github.com/vtranslate/vtranslate/clients/go-syncer/engine"
@@ -17,9 +17,8 @@ import (
 )
 
 const (
-	budgetWorkers   = 4
-	sweepPeriod     = 10 * time.Minute
-	readyPollPeriod = 10 * time.Millisecond
+	budgetWorkers = 4
+	sweepPeriod   = 10 * time.Minute
 )
 
 // budgetKeeper patches the host budgets that vcluster has made. vcluster calls no hook when it sees nothing to
@@ -27,25 +26,33 @@ const (
 type budgetKeeper struct {
 	enabled bool
 	service *service
-	config  engine.Config
+	engine  *engine.Engine
 	started sync.Once
-	running atomic.Pointer[engine.Engine]
 }
 
 func newBudgetKeeper(vcluster vcluster, service *service, virtual, host *cluster) *budgetKeeper {
 	k := &budgetKeeper{enabled: vcluster.syncsBudgets, service: service}
-	k.config = engine.Config{
+	k.engine = engine.New(engine.Config{
 		Client:        service.Client,
 		Virtual:       virtual.watched,
 		Host:          host.watched,
 		HostNamespace: vcluster.tenant.Namespace,
-		Kinds:         map[engine.Kind]engine.Policy{{APIVersion: budgetKind.GroupVersion().String(), Name: budgetKind.Kind}: {}},
 		Workers:       budgetWorkers,
 		SweepPeriod:   sweepPeriod,
+		Narrow:        keepOnlyBudgets,
 		Prepare:       func(x *vtranslate.Exchange) { x.BeforeWrites = k.keepToTheSpec },
 		Report:        virtual.report,
-	}
+	})
 	return k
+}
+
+// keepOnlyBudgets leaves all other kinds to vcluster.
+func keepOnlyBudgets(tenant *vtranslatev1.GetTenantResponse) {
+	tenant.MirrorSelector = ""
+	tenant.Kinds = slices.DeleteFunc(tenant.GetKinds(), func(kind *vtranslatev1.SyncedKind) bool {
+		objects := kind.GetObjects()
+		return schema.FromAPIVersionAndKind(objects.GetApiVersion(), objects.GetKind()).GroupKind() != budgetKind.GroupKind()
+	})
 }
 
 // start syncs every budget, and goes on for as long as the process: a vcluster that loses the lead exits.
@@ -53,7 +60,7 @@ func (k *budgetKeeper) start() {
 	if k.enabled {
 		k.started.Do(func() {
 			go func() {
-				slog.Error("Budgets are no longer kept", "error", engine.Run(context.Background(), k.config, k.running.Store))
+				slog.Error("Budgets are no longer kept", "error", k.engine.Run(context.Background()))
 			}()
 		})
 	}
@@ -62,11 +69,12 @@ func (k *budgetKeeper) start() {
 // ready is for hooks, which only the leader calls, and some before it says that it leads.
 func (k *budgetKeeper) ready(ctx context.Context) (*engine.Engine, error) {
 	k.start()
-	err := wait.PollUntilContextCancel(ctx, readyPollPeriod, true, func(context.Context) (bool, error) { return k.running.Load() != nil, nil })
-	if err != nil {
-		return nil, fmt.Errorf("waiting to see the budgets: %w", err)
+	select {
+	case <-k.engine.Started():
+		return k.engine, nil
+	case <-ctx.Done():
+		return nil, fmt.Errorf("waiting to see the budgets: %w", ctx.Err())
 	}
-	return k.running.Load(), nil
 }
 
 // find answers a look-up from the keeper's caches, which have nothing if vcluster syncs no budgets.

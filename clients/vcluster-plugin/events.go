@@ -18,17 +18,17 @@ var eventResource = schema.GroupVersionResource{Version: "v1", Resource: "events
 const eventTimeout = 5 * time.Second
 
 // report logs a budget's failure. It tells the tenant why one blocks, if it does, in one Event that each sync renews.
-func (c *cluster) report(budget engine.Key, x *vtranslate.Exchange, err error) {
-	if err != nil {
-		slog.Warn("Cannot sync a budget", "budget", budget, "error", err)
+func (c *cluster) report(budget engine.Key, outcome *engine.Outcome) {
+	if outcome != nil && outcome.Err != nil {
+		slog.Warn("Cannot sync a budget", "budget", budget, "error", outcome.Err)
 	}
-	if x == nil || x.Sides[vtranslate.Virtual] == nil {
+	if outcome == nil || outcome.About == nil {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), eventTimeout)
 	defer cancel()
-	uid := x.Sides[vtranslate.Virtual].UID
-	for _, finding := range x.Findings {
+	uid := outcome.About.GetUid()
+	for _, finding := range outcome.Findings {
 		if finding.GetCode() != vtranslate.FindingBudgetUncomputable {
 			continue
 		}
@@ -37,7 +37,7 @@ func (c *cluster) report(budget engine.Key, x *vtranslate.Exchange, err error) {
 			"kind":       "Event",
 			"metadata":   map[string]any{"name": finding.GetCode() + "." + uid},
 			"involvedObject": map[string]any{
-				"apiVersion": budget.Kind.APIVersion, "kind": budget.Kind.Name,
+				"apiVersion": outcome.About.GetApiVersion(), "kind": outcome.About.GetKind(),
 				"namespace": budget.Namespace, "name": budget.Name, "uid": uid,
 			},
 			"type":          "Warning",

@@ -38,6 +38,7 @@ func TestEndToEnd(t *testing.T) {
 	t.Run("both-syncers", w.bothSyncers)
 	t.Run("each-syncer", w.eachSyncer)
 	t.Run("standby", func(t *testing.T) { w.newScene(t, w.tenants[0], "standby").aStandbyWaitsForTheLease(t) })
+	t.Run("manifest", func(t *testing.T) { w.newScene(t, w.tenants[0], "manifest").theManifestRunsTheSyncer(t) })
 	t.Run("go-client", w.goClient)
 }
 

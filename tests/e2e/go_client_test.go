@@ -42,6 +42,7 @@ func (w *world) goClient(t *testing.T) {
 		{"secret-in-the-way", byHand.aTenantsSecretIsNotTakenForTokens},
 		{"interrupted-service", byHand.anInterruptedAddressChangeIsFinished},
 		{"hooks-and-sweeps", byHand.hooksAndSweepsWork},
+		{"mirrors", byHand.aMirrorIsSyncedByHand},
 		{"upgrade", byHand.twoReleasesAnswerInTurn},
 		{"one-page", byHand.theOnePageSyncerWorks},
 	} {
@@ -226,6 +227,29 @@ func (h byHand) hooksAndSweepsWork(t *testing.T) {
 	host.remove(t)
 	harness.Check(t, h.sync(t, "Secret", name))
 	harness.Expect(t, "the tokens of a pod that is gone are absent", tokens.absent(t), true)
+}
+
+func (h byHand) aMirrorIsSyncedByHand(t *testing.T) {
+	platform := h.platform(t)
+	h.host.Apply(t, platform, secret("offered", "value"))
+	h.service.SetRules(t, fmt.Sprintf("defaults: {imports: [{kind: Secret, from: %s/offered, to: %s/imported}]}", platform, h.namespace))
+	defer h.service.SetRules(t, "")
+	// A cache of the host has only the tenant's copies.
+	h.HostCache = vtranslate.GetterFunc(func(context.Context, *vtranslate.ObjectRef) ([]runtime.Object, error) { return nil, nil })
+
+	outcome, err := h.SyncUnused(t.Context(), &vtranslate.ObjectRef{ApiVersion: "v1", Kind: "Namespace", Name: h.namespace})
+	harness.Check(t, err)
+	harness.Expect(t, "the namespace's mirrors", len(outcome.Mirrors), 1)
+	_, err = h.SyncUnused(t.Context(), outcome.Mirrors[0])
+	harness.Check(t, err)
+	mirror, copied := h.sides(secrets, "imported")
+	harness.Expect(t, "the mirror's value", field(mirror.await(t), "data", "key"), any(encoded("value")))
+	harness.Expect(t, "the mirror is absent from the host", copied.absent(t), true)
+
+	place{h.host, secrets, platform, "offered"}.remove(t)
+	_, err = h.SyncUnused(t.Context(), outcome.Mirrors[0])
+	harness.Check(t, err)
+	harness.Expect(t, "the mirror is absent", mirror.absent(t), true)
 }
 
 // It gets a virtual cluster of its own, since it would sync all that the other scenarios have left behind.

@@ -3,6 +3,7 @@ package e2e
 import (
 	"flag"
 	"fmt"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -54,11 +55,34 @@ func (s scene) installsDefinitions(t *testing.T) {
 	harness.Expect(t, "an object that stays virtual is absent from the host", copied.absent(t), true)
 }
 
+func (s scene) takesAVersionThatBothServe(t *testing.T) {
+	kind := s.customKind("Cache")
+	serving := func(v1, v2 bool) string {
+		return strings.Replace(kind.definition(), "served: true", fmt.Sprint("served: ", v1), 1) + fmt.Sprintf(`
+    - {name: v2, served: %t, storage: false, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}`, v2)
+	}
+	s.host.Apply(t, "", serving(true, true))
+	s.apply(t, serving(true, false), kind.object("web"))
+	s.setRules(t, "resources: ["+kind.rule()+"]")
+	_, host := s.sides(kind.GroupVersionResource, "web")
+	uid := host.await(t).GetUID()
+
+	// The old version's path is now not found, which must not be taken for the object's end.
+	s.apply(t, serving(false, true))
+	virtual, _ := s.sides(kind.GroupResource().WithVersion("v2"), "web")
+	virtual.await(t)
+	virtual.patch(t, `{"spec": {"secretName": "edited"}}`)
+	host.awaitField(t, "edited", "spec", "secretName")
+	harness.Expect(t, "the copy's uid", host.await(t).GetUID(), uid)
+}
+
 func (s scene) aMissingPermissionStopsOneKind(t *testing.T) {
 	kind := s.customKind("Database")
 	s.host.Apply(t, "", kind.definition())
 	s.apply(t, kind.definition(), kind.object("web"))
-	rules := "resources: [" + kind.rule() + "]"
+	platform := s.platform(t)
+	s.host.Apply(t, platform, secret("guarded", "value"))
+	rules := fmt.Sprintf("resources: [%s], imports: [{kind: Secret, from: %s/guarded, to: %s/guarded}]", kind.rule(), platform, s.namespace)
 	s.setRulesAlone(t, rules)
 	virtual, host := s.sides(kind.GroupVersionResource, "web")
 	s.awaitEventOn(t, virtual, "KindNotSynced")
@@ -67,13 +91,17 @@ func (s scene) aMissingPermissionStopsOneKind(t *testing.T) {
 
 	// Nor does it keep a syncer from starting.
 	s.syncer.Restart(t)
-	s.apply(t, pod("web"))
-	awaitReady(t, s.virtual, s.namespace, 1)
+	s.apply(t, secret("own", "value"))
+	s.mountedSecret(t, "own").await(t)
+	s.awaitEvent(t, "Secret", "MirrorStale")
+	s.awaitStopped(t, "Secret", "forbidden", true)
 	harness.Expect(t, "the copy is absent", host.absent(t), true)
 
 	s.grantRoles(t, s.tenant, rules)
 	host.await(t)
+	place{s.virtual, secrets, s.namespace, "guarded"}.await(t)
 	s.awaitStopped(t, kind.kind+"."+kind.Group, "forbidden", false)
+	s.awaitStopped(t, "Secret", "forbidden", false)
 }
 
 func (s scene) followsAChangeOfKinds(t *testing.T) {
@@ -99,7 +127,8 @@ func (s scene) followsAChangeOfKinds(t *testing.T) {
 	harness.Expect(t, "a copy without a rule is absent", tooLate.absent(t), true)
 	harness.Expect(t, "the original is absent", original.absent(t), false)
 	harness.Expect(t, "deletions", named(history, watch.Deleted), nil)
-	harness.Expect(t, "changed Secrets", slices.DeleteFunc(named(history, watch.Modified), func(name string) bool { return !strings.HasPrefix(name, "Secret ") }), nil)
+	isSecret := func(name string) bool { return strings.HasPrefix(name, "Secret ") }
+	harness.Expect(t, "a Secret was changed", slices.ContainsFunc(named(history, watch.Modified), isSecret), false)
 	harness.Expect(t, "the most pods that a drain could ever have taken", history.MostUnprotected(s.namespace), 1)
 }
 
@@ -120,7 +149,7 @@ func (s scene) idles(t *testing.T) {
 		s.syncer.Kill()
 		defer s.syncer.Restart(t)
 		defer harness.Start(t, append(slices.Clone(s.syncerCommand), "--sweep-period", "1s")...).Kill()
-		s.awaitStatus(t, "/readyz", 200)
+		awaitStatus(t, s.statusURL+"/readyz", http.StatusOK)
 	}
 
 	activity := func() []int { return []int{s.callCount(t), requestCount(t, allWrites, s.host, s.virtual)} }

@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -21,10 +22,10 @@ func blocks(t *testing.T, language string) (found []string) {
 	return found
 }
 
-func shell(t *testing.T, dir, script string) string {
+func shell(t *testing.T, dir, script string, variables ...string) string {
 	t.Helper()
 	command := exec.Command("sh", "-ec", script)
-	command.Dir, command.Env = dir, append(os.Environ(), "VTRANSLATE="+harness.Path("."))
+	command.Dir, command.Env = dir, slices.Concat(os.Environ(), variables, []string{"VTRANSLATE=" + harness.Path(".")})
 	output, err := command.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%s: %v\n%s", script, err, output)

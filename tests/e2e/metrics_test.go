@@ -59,10 +59,10 @@ func (s scene) awaitStopped(t *testing.T, kind, cause string, want bool) {
 	})
 }
 
-func (s scene) awaitStatus(t *testing.T, path string, want int) {
+func awaitStatus(t *testing.T, url string, want int) {
 	t.Helper()
-	harness.Eventually(t, path+" says "+strconv.Itoa(want), func() error {
-		status, _ := fetch(t, s.statusURL+path)
+	harness.Eventually(t, url+" says "+strconv.Itoa(want), func() error {
+		status, _ := fetch(t, url)
 		return harness.Equal(status, want)
 	})
 }

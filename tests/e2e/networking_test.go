@@ -18,7 +18,7 @@ import (
 const (
 	denyAll = `{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: web}, spec: {podSelector: {}, policyTypes: [Ingress, Egress]}}`
 	ingress = `{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: web},
-  spec: {defaultBackend: {service: {name: web, port: {number: 80}}}, tls: [{secretName: tls}]}}`
+  spec: {defaultBackend: {service: {name: web, port: {number: 80}}}, tls: [{secretName: ingress-tls}]}}`
 )
 
 var (
@@ -48,10 +48,10 @@ func (s scene) syncsNetworking(t *testing.T) {
 	virtualPolicy.remove(t)
 	hostPolicy.awaitGone(t)
 
-	s.apply(t, service("web", "", 80), secret("tls", "certificate"), ingress)
+	s.apply(t, service("web", "", 80), secret("ingress-tls", "certificate"), ingress)
 	virtualIngress, hostIngress := s.sides(ingresses, "web")
 	_, hostService := s.sides(services, "web")
-	_, hostSecret := s.sides(secrets, "tls")
+	_, hostSecret := s.sides(secrets, "ingress-tls")
 	hostIngress.awaitField(t, hostService.name, "spec", "defaultBackend", "service", "name")
 	hostSecret.awaitField(t, encoded("certificate"), "data", "key")
 	hostIngress.patch(t, `{"status": {"loadBalancer": {"ingress": [{"ip": "192.0.2.1"}]}}}`, "status")

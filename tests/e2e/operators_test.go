@@ -41,6 +41,7 @@ func (w *world) operators(t *testing.T) {
 		{name: "imports", run: scene.importsASecret},
 		{name: "imports-by-selector", run: scene.importsBySelector},
 		{name: "definitions", run: scene.installsDefinitions},
+		{name: "versions", run: scene.takesAVersionThatBothServe},
 		{name: "permissions", run: scene.aMissingPermissionStopsOneKind},
 		{name: "new-kinds", run: scene.followsAChangeOfKinds},
 		{name: "cert-manager", run: scene.usesTheHostsCertManager, setUp: (*world).startCertManager},

@@ -2,37 +2,35 @@ package engine
 
 import (
 	"context"
-	"log/slog"
 	"strconv"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"time"
-
-	"github.com/tidwall/gjson"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	vtranslate "github.com/vtranslate/vtranslate/clients/go"
 )
 
-// cache holds one kind of one side, as its watch and the syncer's own reads and writes have shown it.
+// cache holds the objects of one source, as its watch and the syncer's own reads and writes have shown them.
 // The engine's mutex guards what changes.
 type cache struct {
-	side vtranslate.Side
-	kind Kind
-	// scope is what is watched.
+	source
 	scope   *vtranslate.ObjectRef
 	matches func(*vtranslate.Document) bool
+	stop    context.CancelFunc
 	// tried is closed once the first list has ended, well or not.
 	tried chan struct{}
-	// listed is false while the kind cannot be listed.
-	listed atomic.Bool
+	// failure is why the cache cannot be trusted, or nil.
+	failure error
+	// flow is set if its objects are synced, and not only looked up.
+	flow *flow
+	// isOnLoan means that it is of the host's own objects, and ends with the last look-up that reads it.
+	isOnLoan bool
 
 	// version is how far the watch has come.
 	version uint64
 	items   map[string]map[string]*item
-	// views are by what they look at: a name, a namespace, or neither.
-	views index[place, *view]
+	// views are by their look-up's key, and viewsAt by what they look at: a name, a namespace, or neither.
+	views   map[string]*view
+	viewsAt index[place, *view]
 }
 
 type place struct{ namespace, name string }
@@ -54,7 +52,17 @@ func (c *cache) get(at place) *item {
 }
 
 func (c *cache) holds(object *vtranslate.Document) bool {
-	return (c.scope.GetNamespace() == "" || c.scope.GetNamespace() == object.Namespace) && c.matches(object)
+	return (c.namespace == "" || c.namespace == object.Namespace) && c.matches(object)
+}
+
+func (c *cache) objects(yield func(*vtranslate.Document) bool) {
+	for _, items := range c.items {
+		for _, held := range items {
+			if !yield(held.Document) {
+				return
+			}
+		}
+	}
 }
 
 // isAhead reports whether the cache has an object in a later version than this.
@@ -93,6 +101,9 @@ func (e *Engine) store(c *cache, at place, object *vtranslate.Document) {
 		e.index(c, object)
 	}
 	e.updateViews(c, at, object)
+	if c.kind == definitions {
+		e.doubtCatalogs()
+	}
 }
 
 // overlay lays what a read or a write has returned over a cache, unless the watch has come that far.
@@ -107,91 +118,7 @@ func (e *Engine) evict(c *cache, at place, callBegan time.Time) {
 	if held := c.get(at); held != nil && held.lastSeen.Before(callBegan) {
 		e.store(c, at, nil)
 	}
-	for v := range c.views[at] {
+	for v := range c.viewsAt[at] {
 		v.noteRead(callBegan)
-	}
-}
-
-// follow keeps a cache filled until ctx ends.
-func (e *Engine) follow(ctx context.Context, c *cache) {
-	markTried := sync.OnceFunc(func() { close(c.tried) })
-	defer markTried()
-	version, pause := "", firstRetry
-	for ctx.Err() == nil {
-		var err error
-		began := time.Now()
-		if version == "" {
-			version, err = e.relist(ctx, c)
-			markTried()
-		}
-		if err == nil {
-			version, err = e.watch(ctx, c, version)
-		}
-		// An API server that has answered with an error will do so again for this version.
-		if apierrors.ReasonForError(err) != "" && !apierrors.IsTooManyRequests(err) {
-			version = ""
-		}
-		if err != nil && ctx.Err() == nil && !apierrors.IsResourceExpired(err) {
-			slog.Warn("Cannot watch", "side", c.side, "kind", c.kind.Name, "error", err)
-		}
-		if pause = min(2*pause, slowestRetry); time.Since(began) > slowestRetry {
-			pause = firstRetry
-		}
-		sleep(ctx, pause)
-	}
-}
-
-func (e *Engine) relist(ctx context.Context, c *cache) (version string, err error) {
-	found, began := map[place]*vtranslate.Document{}, time.Now()
-	version, err = e.clusters[c.side].list(ctx, c.scope, func(json string) {
-		object := e.document(c.side, c.kind, json)
-		found[placeOf(object)] = object
-	})
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if c.listed.Store(err == nil); err != nil {
-		return "", err
-	}
-	c.version = number(version)
-	for namespace, items := range c.items {
-		for name, held := range items {
-			// Only a write made meanwhile can be ahead of a list. After a restore from a backup, much else would seem so.
-			if at := (place{namespace, name}); held.lastSeen.Before(began) || !c.isAhead(at, version) {
-				e.store(c, at, found[at])
-			}
-			delete(found, place{namespace, name})
-		}
-	}
-	for at, object := range found {
-		e.store(c, at, object)
-	}
-	return version, nil
-}
-
-// watch returns the version that it came to.
-func (e *Engine) watch(ctx context.Context, c *cache, version string) (string, error) {
-	err := e.clusters[c.side].watch(ctx, c.scope, version, func(change, json string) {
-		if change == "BOOKMARK" {
-			version = gjson.Get(json, "metadata.resourceVersion").Str
-			return
-		}
-		object := e.document(c.side, c.kind, json)
-		at := placeOf(object)
-		if version = object.ResourceVersion; change == "DELETED" {
-			object = nil
-		}
-		e.mu.Lock()
-		defer e.mu.Unlock()
-		if c.version = number(version); !c.isAhead(at, version) {
-			e.store(c, at, object)
-		}
-	})
-	return version, err
-}
-
-func sleep(ctx context.Context, length time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(length):
 	}
 }

@@ -11,20 +11,18 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tidwall/gjson"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/discovery"
-	cached "k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/restmapper"
 
 	vtranslate "github.com/vtranslate/vtranslate/clients/go"
 	"github.com/vtranslate/vtranslate/clients/go/vtranslatev1"
@@ -36,12 +34,14 @@ const (
 	shortestWatch = 5 * time.Minute
 )
 
+// errVanished means that an API server has no such path, which says nothing about any object.
+var errVanished = errors.New("the API server no longer serves this version of the kind")
+
 // Cluster is an API server, spoken to in JSON that is never decoded.
 type Cluster struct {
-	client rest.Interface
-	mapper *restmapper.DeferredDiscoveryRESTMapper
-	// mappings holds a *meta.RESTMapping by Kind.
-	mappings sync.Map
+	client    rest.Interface
+	discovery discovery.DiscoveryInterface
+	catalog   atomic.Pointer[catalog]
 }
 
 // NewCluster does not call the API server yet.
@@ -52,42 +52,46 @@ func NewCluster(config *rest.Config) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	groups, err := discovery.NewDiscoveryClientForConfig(config)
-	return &Cluster{client: client, mapper: restmapper.NewDeferredDiscoveryRESTMapper(cached.NewMemCacheClient(groups))}, err
+	cluster := &Cluster{client: client}
+	cluster.catalog.Store(&catalog{})
+	cluster.discovery, err = discovery.NewDiscoveryClientForConfig(config)
+	return cluster, err
 }
 
-func (c *Cluster) mapping(kind Kind) (*meta.RESTMapping, error) {
-	if known, ok := c.mappings.Load(kind); ok {
-		return known.(*meta.RESTMapping), nil
-	}
-	mapping, err := vtranslate.MappingOf(c.mapper, kind.APIVersion, kind.Name)
-	if meta.IsNoMatchError(err) {
-		// Its definition may be new.
-		c.mapper.Reset()
-		mapping, err = vtranslate.MappingOf(c.mapper, kind.APIVersion, kind.Name)
-	}
-	if err == nil {
-		c.mappings.Store(kind, mapping)
-	}
-	return mapping, err
-}
-
-func isNamespaced(mapping *meta.RESTMapping) bool {
-	return mapping.Scope.Name() == meta.RESTScopeNameNamespace
-}
-
-// request addresses the objects of ref's kind and namespace.
+// request addresses the objects of ref's kind, version and namespace.
 func (c *Cluster) request(method string, ref *vtranslate.ObjectRef) (*rest.Request, error) {
-	mapping, err := c.mapping(kindOf(ref))
+	kind, version := kindOf(ref), versionOf(ref)
+	served, err := c.catalog.Load().find(kind, version)
 	if err != nil {
 		return nil, err
 	}
 	root := "/apis"
-	if mapping.Resource.Group == "" {
+	if kind.Group == "" {
 		root = "/api"
 	}
-	return c.client.Verb(method).AbsPath(root, mapping.Resource.Group, mapping.Resource.Version).
-		NamespaceIfScoped(ref.GetNamespace(), isNamespaced(mapping) && ref.GetNamespace() != "").Resource(mapping.Resource.Resource), nil
+	return c.client.Verb(method).AbsPath(root, kind.Group, version).
+		NamespaceIfScoped(ref.GetNamespace(), served.namespaced && ref.GetNamespace() != "").Resource(served.plural), nil
+}
+
+// selection is a request for the set that ref stands for. A role can allow one by name and no other.
+func (c *Cluster) selection(ref *vtranslate.ObjectRef) (*rest.Request, error) {
+	request, err := c.request(http.MethodGet, ref)
+	if err != nil {
+		return nil, err
+	}
+	if name := ref.GetName(); name != "" {
+		request.Param("fieldSelector", fields.OneTermEqualSelector("metadata.name", name).String())
+	}
+	return request.Param("labelSelector", ref.GetLabelSelector()), nil
+}
+
+// unlessVanished keeps a version that is no longer served from being taken for objects that are gone.
+func unlessVanished(err error) error {
+	status, ok := errors.AsType[*apierrors.StatusError](err)
+	if ok && apierrors.IsNotFound(err) && (apierrors.IsUnexpectedServerError(err) || status.ErrStatus.Details == nil || status.ErrStatus.Details.Name == "") {
+		return errVanished
+	}
+	return err
 }
 
 func do(ctx context.Context, request *rest.Request) (string, error) {
@@ -103,6 +107,9 @@ func (c *Cluster) get(ctx context.Context, ref *vtranslate.ObjectRef, subresourc
 		return "", err
 	}
 	object, err := do(ctx, request.Name(ref.GetName()).SubResource(strings.Fields(subresource)...))
+	if subresource == "" {
+		err = unlessVanished(err)
+	}
 	if apierrors.IsNotFound(err) {
 		return "", nil
 	}
@@ -112,13 +119,13 @@ func (c *Cluster) get(ctx context.Context, ref *vtranslate.ObjectRef, subresourc
 // list returns the resourceVersion to watch from.
 func (c *Cluster) list(ctx context.Context, ref *vtranslate.ObjectRef, see func(object string)) (version string, err error) {
 	for next := ""; ; {
-		request, err := c.request(http.MethodGet, ref)
+		request, err := c.selection(ref)
 		if err != nil {
 			return "", err
 		}
-		page, err := do(ctx, request.Param("labelSelector", ref.GetLabelSelector()).Param("limit", strconv.Itoa(pageSize)).Param("continue", next))
+		page, err := do(ctx, request.Param("limit", strconv.Itoa(pageSize)).Param("continue", next))
 		if err != nil {
-			return "", err
+			return "", unlessVanished(err)
 		}
 		for _, item := range gjson.Get(page, "items").Array() {
 			// The items of a built-in kind lack their kind. Neither form holds on to the page.
@@ -136,20 +143,21 @@ func (c *Cluster) list(ctx context.Context, ref *vtranslate.ObjectRef, see func(
 }
 
 // watch follows the changes after a version until the API server ends the watch.
-func (c *Cluster) watch(ctx context.Context, ref *vtranslate.ObjectRef, version string, see func(change, object string)) error {
-	request, err := c.request(http.MethodGet, ref)
+func (c *Cluster) watch(ctx context.Context, ref *vtranslate.ObjectRef, version string, opened func(), see func(change, object string)) error {
+	request, err := c.selection(ref)
 	if err != nil {
 		return err
 	}
 	length := shortestWatch + rand.N(shortestWatch)
 	ctx, cancel := context.WithTimeout(ctx, length+time.Minute)
 	defer cancel()
-	stream, err := request.Param("labelSelector", ref.GetLabelSelector()).Param("watch", "true").Param("resourceVersion", version).
+	stream, err := request.Param("watch", "true").Param("resourceVersion", version).
 		Param("allowWatchBookmarks", "true").Param("timeoutSeconds", strconv.Itoa(int(length.Seconds()))).Stream(ctx)
 	if err != nil {
-		return err
+		return unlessVanished(err)
 	}
 	defer func() { _ = stream.Close() }()
+	opened()
 	for lines := bufio.NewReaderSize(stream, 32<<10); ; {
 		line, err := lines.ReadString('\n')
 		if errors.Is(err, io.EOF) {
@@ -167,7 +175,7 @@ func (c *Cluster) watch(ctx context.Context, ref *vtranslate.ObjectRef, version 
 }
 
 // write returns what came back, or "" if that says that the object is gone.
-func (c *Cluster) write(ctx context.Context, write *vtranslatev1.Write) (string, error) {
+func (c *Cluster) write(ctx context.Context, target *vtranslate.ObjectRef, write *vtranslatev1.Write) (string, error) {
 	method, ok := map[vtranslatev1.Verb]string{
 		vtranslatev1.Verb_VERB_CREATE: http.MethodPost,
 		vtranslatev1.Verb_VERB_PATCH:  http.MethodPatch,
@@ -176,13 +184,13 @@ func (c *Cluster) write(ctx context.Context, write *vtranslatev1.Write) (string,
 	if !ok {
 		return "", vtranslate.ErrUnknownVerb
 	}
-	request, err := c.request(method, write.GetTarget())
+	request, err := c.request(method, target)
 	if err != nil {
 		return "", err
 	}
 	request.SubResource(strings.Fields(write.GetSubresource())...).Body(write.GetBody().GetJson()).SetHeader("Content-Type", runtime.ContentTypeJSON)
 	if method != http.MethodPost || write.GetSubresource() != "" {
-		request.Name(write.GetTarget().GetName())
+		request.Name(target.GetName())
 	}
 	if method == http.MethodPatch {
 		request.SetHeader("Content-Type", string(types.MergePatchType))

@@ -1,18 +1,18 @@
-// Package engine keeps two clusters in step by doing what SyncObject says: it watches, looks up, sends and writes.
+// Package engine keeps two clusters in step by doing what the service says: it watches, looks up, sends and writes.
 //
-// It knows no kind and decodes no object. It calls the service only when the answer could differ from the last.
+// It has no list of kinds and decodes no object. It calls the service only when the answer could differ from the last.
 package engine
 
 import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"google.golang.org/protobuf/proto"
 	"k8s.io/client-go/util/workqueue"
 
 	vtranslate "github.com/vtranslate/vtranslate/clients/go"
@@ -27,7 +27,7 @@ const (
 	tidyPeriod         = time.Minute
 )
 
-var errOutdated = errors.New("what is to be watched has changed")
+var errStarting = errors.New("the caches are being filled")
 
 // Config is all that an engine needs.
 type Config struct {
@@ -35,137 +35,174 @@ type Config struct {
 	Virtual, Host *Cluster
 	// HostNamespace holds the tenant's copies.
 	HostNamespace string
-	// Kinds are watched from the start. Any other is watched once an answer names it, and synced while an object uses it.
-	Kinds   map[Kind]Policy
-	Workers int
-	// SweepPeriod is how often the service is asked about everything, changed or not.
+	Workers       int
+	// SweepPeriod is how often every object is compared with what was last sent of it, whether or not a watch has woken it.
 	SweepPeriod time.Duration
+	// Narrow, if set, edits the service's kinds and mirror selector, for a program that leaves some to another.
+	Narrow func(*vtranslatev1.GetTenantResponse)
 	// Prepare, if set, sees each exchange before it runs.
 	Prepare func(*vtranslate.Exchange)
-	// Report sees each exchange after it has run, and nil when an object is synced no longer.
-	Report func(Key, *vtranslate.Exchange, error)
+	// Report sees the outcome of each sync, and nil when an object is synced no longer.
+	Report func(Key, *Outcome)
+}
+
+// Outcome is what came of one sync.
+type Outcome struct {
+	// About is the virtual object to tell of it, or nil. A mirror that does not exist has no uid.
+	About    *vtranslate.ObjectRef
+	Findings []*vtranslatev1.Finding
+	// Err is a [*Stoppage] if the object's kind is stopped.
+	Err error
 }
 
 // Engine syncs one tenant.
 type Engine struct {
 	config   Config
-	tenant   *vtranslatev1.GetTenantResponse
-	unread   map[Kind]vtranslate.Unread
 	clusters map[vtranslate.Side]*Cluster
 	servers  vtranslate.Servers
 	queue    workqueue.TypedDelayingInterface[Key]
 	backoff  workqueue.TypedRateLimiter[Key]
-	// digest is that of the newest revision.
-	digest atomic.Pointer[string]
-	// sweeps counts the times that all memory was declared void.
-	sweeps atomic.Int64
+	plan     atomic.Pointer[plan]
 	// life ends the watches.
-	life context.Context
-	stop context.CancelFunc
+	life                            context.Context
+	catalogsInDoubt, straysPossible chan struct{}
+	// discovering is taken before mu.
+	discovering sync.Mutex
+	started     chan struct{}
 
-	mu      sync.Mutex
-	caches  map[source]*cache
-	views   map[string]*view
-	entries map[Key]*entry
-	onHost  index[Key, hostObject]
-	users   index[Key, Key]
-	guesses map[likeness][]*vtranslate.LookUp
+	mu sync.Mutex
+	// pollFailure is why the rules could not be followed when that was last tried.
+	pollFailure error
+	flows       map[Kind]*flow
+	caches      map[source]*cache
+	cachesAt    index[address, *cache]
+	entries     map[Key]*entry
+	onHost      index[Key, hostObject]
+	// users and callers are the objects that use one, and that call for it as a mirror.
+	users, callers index[Key, Key]
+	// definitions are the mirrors that the plan itself calls for.
+	definitions []Key
+	guesses     map[likeness][]*vtranslate.LookUp
 }
 
-type source struct {
-	side vtranslate.Side
-	kind Kind
-}
-
-// Run syncs until ctx ends. It shows each engine to started: there is a new one when the service wants other things cached.
-func Run(ctx context.Context, config Config, started func(*Engine)) error {
-	for {
-		e, err := newEngine(ctx, config)
-		if err == nil {
-			started(e)
-			err = e.run()
-		}
-		if !errors.Is(err, errOutdated) {
-			return err
-		}
-		slog.Info("Filling the caches anew", "reason", err)
-	}
-}
-
-// newEngine waits for the service, and until the caches are filled.
-func newEngine(ctx context.Context, config Config) (*Engine, error) {
-	tenant, err := config.Client.GetTenant(ctx)
-	for ; err != nil; tenant, err = config.Client.GetTenant(ctx) {
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
-		slog.Warn("Waiting for the service", "error", err)
-		sleep(ctx, time.Second)
-	}
+// New calls nothing yet.
+func New(config Config) *Engine {
 	e := &Engine{
-		config:   config,
-		tenant:   tenant,
-		unread:   map[Kind]vtranslate.Unread{},
-		clusters: map[vtranslate.Side]*Cluster{vtranslate.Virtual: config.Virtual, vtranslate.Host: config.Host},
-		queue:    workqueue.NewTypedDelayingQueue[Key](),
-		backoff:  workqueue.NewTypedItemExponentialFailureRateLimiter[Key](firstRetry, slowestRetry),
-		caches:   map[source]*cache{},
-		views:    map[string]*view{},
-		entries:  map[Key]*entry{},
-		onHost:   index[Key, hostObject]{},
-		users:    index[Key, Key]{},
-		guesses:  map[likeness][]*vtranslate.LookUp{},
+		config:          config,
+		clusters:        map[vtranslate.Side]*Cluster{vtranslate.Virtual: config.Virtual, vtranslate.Host: config.Host},
+		queue:           workqueue.NewTypedDelayingQueue[Key](),
+		backoff:         workqueue.NewTypedItemExponentialFailureRateLimiter[Key](firstRetry, slowestRetry),
+		catalogsInDoubt: make(chan struct{}, 1),
+		straysPossible:  make(chan struct{}, 1),
+		started:         make(chan struct{}),
+		flows:           map[Kind]*flow{},
+		caches:          map[source]*cache{},
+		cachesAt:        index[address, *cache]{},
+		entries:         map[Key]*entry{},
+		onHost:          index[Key, hostObject]{},
+		users:           index[Key, Key]{},
+		callers:         index[Key, Key]{},
+		guesses:         map[likeness][]*vtranslate.LookUp{},
 	}
 	e.servers = vtranslate.Servers{vtranslate.Virtual: server{e, vtranslate.Virtual}, vtranslate.Host: server{e, vtranslate.Host}}
-	for _, kind := range tenant.GetUnread() {
-		e.unread[kindOf(kind)] = vtranslate.UnreadOf(kind)
-	}
-	e.digest.Store(new(tenant.GetRevision().GetDigest()))
-	e.life, e.stop = context.WithCancel(ctx)
-	context.AfterFunc(e.life, e.queue.ShutDown)
-
-	for kind := range config.Kinds {
-		for side := range e.clusters {
-			for e.cacheOf(ctx, side, kind) == nil && ctx.Err() == nil {
-				slog.Warn("Waiting for a list", "side", side, "kind", kind.Name)
-				sleep(ctx, time.Second)
-			}
-		}
-	}
-	return e, ctx.Err()
+	e.plan.Store(&plan{})
+	return e
 }
 
-func (e *Engine) run() error {
-	var workers sync.WaitGroup
-	defer workers.Wait()
-	defer e.stop()
+// Run syncs until ctx ends, and returns once nothing is being written. Call it once.
+func (e *Engine) Run(ctx context.Context) error {
+	var tasks sync.WaitGroup
+	defer tasks.Wait()
+	defer e.queue.ShutDown()
+	for e.life = ctx; e.poll(ctx) != nil; sleep(ctx, time.Second) {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+	}
 	slog.Info("Starting workers", "count", e.config.Workers)
 	for range e.config.Workers {
-		workers.Go(func() { e.work(e.life) })
+		tasks.Go(func() { e.work(ctx) })
 	}
+	tasks.Go(func() { e.announceStart(ctx) })
+	tasks.Go(func() { e.followStrays(ctx) })
+	// Discovery cannot be cancelled, and writes nothing.
+	go e.followCatalogs(ctx)
+
 	sweep, poll, tidy := time.Tick(e.config.SweepPeriod), time.Tick(revisionPollPeriod), time.Tick(tidyPeriod)
 	for {
 		select {
-		case <-e.life.Done():
-			return e.life.Err()
+		case <-ctx.Done():
+			return ctx.Err()
 		case <-sweep:
-			e.sweeps.Add(1)
 			e.wakeAll()
 		case <-tidy:
-			e.dropIdleViews()
+			e.tidy()
 		case <-poll:
-			if err := e.followRules(e.life); errors.Is(err, errOutdated) {
-				return err
-			} else if err != nil && e.life.Err() == nil {
-				slog.Warn("Cannot read the rules' revision", "error", err)
-			}
+			_ = e.poll(ctx)
 		}
+	}
+}
+
+func (e *Engine) poll(ctx context.Context) error {
+	err := e.followRules(ctx)
+	if err != nil && ctx.Err() == nil {
+		slog.Warn("Cannot follow the rules", "error", err)
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.pollFailure = err
+	return err
+}
+
+func (e *Engine) announceStart(ctx context.Context) {
+	e.mu.Lock()
+	flows := slices.Collect(maps.Values(e.flows))
+	e.mu.Unlock()
+	for _, f := range flows {
+		f.awaitLists(ctx)
+	}
+	close(e.started)
+}
+
+// tidy is done only now and then, since the next new pod reads what the last one did.
+func (e *Engine) tidy() {
+	for _, stoppage := range e.Stoppages() {
+		stoppage.log()
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.dropIdleFlows()
+	e.dropIdleViews()
+	clear(e.guesses)
+}
+
+// Started is closed once the list of each kind has been tried. [Engine.Find], [Engine.Await] and [Engine.Servers] need that.
+func (e *Engine) Started() <-chan struct{} {
+	return e.started
+}
+
+// Ready returns nil if the engine has started and the service answers. A stopped kind does not count: the others go on.
+func (e *Engine) Ready() error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	select {
+	case <-e.started:
+		return e.pollFailure
+	default:
+		return errors.Join(errStarting, e.pollFailure)
 	}
 }
 
 // Backlog is how many objects wait for a worker.
 func (e *Engine) Backlog() int {
 	return e.queue.Len()
+}
+
+// Watches is how many lists of objects are being followed, on both sides.
+func (e *Engine) Watches() int {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return len(e.caches)
 }
 
 // Find answers a look-up as it would for an object that another, read at the given time, waits for.
@@ -191,76 +228,4 @@ func (e *Engine) work(ctx context.Context) {
 		}
 		e.queue.Done(key)
 	}
-}
-
-func (e *Engine) followRules(ctx context.Context) error {
-	tenant, err := e.config.Client.GetTenant(ctx)
-	if err != nil {
-		return err
-	}
-	if tenant.GetLabelSelector() != e.tenant.GetLabelSelector() || tenant.GetClusterLabelSelector() != e.tenant.GetClusterLabelSelector() ||
-		!slices.EqualFunc(tenant.GetUnread(), e.tenant.GetUnread(), func(a, b *vtranslate.ObjectRef) bool { return proto.Equal(a, b) }) {
-		return errOutdated
-	}
-	if revision := tenant.GetRevision(); *e.digest.Swap(new(revision.GetDigest())) != revision.GetDigest() {
-		slog.Info("The rules have changed", "digest", revision.GetDigest(), "generation", revision.GetGeneration())
-		e.wakeAll()
-	}
-	return nil
-}
-
-func (e *Engine) wakeAll() {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	for key := range e.entries {
-		e.queue.Add(key)
-	}
-}
-
-// cacheOf starts to watch a kind if nothing does yet. It returns nil while the kind cannot be watched.
-func (e *Engine) cacheOf(ctx context.Context, side vtranslate.Side, kind Kind) *cache {
-	cluster, known := e.clusters[side]
-	if !known {
-		return nil
-	}
-	mapping, err := cluster.mapping(kind)
-	if err != nil {
-		return nil
-	}
-	e.mu.Lock()
-	c := e.caches[source{side, kind}]
-	if c == nil {
-		scope := e.scopeOf(side, kind, isNamespaced(mapping))
-		c = &cache{
-			side: side, kind: kind, scope: scope, matches: vtranslate.Matcher(scope),
-			tried: make(chan struct{}), items: map[string]map[string]*item{}, views: index[place, *view]{},
-		}
-		e.caches[source{side, kind}] = c
-		go e.follow(e.life, c)
-	}
-	e.mu.Unlock()
-	select {
-	case <-c.tried:
-	case <-ctx.Done():
-	}
-	if !c.listed.Load() {
-		return nil
-	}
-	return c
-}
-
-// scopeOf is everything in the virtual cluster, and on the host the tenant's copies and the host's own originals.
-func (e *Engine) scopeOf(side vtranslate.Side, kind Kind, namespaced bool) *vtranslate.ObjectRef {
-	scope := Key{Kind: kind}.Ref()
-	if side == vtranslate.Host && namespaced {
-		scope.Namespace = e.config.HostNamespace
-	}
-	switch {
-	case side == vtranslate.Virtual || e.config.Kinds[kind].FromHost:
-	case namespaced:
-		scope.LabelSelector = e.tenant.GetLabelSelector()
-	default:
-		scope.LabelSelector = e.tenant.GetClusterLabelSelector()
-	}
-	return scope
 }

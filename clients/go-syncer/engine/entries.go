@@ -2,9 +2,10 @@ package engine
 
 import (
 	"context"
+	"iter"
+	"maps"
 	"strings"
 	"sync"
-	"time"
 
 	vtranslate "github.com/vtranslate/vtranslate/clients/go"
 )
@@ -15,28 +16,12 @@ type entry struct {
 	// holder is the worker that syncs it, and released is closed when that is done. Only the holder touches memory.
 	holder   *worker
 	released chan struct{}
-	views    map[*view]struct{}
+	// views are by their look-up's key.
+	views map[string]*view
 	// guarded counts the objects that have passed it as their guard, and have yet to write. Only the holder adds or waits.
 	guarded sync.WaitGroup
 	isGuard bool
 	memory
-}
-
-// memory is what the last sync sent, and what came of it.
-type memory struct {
-	hostName *vtranslate.ObjectRef
-	versions map[vtranslate.Side]string
-	found    []*vtranslate.LookUp
-	// digest is the revision's. It is empty if the sync failed.
-	digest  string
-	sweeps  int64
-	refusal error
-	// due is when to call again although nothing has changed, or zero.
-	due       time.Time
-	unsettled bool
-	// originReadAt is when a read of the API server last found no original.
-	originReadAt time.Time
-	uses         []Key
 }
 
 // worker is one goroutine's chain of syncs, each waiting for the next.
@@ -50,7 +35,7 @@ func (e *Engine) hold(ctx context.Context, w *worker, key Key) (*entry, error) {
 	for ctx.Err() == nil {
 		held := e.entries[key]
 		if held == nil {
-			held = &entry{key: key, views: map[*view]struct{}{}}
+			held = &entry{key: key, views: map[string]*view{}}
 			e.entries[key] = held
 		}
 		if held.holder == nil {
@@ -86,49 +71,38 @@ func (e *Engine) release(held *entry) {
 	}
 }
 
-func (e *Engine) forget(held *entry) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.backoff.Forget(held.key)
-	e.keepViews(held, nil)
-	e.setUses(held, nil)
-	var kept memory
-	if len(e.users[held.key]) > 0 {
-		kept.originReadAt = held.originReadAt
-	}
-	held.memory = kept
-}
-
-// setUses replaces what an object uses, and wakes what has got its first user or lost its last.
-func (e *Engine) setUses(user *entry, uses []Key) {
+// relate replaces the objects that one names in a relation, and wakes what has come into it or dropped out.
+func (e *Engine) relate(relation index[Key, Key], from Key, before, after []Key) {
 	kept := map[Key]bool{}
-	for _, used := range uses {
-		if len(e.users[used]) == 0 {
-			e.queue.Add(used)
+	for _, named := range after {
+		if len(relation[named]) == 0 {
+			e.queue.Add(named)
 		}
-		e.users.add(used, user.key)
-		kept[used] = true
+		relation.add(named, from)
+		kept[named] = true
 	}
-	for _, used := range user.uses {
-		if !kept[used] {
-			if e.users.remove(used, user.key); len(e.users[used]) == 0 {
-				e.queue.Add(used)
+	for _, named := range before {
+		if !kept[named] {
+			if relation.remove(named, from); len(relation[named]) == 0 {
+				e.queue.Add(named)
 			}
 		}
 	}
-	user.uses = uses
 }
 
-// keyOf names the object that one in a cache is synced with, if any.
-func (e *Engine) keyOf(c *cache, object *vtranslate.Document) (Key, bool) {
-	if c.side == vtranslate.Virtual || e.config.Kinds[c.kind].FromHost {
+// subjectOf names the object that one in a cache is synced with, if any.
+func (c *cache) subjectOf(object *vtranslate.Document) (Key, bool) {
+	if c.flow == nil {
+		return Key{}, false
+	}
+	if c.side == vtranslate.Virtual || c.flow.isFromHost() {
 		at := placeOf(object)
 		return Key{c.kind, at.namespace, at.name}, true
 	}
 	owner := object.Owner()
-	key := Key{kindOf(owner), strings.Clone(owner.GetNamespace()), strings.Clone(owner.GetName())}
-	if key.Kind.APIVersion == "" {
-		key.Kind = c.kind
+	key := Key{c.kind, strings.Clone(owner.GetNamespace()), strings.Clone(owner.GetName())}
+	if owner.GetApiVersion() != "" {
+		key.Kind = kindOf(owner)
 	}
 	return key, owner != nil
 }
@@ -140,24 +114,37 @@ type hostObject struct {
 }
 
 func (e *Engine) index(c *cache, object *vtranslate.Document) {
-	if key, ok := e.keyOf(c, object); ok {
+	if key, ok := c.subjectOf(object); ok {
 		if c.side == vtranslate.Host {
 			e.onHost.add(key, hostObject{c, placeOf(object)})
 		}
-		e.wake(key)
+		e.queue.Add(key)
 	}
 }
 
 func (e *Engine) unindex(c *cache, object *vtranslate.Document) {
-	if key, ok := e.keyOf(c, object); ok {
+	if key, ok := c.subjectOf(object); ok {
 		e.onHost.remove(key, hostObject{c, placeOf(object)})
-		e.wake(key)
+		e.queue.Add(key)
 	}
 }
 
-// wake leaves out the kinds that are only looked up.
-func (e *Engine) wake(key Key) {
-	if _, listed := e.config.Kinds[key.Kind]; listed || e.entries[key] != nil {
+// known yields the keys that have a memory or that something names, some more than once.
+func (e *Engine) known(yield func(Key) bool) {
+	for _, keys := range []iter.Seq[Key]{maps.Keys(e.entries), maps.Keys(e.users), maps.Keys(e.callers)} {
+		for key := range keys {
+			if !yield(key) {
+				return
+			}
+		}
+	}
+}
+
+// wakeAll costs no call for an object whose answer would be the last one.
+func (e *Engine) wakeAll() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for key := range e.known {
 		e.queue.Add(key)
 	}
 }

@@ -38,11 +38,11 @@ func (held *entry) awaitGuarded() bool {
 func (e *Engine) checkCurrent(held *entry, sent *vtranslate.Document) error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	c := e.caches[source{vtranslate.Virtual, held.key.Kind}]
-	if c == nil || !c.listed.Load() {
+	f := e.flows[held.key.Kind]
+	if f == nil || f.virtual == nil || f.virtual.failure != nil {
 		return nil
 	}
-	if cached := c.get(place{held.key.Namespace, held.key.Name}); cached == nil || cached.ResourceVersion != sent.Version() {
+	if cached := f.virtual.get(place{held.key.Namespace, held.key.Name}); cached == nil || cached.ResourceVersion != sent.Version() {
 		return errOvertaken
 	}
 	return nil

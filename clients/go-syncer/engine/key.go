@@ -2,49 +2,45 @@ package engine
 
 import (
 	"path"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	vtranslate "github.com/vtranslate/vtranslate/clients/go"
 )
 
-// Kind is a Kubernetes kind in one version.
-type Kind struct{ APIVersion, Name string }
+// Kind has no version, since one object can be named in several.
+type Kind = schema.GroupKind
 
-// Policy says which objects of a kind are synced. The zero value syncs all of the virtual cluster's.
-type Policy struct {
-	// FromHost means that the host has the originals, under the same names.
-	FromHost bool
-	// OnDemand gives an object a copy only once another uses it. The copy is then kept up to date for as long as its
-	// original exists, since another syncer's objects may use it.
-	OnDemand bool
-	// Demanded, if set, tells the originals that need no user.
-	Demanded func(original *vtranslate.Document) bool
-}
-
-// sides returns where the originals are, and where the copies.
-func (p Policy) sides() (origin, destination vtranslate.Side) {
-	if p.FromHost {
-		return vtranslate.Host, vtranslate.Virtual
-	}
-	return vtranslate.Virtual, vtranslate.Host
-}
-
-// Key names a virtual object, and so its copy.
+// Key names the subject of a sync: a virtual object, and so its copy, or an original of the host's.
 type Key struct {
 	Kind            Kind
 	Namespace, Name string
 }
 
 func kindOf(ref *vtranslate.ObjectRef) Kind {
-	return Kind{ref.GetApiVersion(), ref.GetKind()}
+	return schema.FromAPIVersionAndKind(ref.GetApiVersion(), ref.GetKind()).GroupKind()
 }
 
-// Ref is the key as the service takes it.
-func (k Key) Ref() *vtranslate.ObjectRef {
-	return &vtranslate.ObjectRef{ApiVersion: k.Kind.APIVersion, Kind: k.Kind.Name, Namespace: k.Namespace, Name: k.Name}
+// versionOf is empty for a ref that names only a group.
+func versionOf(ref *vtranslate.ObjectRef) string {
+	return ref.GetApiVersion()[strings.IndexByte(ref.GetApiVersion(), '/')+1:]
+}
+
+func keyOf(ref *vtranslate.ObjectRef) Key {
+	return Key{kindOf(ref), ref.GetNamespace(), ref.GetName()}
+}
+
+func apiVersionOf(kind Kind, version string) string {
+	return kind.WithVersion(version).GroupVersion().String()
+}
+
+func (k Key) ref(version string) *vtranslate.ObjectRef {
+	return &vtranslate.ObjectRef{ApiVersion: apiVersionOf(k.Kind, version), Kind: k.Kind.Kind, Namespace: k.Namespace, Name: k.Name}
 }
 
 func (k Key) String() string {
-	return k.Kind.Name + " " + path.Join(k.Namespace, k.Name)
+	return k.Kind.String() + " " + path.Join(k.Namespace, k.Name)
 }
 
 // index holds sets by a key, and no empty ones.

@@ -25,11 +25,16 @@ type Service struct {
 	command    []string
 }
 
-// StartService runs the binary that VTRANSLATE_BIN names, or else the debug build, and waits until it answers.
+// Binary is what VTRANSLATE_BIN names, or else the debug build.
+func Binary() string {
+	return cmp.Or(os.Getenv("VTRANSLATE_BIN"), Path("target/debug/vtranslate"))
+}
+
+// StartService runs the [Binary], and waits until it answers.
 // The rules are a rules file without its version and generation.
 func StartService(t testing.TB, rules string, flags ...string) *Service {
 	t.Helper()
-	return startService(t, cmp.Or(os.Getenv("VTRANSLATE_BIN"), Path("target/debug/vtranslate")), rules, flags)
+	return startService(t, Binary(), rules, flags)
 }
 
 // StartReleasedService is [StartService] for the last release.
