@@ -1,7 +1,14 @@
 //! `SyncObject`: both sides in one call, with the order, the confirmations and the look-ups.
 
 mod budgets;
+mod definitions;
+mod events;
+mod imports;
+mod kinds;
+mod made_on_host;
+mod stored;
 mod tokens;
+mod volumes;
 
 use serde_json::{Value, json};
 
