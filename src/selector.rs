@@ -7,13 +7,13 @@ use crate::{
 };
 
 /// A label selector whose operators fit their values. One without requirements matches everything.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Selector<'n> {
     requirements: Vec<Requirement<'n>>,
 }
 
 /// A condition on one label.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Requirement<'n> {
     key: Text<'n>,
     operator: Operator,
@@ -21,7 +21,7 @@ pub struct Requirement<'n> {
     values: Box<[Text<'n>]>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 enum Operator {
     In,
     NotIn,

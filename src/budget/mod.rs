@@ -11,8 +11,8 @@ mod tests;
 
 use foldhash::HashSet;
 
-pub use self::order::{lower_last, raise_first};
-use self::{policy::Policy, scale::Scale};
+pub use self::{order::{lower_last, raise_first}, policy::Policy};
+use self::scale::Scale;
 use crate::{
     context::{LookUp, Need, Related, Topic},
     error::{Error, Reason, Result},

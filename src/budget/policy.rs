@@ -8,7 +8,7 @@ use crate::{
 
 /// What a budget asks for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Policy {
+pub enum Policy {
     Unset,
     MinCount(i32),
     MinPercent(u8),

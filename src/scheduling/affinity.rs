@@ -17,6 +17,7 @@ fields! {
     }
 
     /// A `PodAffinityTerm`.
+    #[derive(PartialEq, Eq, Hash)]
     pub struct Term<'a> {
         "topologyKey" topology_key: Str<'a>,
         /// `None` matches no pod.
@@ -77,7 +78,7 @@ impl<'a> Term<'a> {
 }
 
 /// A selector that an API server would take.
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub struct LabelSelector<'a>(pub Selector<'a>);
 
 impl<'a> LabelSelector<'a> {

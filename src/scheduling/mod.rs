@@ -5,24 +5,25 @@
 //! [`placement`] has its answer. The [`checks`] grade the rest.
 
 mod admission;
-mod affinity;
-mod candidate;
+pub(crate) mod affinity;
+pub(crate) mod candidate;
 mod caveats;
 mod checks;
 mod filters;
-mod node_selector;
+pub(crate) mod node_selector;
+pub(crate) mod offer;
 mod placement;
 mod quantity;
 mod rejections;
 mod replicas;
 mod resources;
-mod snapshot;
-mod taints;
+pub(crate) mod snapshot;
+pub(crate) mod taints;
 #[cfg(test)]
 mod tests;
 mod translated;
 mod volumes;
-mod wire;
+pub(crate) mod wire;
 mod workload;
 
 use std::fmt::Display;
@@ -159,19 +160,19 @@ fn count(number: usize) -> u32 {
 
 /// Whoever waits for the answer, and what they may cost.
 #[derive(Clone, Copy)]
-struct Caller<'c> {
-    is_abandoned: &'c dyn Fn() -> bool,
-    allowance: &'c Allowance,
+pub(crate) struct Caller<'c> {
+    pub is_abandoned: &'c dyn Fn() -> bool,
+    pub allowance: &'c Allowance,
 }
 
 impl Caller<'_> {
     /// Pays for work that the pod causes with the snapshot, or refuses the call.
-    fn pay(self, units: usize) -> Result<()> {
+    pub fn pay(self, units: usize) -> Result<()> {
         self.allowance.spend(units, "object")
     }
 
     /// Fails once the caller has gone. Nobody reads that error.
-    fn is_waiting(self) -> Result<()> {
+    pub fn is_waiting(self) -> Result<()> {
         if (self.is_abandoned)() {
             Err(Error::new(Reason::TooLarge, "host", "the caller did not wait for the answer"))
         } else {
@@ -181,7 +182,7 @@ impl Caller<'_> {
 }
 
 /// The first few of `items`, for a message.
-fn listed(items: impl ExactSizeIterator<Item = impl Display>) -> String {
+pub(crate) fn listed(items: impl ExactSizeIterator<Item = impl Display>) -> String {
     let more = items.len().saturating_sub(MOST_NAMED);
     let named = items.take(MOST_NAMED).map(|item| item.to_string()).collect::<Vec<_>>().join(", ");
     if more == 0 { named } else { format!("{named} and {more} more") }

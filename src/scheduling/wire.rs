@@ -52,7 +52,7 @@ macro_rules! fields {
         }
     )*};
 }
-pub(super) use fields;
+pub(crate) use fields;
 
 impl<'a> Read<'a> for Str<'a> {
     fn read<'n>(view: &View<'_, 'n>, keep: &impl Keep<'n, 'a>) -> Result<Self> {

@@ -11,7 +11,7 @@ mod inter_pod_affinity;
 mod node_affinity;
 mod node_name;
 mod node_ports;
-mod node_resources_fit;
+pub mod node_resources_fit;
 mod node_unschedulable;
 mod node_volume_limits;
 mod pod_topology_spread;

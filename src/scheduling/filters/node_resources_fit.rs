@@ -39,6 +39,10 @@ impl Resource<'_> {
         if self == PODS { 1 } else { self.among(&pod.requests) }
     }
 
+    fn left_on(self, node: &Node<'_>, snapshot: &Snapshot<'_>) -> i64 {
+        snapshot.pods_on(node).fold(self.among(&node.allocatable), |left, pod| left.saturating_sub(self.taken_by(pod)))
+    }
+
     /// An amount as people write it.
     fn show(self, amount: i64) -> String {
         if self.0 == "cpu" { Quantity::of_millis(amount) } else { Quantity::of_units(amount) }.shown(self.0)
@@ -60,13 +64,20 @@ fn prepare(scene: Scene<'_>) -> Result<Constraints<'_>> {
     let mut constraints = Constraints::new();
     for (resource, request) in std::iter::once((PODS, 1)).chain(requests) {
         caller.is_waiting()?;
-        let mut free = snapshot.per_node(|node| resource.among(&node.allocatable));
-        for (pod, node) in snapshot.residents() {
-            free[node] = free[node].saturating_sub(resource.taken_by(pod));
-        }
+        let free = snapshot.table(resource.0, |node| resource.left_on(node, snapshot));
         constraints.push(Box::new(Fit { snapshot, resource, request, free }));
     }
     Ok(constraints)
+}
+
+/// How empty each node is: the thousandths that are free of its CPU, memory and places for pods, added up.
+pub fn room(snapshot: &Snapshot<'_>) -> PerNode<i64> {
+    snapshot.table("", |node| {
+        let share = |resource: Resource<'_>| {
+            resource.left_on(node, snapshot).max(0).saturating_mul(1000).checked_div(resource.among(&node.allocatable))
+        };
+        [Resource("cpu"), Resource("memory"), PODS].into_iter().filter_map(share).fold(0, i64::saturating_add)
+    })
 }
 
 impl<'s> Constraint<'s> for Fit<'s> {
@@ -92,13 +103,9 @@ impl<'s> Constraint<'s> for Fit<'s> {
             format!("the pod requests {request}, and none of them has more than {most_free} left")
         };
         // No pod is in the way on a node that is too small even when empty.
-        let mut is_crowded = self.snapshot.per_node(|_| false);
-        for node in &nodes {
-            is_crowded[node] = resource.among(&node.allocatable) >= self.request;
-        }
-        let residents = self.snapshot.residents().filter(|&(_, node)| is_crowded[node]);
-        let mut takers: Vec<_> =
-            residents.map(|(pod, _)| (resource.taken_by(pod), pod)).filter(|&(taken, _)| taken > 0).collect();
+        let crowded = nodes.iter().copied().filter(|node| resource.among(&node.allocatable) >= self.request);
+        let takers = self.snapshot.witnesses(crowded).map(|pod| (resource.taken_by(pod), pod));
+        let mut takers: Vec<_> = takers.filter(|&(taken, _)| taken > 0).collect();
         // Equals stay in the snapshot's order, which is by name.
         takers.sort_by_key(|&(taken, _)| Reverse(taken));
         vec![Explanation { nodes, advice, blockers: takers.into_iter().map(|(_, pod)| pod).collect() }]

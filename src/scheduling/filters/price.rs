@@ -15,7 +15,7 @@ const MOST_PAIRS: usize = 10_000_000;
 
 /// Refuses a pod and a snapshot that are each within their limits, but too much together.
 pub(super) fn pay(Scene { pod, snapshot, is_pinned, caller }: Scene<'_>) -> Result<()> {
-    let (nodes, pods) = (snapshot.nodes.len(), snapshot.pods.len());
+    let (nodes, pods) = (snapshot.nodes.len(), snapshot.pods_in_focus());
     let tables = pod.affinity.len() + pod.anti_affinity.len() + pod.spread.len() + pod.requests.iter().len();
     if tables.saturating_mul(nodes + pods) > MOST_PAIRS {
         let message = format!(

@@ -2,6 +2,7 @@
 
 mod kinds;
 mod read;
+mod seating;
 #[cfg(test)]
 mod tests;
 mod trim;
@@ -12,7 +13,8 @@ pub use kinds::{
     Driver, HOST_KINDS, Limit, LimitRange, Node, PersistentVolume, PersistentVolumeClaim, Pod, ResourceQuota,
     RuntimeClass, Snapshot, StorageClass, find, within,
 };
-pub use trim::trim;
+pub use read::slice_of;
+pub use trim::{keep, trim};
 
 use super::affinity::Term;
 
@@ -29,11 +31,6 @@ impl<'a> Snapshot<'a> {
     /// The node that `pod` is on, if it was sent.
     pub fn node_of(&self, pod: &Pod<'_>) -> Option<&Node<'a>> {
         self.nodes.get(pod.node?)
-    }
-
-    /// Each pod whose node was sent, with that node.
-    pub fn residents(&self) -> impl Iterator<Item = (&Pod<'a>, &Node<'a>)> {
-        self.pods.iter().filter_map(|pod| Some((pod, self.node_of(pod)?)))
     }
 
     /// A value for each node.

@@ -5,6 +5,7 @@ use foldhash::HashMap;
 use super::{
     Snapshot, Source,
     kinds::{Kind, Metadata},
+    seating::Seating,
 };
 use crate::{
     error::{Error, Result},
@@ -23,19 +24,23 @@ impl<'a> Snapshot<'a> {
             let source = utf8(json, origin)?;
             each_item(json, origin.into(), |mut tree, origin| {
                 caller.is_waiting()?;
-                let mut object = Edit::new(&mut tree, Trail::root(&origin));
-                // Opened in place, `status` borrows from the request too. A fault is for the kind that reads it to name.
-                _ = object.each("status", |status| status.map().map(drop));
-                snapshot.add(&object.view(), &|text| slice_of(source, text))
+                snapshot.take_in(&mut Edit::new(&mut tree, Trail::root(&origin)), &|text| slice_of(source, text))
             })?;
         }
-        snapshot.sort();
         snapshot.link();
         Ok(snapshot)
     }
 
-    /// Numbers the nodes, and ties each pod to its own.
-    fn link(&mut self) {
+    /// Reads one object. After the last, call [`Self::link`].
+    pub fn take_in(&mut self, object: &mut Edit<'_, '_>, keep: &impl Fn(&str) -> Str<'a>) -> Result<()> {
+        // Opened in place, `status` borrows from the request too. A fault is for the kind that reads it to name.
+        _ = object.each("status", |status| status.map().map(drop));
+        self.add(&object.view(), keep)
+    }
+
+    /// Sorts the lists, numbers the nodes, and ties each pod to its own.
+    pub fn link(&mut self) {
+        self.sort();
         self.pending = self.pods.extract_if(.., |pod| pod.node_name.is_empty()).collect();
         for (index, node) in self.nodes.iter_mut().enumerate() {
             node.index = index;
@@ -44,11 +49,12 @@ impl<'a> Snapshot<'a> {
         for pod in &mut self.pods {
             pod.node = indices.get(&*pod.node_name).copied();
         }
+        self.seating = Seating::new(self.nodes.len(), &self.pods);
     }
 }
 
 /// `text` as the part of `source` that it is, or as a copy if it lies elsewhere.
-fn slice_of<'a>(source: &'a str, text: &str) -> Str<'a> {
+pub fn slice_of<'a>(source: &'a str, text: &str) -> Str<'a> {
     let start = text.as_ptr().addr().checked_sub(source.as_ptr().addr());
     start.and_then(|start| source.get(start..)?.get(..text.len())).map_or_else(|| text.to_owned().into(), Str::from)
 }

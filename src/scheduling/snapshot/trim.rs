@@ -10,7 +10,8 @@ pub fn trim<'a>(object: &Node<'a>) -> Option<Node<'a>> {
     Some(keep(object, &[&["apiVersion", "kind"], fields].concat()))
 }
 
-fn keep<'a>(node: &Node<'a>, paths: &[&str]) -> Node<'a> {
+/// Only what lies at `paths`.
+pub fn keep<'a>(node: &Node<'a>, paths: &[&str]) -> Node<'a> {
     let below = |step: Step<'_>| -> Vec<&str> {
         paths
             .iter()

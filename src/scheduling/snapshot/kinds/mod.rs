@@ -83,6 +83,7 @@ macro_rules! kinds {
             pub pending: Vec<Pod<'a>>,
             /// How many objects were of another kind.
             pub ignored: usize,
+            pub(super) seating: super::seating::Seating,
         }
 
         impl<'a> Snapshot<'a> {

@@ -14,7 +14,7 @@ use crate::{
 #[derive(Debug)]
 pub struct Node<'a> {
     /// Its position among the snapshot's nodes.
-    pub(in crate::scheduling::snapshot) index: usize,
+    pub index: usize,
     pub name: Str<'a>,
     pub labels: Labels<'a>,
     pub unschedulable: bool,
