@@ -5,13 +5,16 @@
 mod allowance;
 mod api;
 mod api_server;
+mod audit;
 mod budget;
 mod cli;
 mod context;
+mod drain;
 mod error;
 mod exchange;
 mod finding;
 mod flows;
+mod fleet;
 mod kinds;
 mod mirror;
 mod object;

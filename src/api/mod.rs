@@ -6,6 +6,7 @@ mod batch_translate_objects;
 mod check_scheduling;
 mod compute_pdb_budget;
 mod get_tenant;
+mod plan_drain;
 mod sync_object;
 mod translate_name;
 mod translate_object;

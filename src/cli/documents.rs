@@ -2,7 +2,7 @@
 
 use std::{
     borrow::Cow,
-    path::{Path, PathBuf},
+    path::PathBuf,
 };
 
 use serde_json::value::RawValue;
@@ -23,26 +23,27 @@ pub fn each_object(paths: &[PathBuf], mut take: impl FnMut(&str, Object<'_>)) ->
     for path in paths {
         let in_folder = !files::is_stdin(path) && path.is_dir();
         for file in if in_folder { files::manifests_in(path)? } else { vec![path.clone()] } {
-            outcome = outcome.max(read_file(&file, in_folder, &mut take)?);
+            outcome = outcome.max(objects_in(&files::read(&file)?, in_folder, &mut take));
         }
     }
     Ok(outcome)
 }
 
-fn read_file(path: &Path, in_folder: bool, take: &mut impl FnMut(&str, Object<'_>)) -> Result<Outcome, Failure> {
-    let files::File { name, bytes } = files::read(path)?;
+/// The same for one file.
+pub fn objects_in(file: &files::File, in_folder: bool, take: &mut impl FnMut(&str, Object<'_>)) -> Outcome {
+    let files::File { name, bytes } = file;
     let report = |level, problem: &Problem| say(level, format_args!("{name}:{}: {}", problem.at, problem.message));
-    let decoded = yaml::decode(&bytes);
+    let decoded = yaml::decode(bytes);
     let documents = match json_documents(&decoded.text).filter(|_| !decoded.is_lossy) {
         Some(documents) => documents,
-        None => match yaml::read(&bytes) {
+        None => match yaml::read(bytes) {
             Ok(stream) => {
                 stream.duplicates.iter().for_each(|duplicate| report(Level::Warning, duplicate));
                 stream.documents.iter().flat_map(yaml_documents).collect()
             }
             Err(problem) => {
                 report(Level::Error, &problem);
-                return Ok(Outcome::Bad);
+                return Outcome::Bad;
             }
         },
     };
@@ -62,7 +63,7 @@ fn read_file(path: &Path, in_folder: bool, take: &mut impl FnMut(&str, Object<'_
             }
         }
     }
-    Ok(outcome)
+    outcome
 }
 
 /// An object or a List.

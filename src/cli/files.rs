@@ -24,12 +24,22 @@ pub fn is_stdin(path: &Path) -> bool {
 }
 
 pub fn read(path: &Path) -> Result<File, Failure> {
-    let name = if is_stdin(path) { "<stdin>".into() } else { path.display().to_string() };
+    let (name, mut source) = open(path)?;
+    read_from(name, &mut source)
+}
+
+/// What messages call it, and its bytes.
+pub fn open(path: &Path) -> Result<(String, Box<dyn Read>), Failure> {
+    if is_stdin(path) {
+        return Ok(("<stdin>".into(), Box::new(io::stdin())));
+    }
+    Ok((path.display().to_string(), Box::new(fs::File::open(path).map_err(|error| unreadable(path, &error))?)))
+}
+
+pub fn read_from(name: String, source: &mut dyn Read) -> Result<File, Failure> {
     let mut bytes = Vec::new();
-    let mut fill = |source: &mut dyn Read| source.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes);
-    let length =
-        if is_stdin(path) { fill(&mut io::stdin()) } else { fs::File::open(path).and_then(|mut f| fill(&mut f)) };
-    if length.map_err(|error| unreadable(path, &error))? as u64 > MAX_FILE_BYTES {
+    let length = source.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes);
+    if length.map_err(|error| unreadable(Path::new(&name), &error))? as u64 > MAX_FILE_BYTES {
         return Err(Failure::Refused(format!("{name} is past the limit of {} MiB; split it", MAX_FILE_BYTES >> 20)));
     }
     Ok(File { name, bytes })
@@ -62,6 +72,6 @@ pub fn check_one_stdin<'p>(paths: impl Iterator<Item = &'p PathBuf>) -> Result<(
     }
 }
 
-fn unreadable(path: &Path, error: &io::Error) -> Failure {
+pub fn unreadable(path: &Path, error: &io::Error) -> Failure {
     Failure::Usage(format!("cannot read {}: {error}", path.display()))
 }

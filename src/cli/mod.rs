@@ -2,6 +2,7 @@
 //!
 //! `translate`, `budget` and `check` read [`manifests`], build the API's requests, and hand them to the [`service`].
 
+mod audit;
 mod budget;
 mod certificate;
 mod check;
@@ -17,6 +18,7 @@ mod rules;
 mod serve;
 mod service;
 mod stand_ins;
+mod stream;
 mod terminal;
 mod translate;
 
@@ -32,6 +34,7 @@ Examples:
   vtranslate serve --rules rules.yaml
   vtranslate translate --tenant team-a/blue --diff app.yaml
   vtranslate check --tenant team-a/blue --host host.json app.yaml
+  kubectl get nodes,pods,pdb,namespaces -A -o json | vtranslate audit -
   vtranslate rules import vcluster.yaml > rules.yaml
 
 Exit status: 0 fine, 1 something is critical or was refused, 2 wrong usage.";
@@ -62,6 +65,9 @@ enum Command {
     /// Grade workloads, and predict where their pods would run on the host
     #[command(after_help = check::EXAMPLES)]
     Check(check::CheckArgs),
+    /// Find each tenant's problems on a live host, and play a drain through
+    #[command(after_help = audit::EXAMPLES)]
+    Audit(audit::AuditArgs),
     /// Check a rules file, make one from a vcluster.yaml, or print its schema
     #[command(subcommand, after_help = rules::EXAMPLES)]
     Rules(rules::RulesCommand),
@@ -80,6 +86,7 @@ pub fn run() -> ExitCode {
         Command::Translate(args) => translate::run(&args),
         Command::Budget(args) => budget::run(&args),
         Command::Check(args) => check::run(&args),
+        Command::Audit(args) => audit::run(&args),
         Command::Rules(command) => rules::run(&command),
         Command::Certificate(args) => certificate::run(&args),
         Command::Completions { shell } => completions(shell),

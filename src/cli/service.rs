@@ -43,6 +43,14 @@ impl From<Error> for CallError {
     }
 }
 
+/// The rules in a file, or the built-in ones.
+pub fn rules(path: Option<&Path>) -> Result<Rules, Failure> {
+    Ok(match path.map(files::read).transpose()? {
+        Some(file) => Rules::parse(&file.bytes, &file.name, &RuleFlags::default())?,
+        None => Rules::builtin(),
+    })
+}
+
 pub enum Service {
     InProcess(Arc<Tenant>),
     Remote(Box<Remote>),
@@ -63,9 +71,5 @@ impl Service {
 
 /// The tenant under a rules file, or else under the built-in rules.
 pub fn tenant_under(rules: Option<&Path>, tenant: &TenantId) -> Result<Arc<Tenant>, Failure> {
-    let rules = match rules.map(files::read).transpose()? {
-        Some(file) => Rules::parse(&file.bytes, &file.name, &RuleFlags::default())?,
-        None => Rules::builtin(),
-    };
-    rules.tenant(tenant).map_err(|error| Failure::Refused(error.to_string()))
+    self::rules(rules)?.tenant(tenant).map_err(|error| Failure::Refused(error.to_string()))
 }

@@ -78,8 +78,19 @@ pub fn print_painted(text: &str) -> Result<(), Failure> {
     write(anstream::stdout().lock(), text)
 }
 
+/// Prints JSON as it is made, so that a long list is never in memory as text.
+pub fn print_json(value: &impl serde::Serialize) -> Result<(), Failure> {
+    let mut out = io::BufWriter::new(io::stdout().lock());
+    written(serde_json::to_writer_pretty(&mut out, value).map_err(io::Error::from))?;
+    write(out, "\n")
+}
+
 fn write(mut out: impl Write, text: &str) -> Result<(), Failure> {
-    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+    written(out.write_all(text.as_bytes()).and_then(|()| out.flush()))
+}
+
+fn written(result: io::Result<()>) -> Result<(), Failure> {
+    match result {
         // `| head` has seen enough, and the exit status should still tell how the rest went.
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         result => result.map_err(Failure::Output),

@@ -28,5 +28,6 @@ pub(crate) use node::node;
 pub use node::{Node, Text};
 pub use parse::{MAX_DEPTH, MAX_OBJECT_BYTES, check_depth, check_not_blank, check_size, too_deep, utf8};
 pub use path::{Path, Step, Trail};
+pub(crate) use reader::leading;
 pub use resource::{Object, ObjectRef, group_of};
 pub use view::View;

@@ -44,6 +44,14 @@ impl NodeAffinity<'_> {
         };
         self.required.as_ref().is_none_or(|selector| selector.terms.iter().any(holds))
     }
+
+    /// The same without `matchFields`, and without the requirements on some labels.
+    pub fn admits_ignoring(&self, node: &Node<'_>, keys: &[&str]) -> bool {
+        let holds = |requirement: &OnLabel<'_>| {
+            matches!(requirement, OnLabel::Set(set) if keys.contains(&set.key())) || requirement.admits(node)
+        };
+        self.required.as_ref().is_none_or(|selector| selector.terms.iter().any(|term| term.labels.iter().all(holds)))
+    }
 }
 
 impl<'a> NodeSelector<'a> {

@@ -52,13 +52,17 @@ impl<'a> Snapshot<'a> {
 
     /// The node's pods, whatever the focus.
     pub fn pods_on(&self, node: &Node<'_>) -> impl Iterator<Item = &Pod<'a>> {
-        self.seating.pods_by_node.get(node.index).into_iter().flatten().filter_map(|&index| self.pods.get(index))
+        self.positions_on(node).iter().filter_map(|&index| self.pods.get(index))
+    }
+
+    pub fn positions_on(&self, node: &Node<'_>) -> &[usize] {
+        self.seating.pods_by_node.get(node.index).map_or(&[], Vec::as_slice)
     }
 
     /// The pods of `nodes` among which to look for those in the way, in order of name.
     pub fn witnesses<'n>(&self, nodes: impl Iterator<Item = &'n Node<'n>>) -> impl Iterator<Item = &Pod<'a>> {
         let nodes = nodes.take(if self.seating.focus.is_some() { WITNESS_NODES } else { usize::MAX });
-        let mut pods: Vec<_> = nodes.filter_map(|node| self.seating.pods_by_node.get(node.index)).flatten().collect();
+        let mut pods: Vec<_> = nodes.flat_map(|node| self.positions_on(node)).collect();
         pods.sort_unstable();
         pods.into_iter().filter_map(|&index| self.pods.get(index))
     }

@@ -48,6 +48,11 @@ impl<'a> Kind<'a> for CsiNode<'a> {
 }
 
 impl<'a> CsiNode<'a> {
+    /// The lowest of its drivers' limits.
+    pub fn fewest_volumes(&self) -> Option<i32> {
+        self.drivers.iter().filter_map(|driver| driver.most_volumes).min()
+    }
+
     pub fn driver(&self, name: &str) -> Option<&Driver<'a>> {
         self.drivers.get(self.drivers.binary_search_by(|driver| (*driver.name).cmp(name)).ok()?)
     }

@@ -1,0 +1,79 @@
+//! Replicas that share one node or one zone, although there is another that they could use.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+
+use super::{Entry, Subject};
+use crate::{
+    fleet::{HOSTNAME, Pod, zone_of},
+    scheduling::{listed, snapshot::Node},
+};
+
+/// The kinds whose pods stand in for each other.
+const REPLICATED: [&str; 4] = ["Deployment", "ReplicaSet", "ReplicationController", "StatefulSet"];
+
+pub fn find(subject: Subject<'_>) -> Vec<Entry> {
+    let fleet = subject.fleet;
+    let mut workloads = BTreeMap::<_, Vec<_>>::new();
+    for pod in fleet.pods.iter().filter(|pod| !pod.tenant.is_empty() && pod.is_live()) {
+        let workload = pod.workload.as_ref().filter(|it| REPLICATED.contains(&&*it.kind) && !it.name.is_empty());
+        if let Some((workload, node)) = workload.zip(fleet.node_of(pod)) {
+            let key = (&pod.tenant, pod.virtual_namespace(), &workload.kind, &workload.name);
+            workloads.entry(key).or_default().push((pod, node));
+        }
+    }
+    let (mut choices, mut entries) = (HashMap::default(), Vec::new());
+    let zones = fleet.snapshot.nodes.iter().filter_map(zone_of);
+    let has_zones = zones.clone().min() != zones.max();
+    for ((tenant, namespace, kind, name), replicas) in workloads {
+        let [(pod, node), _, ..] = *replicas else { continue };
+        let on_one_node = replicas.iter().all(|(_, other)| other.index == node.index);
+        let zone = zone_of(node).filter(|&zone| has_zones && replicas.iter().all(|(_, it)| zone_of(it) == Some(zone)));
+        if !on_one_node && zone.is_none() {
+            continue;
+        }
+        let choice = choices.entry((tenant, pod.steering)).or_insert_with(|| Choice::of(pod, subject));
+        let (place, key) = match zone {
+            _ if on_one_node && choice.nodes.iter().any(|&other| other != node.index) => (format!("on the node {}", node.name), HOSTNAME),
+            Some(zone) if choice.zones.iter().any(|&other| other != zone) => (format!("in the zone {zone}"), "topology.kubernetes.io/zone"),
+            _ => continue,
+        };
+        let message = format!(
+            "all {} replicas are {place} ({}), so one failure takes them all; \
+             spread them with a topologySpreadConstraint over {key}, and pin them to none",
+            replicas.len(),
+            listed(replicas.iter().map(|(pod, _)| &pod.name)),
+        );
+        // A tenant's workload exists only in its own cluster, so on the host one of its pods stands for it.
+        let virtual_object = pod.is_copy.then(|| format!("{kind} {namespace}/{name}"));
+        entries.push(Entry { virtual_object, ..Entry::of_pod(pod, message).warning() });
+    }
+    entries
+}
+
+/// Up to two of the nodes, and of the zones, that a pod could use. One of two is always another than its own.
+#[derive(Default)]
+struct Choice<'s> {
+    nodes: Vec<usize>,
+    zones: Vec<&'s str>,
+}
+
+impl<'s> Choice<'s> {
+    fn of(pod: &Pod<'_>, Subject { fleet, pools, .. }: Subject<'s>) -> Self {
+        let is_usable = |node: &&Node<'_>| {
+            !node.unschedulable
+                && fleet.steering_of(pod).is_some_and(|steering| steering.reaches_unpinned(node))
+                && pools.with(node).all(|pool| pool.owners.contains(&*pod.tenant))
+        };
+        let mut choice = Self::default();
+        for node in fleet.snapshot.nodes.iter().filter(is_usable) {
+            choice.nodes.extend((choice.nodes.len() < 2).then_some(node.index));
+            choice.zones.extend(zone_of(node).filter(|zone| !choice.zones.contains(zone)));
+            if choice.zones.len() == 2 {
+                break;
+            }
+        }
+        choice
+    }
+}

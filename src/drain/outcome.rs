@@ -1,0 +1,92 @@
+//! What becomes of each pod, for programs and in words.
+
+use super::Step;
+use crate::{
+    fleet::{Budget, Count, Fleet, Pod, in_words},
+    object::ObjectRef,
+    scheduling::{listed, offer::Offer},
+};
+
+/// The attempt to evict one pod.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Eviction {
+    pub pod: ObjectRef,
+    /// The virtual pod, if it is a copy.
+    pub original: Option<ObjectRef>,
+    /// `NAMESPACE/NAME`; empty for the host's own pod.
+    pub tenant: String,
+    pub node: String,
+    pub outcome: Outcome,
+    /// From 1; `None` if it is blocked.
+    pub round: Option<u32>,
+    /// Those that select it.
+    pub budgets: Vec<ObjectRef>,
+    /// A node that takes its replacement.
+    pub replacement_node: Option<String>,
+    /// The filters that were taken to pass there.
+    pub not_evaluated: Vec<&'static str>,
+    pub message: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Outcome {
+    /// Evicted, and its replacement finds a node.
+    Replaced,
+    /// Evicted, and its replacement stays pending.
+    NoNode,
+    /// Evicted, and no controller replaces it.
+    NotReplaced,
+    /// It had finished or was terminating already.
+    Cleared,
+    /// The API server refuses to evict it.
+    Blocked,
+}
+
+impl Eviction {
+    fn new(fleet: &Fleet<'_>, pod: &Pod<'_>, outcome: Outcome, message: String) -> Self {
+        Self {
+            pod: pod.reference(),
+            original: pod.original(),
+            tenant: pod.tenant.to_string(),
+            node: pod.node_name.to_string(),
+            outcome,
+            round: None,
+            budgets: fleet.budgets_of(pod).map(Budget::reference).collect(),
+            replacement_node: None,
+            not_evaluated: Vec::new(),
+            message,
+        }
+    }
+
+    pub(super) fn done(fleet: &Fleet<'_>, Step { pod, round, offer }: Step) -> Option<Self> {
+        let (pod, mut replacement_node, mut assumed) = (fleet.pods.get(pod)?, None, Vec::new());
+        let (outcome, sequel) = match offer {
+            Some(Offer::Taken { node, not_evaluated }) => {
+                let node = replacement_node.insert(fleet.snapshot.nodes.get(node)?.name.to_string());
+                assumed = not_evaluated;
+                let doubt = (!assumed.is_empty()).then(|| format!(" (not evaluated: {})", listed(assumed.iter())));
+                (Outcome::Replaced, format!("its replacement fits on {node}{}", doubt.unwrap_or_default()))
+            }
+            Some(Offer::Refused { summary, rejections }) => {
+                (Outcome::NoNode, format!("its replacement finds no node: {}", in_words(&summary, &rejections)))
+            }
+            None if pod.is_live() => (
+                Outcome::NotReplaced,
+                "no controller replaces it, so kubectl needs --force; have its owner move it first".to_owned(),
+            ),
+            None => (Outcome::Cleared, "it is ending anyway".to_owned()),
+        };
+        let message = format!("evicted from {} in round {round}; {sequel}", pod.node_name);
+        Some(Self { round: Some(round), replacement_node, not_evaluated: assumed, ..Self::new(fleet, pod, outcome, message) })
+    }
+
+    pub(super) fn refused(fleet: &Fleet<'_>, counts: &[Count], pod: usize) -> Option<Self> {
+        let pod = fleet.pods.get(pod)?;
+        let names = listed(fleet.budgets_of(pod).map(|budget| &budget.name).collect::<Vec<_>>().into_iter());
+        let cause = match *pod.budgets {
+            [only] => format!("the budget {names}: {}", counts.get(only)?.explain(fleet.budgets.get(only)?)),
+            _ => format!("the budgets {names}: a pod under two cannot be evicted; narrow their selectors"),
+        };
+        Some(Self::new(fleet, pod, Outcome::Blocked, format!("its eviction from {} is blocked by {cause}", pod.node_name)))
+    }
+}
