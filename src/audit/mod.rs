@@ -42,7 +42,7 @@ pub struct Entry {
 }
 
 /// The worst comes first.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     #[default]
@@ -130,6 +130,13 @@ impl From<Eviction> for Entry {
             Outcome::NoNode => ("drain-no-node", Severity::Critical),
             Outcome::Blocked => ("drain-blocked", Severity::Critical),
         };
-        Self { code, severity, node: Some(node), round, replacement_node, ..Self::new(&tenant, &pod, original, message) }
+        Self {
+            code,
+            severity,
+            node: Some(node),
+            round,
+            replacement_node,
+            ..Self::new(&tenant, &pod, original, message)
+        }
     }
 }

@@ -22,8 +22,17 @@ use crate::{
 };
 
 /// A taint with one of these in its key tells of a node's state or hardware, and not of an owner.
-const NO_FENCES: [&str; 9] =
-    ["kubernetes.io/", "k8s.io/", "ClusterAutoscaler", "CriticalAddonsOnly", "karpenter.sh/", "cilium.io/", "gpu", "spot", "scalesetpriority"];
+const NO_FENCES: [&str; 9] = [
+    "kubernetes.io/",
+    "k8s.io/",
+    "ClusterAutoscaler",
+    "CriticalAddonsOnly",
+    "karpenter.sh/",
+    "cilium.io/",
+    "gpu",
+    "spot",
+    "scalesetpriority",
+];
 
 /// Nodes that only some tenants should use.
 pub struct Pool<'f> {
@@ -58,19 +67,21 @@ pub struct Pools<'f> {
     by_node: PerNode<Vec<usize>>,
 }
 
-type Ruled<'f> = Vec<(&'f str, Arc<Tenant>)>;
+type Tenants<'f> = Vec<(&'f str, Arc<Tenant>)>;
 /// A taint's key and value.
 type Fence<'f> = (&'f str, &'f str);
 
 impl<'f> Pools<'f> {
     pub fn of(fleet: &'f Fleet<'f>, rules: &Rules) -> Result<Self> {
-        let (mut ruled, mut by_word) = (Ruled::new(), HashMap::<String, BTreeSet<_>>::default());
+        let (mut tenants, mut by_word) = (Tenants::new(), HashMap::<String, BTreeSet<_>>::default());
         for tenant in fleet.tenants() {
             let (namespace, name) = split(tenant);
             if let Ok(id) = TenantId::new(name, namespace) {
-                ruled.push((tenant, rules.tenant(&id)?));
+                tenants.push((tenant, rules.tenant(&id)?));
             }
-            for word in [namespace.to_owned(), name.to_owned(), format!("{namespace}-{name}"), format!("{namespace}.{name}")] {
+            for word in
+                [namespace.to_owned(), name.to_owned(), format!("{namespace}-{name}"), format!("{namespace}.{name}")]
+            {
                 by_word.entry(word).or_default().insert(tenant);
             }
         }
@@ -80,19 +91,21 @@ impl<'f> Pools<'f> {
                 tainted.entry((&taint.key, &taint.value)).or_insert((taint, Vec::new())).1.push(node);
             }
         }
-        let (grants, mut claims) = (Grants::new(&ruled), claims(fleet));
+        let (grants, mut claims) = (Grants::new(&tenants), claims(fleet));
         let mut pools = Self { all: Vec::new(), by_node: fleet.snapshot.per_node(|_| Vec::new()) };
         for (fence, (taint, mut nodes)) in tainted {
             nodes.dedup_by_key(|node| node.index);
             let owned = grants.owners(taint, &nodes).map(|owners| (owners, Basis::Rules)).or_else(|| {
                 let named = by_word.get(fence.1).map(|owners| (owners.clone(), Basis::Name));
-                named.or_else(|| claimant(&claims.remove(&fence)?)).filter(|_| !NO_FENCES.iter().any(|it| fence.0.contains(it)))
+                named
+                    .or_else(|| claimant(&claims.remove(&fence)?))
+                    .filter(|_| !NO_FENCES.iter().any(|it| fence.0.contains(it)))
             });
             if let Some((owners, basis)) = owned {
                 pools.add(Pool { nodes, owners, taint: Some(taint), basis });
             }
         }
-        pools.add_unfenced(fleet, &ruled);
+        pools.add_unfenced(fleet, &tenants);
         Ok(pools)
     }
 
@@ -109,15 +122,16 @@ impl<'f> Pools<'f> {
     }
 
     /// The nodes that the rules give to one team, and that lack its taint.
-    fn add_unfenced(&mut self, fleet: &'f Fleet<'f>, ruled: &Ruled<'f>) {
+    fn add_unfenced(&mut self, fleet: &'f Fleet<'f>, tenants: &Tenants<'f>) {
         let mut by_selector = BTreeMap::<_, BTreeSet<_>>::new();
-        for (name, tenant) in ruled.iter().filter(|(_, tenant)| has_own_nodes(tenant)) {
+        for (name, tenant) in tenants.iter().filter(|(_, tenant)| has_own_nodes(tenant)) {
             by_selector.entry(&tenant.rules.pods.node_selector).or_default().insert(*name);
         }
         let nodes = &fleet.snapshot.nodes;
         let index = LabelIndex::new(nodes.iter().map(|node| &node.labels));
         for (labels, owners) in by_selector.into_iter().filter(|(_, owners)| is_one_team(owners)) {
-            let selector: Selector<'_> = labels.iter().map(|(key, value)| Requirement::equal(key.into(), value.into())).collect();
+            let selector: Selector<'_> =
+                labels.iter().map(|(key, value)| Requirement::equal(key.into(), value.into())).collect();
             let open = (index.candidates(&selector, 0..nodes.len()).into_iter().filter_map(|at| nodes.get(at)))
                 .filter(|node| selector.matches(|key| node.labels.text(key)))
                 .filter(|node| self.with(node).all(|pool| pool.owners.is_disjoint(&owners)));
@@ -145,21 +159,21 @@ fn has_own_nodes(tenant: &Tenant) -> bool {
 
 /// The tolerations that the rules give.
 struct Grants<'r, 'f> {
-    ruled: &'r Ruled<'f>,
+    tenants: &'r Tenants<'f>,
     /// Under a toleration's value, or under `None` if it covers any.
     by_value: HashMap<Option<&'r str>, Vec<(&'f str, &'r Tenant, Toleration<'r>)>>,
 }
 
 impl<'r, 'f> Grants<'r, 'f> {
-    fn new(ruled: &'r Ruled<'f>) -> Self {
+    fn new(tenants: &'r Tenants<'f>) -> Self {
         let mut by_value = HashMap::<_, Vec<_>>::default();
-        for (name, tenant) in ruled {
+        for (name, tenant) in tenants {
             for toleration in tenant.rules.pods.tolerations.iter().map(Toleration::from) {
                 let value = (toleration.operator != "Exists").then_some(toleration.value);
                 by_value.entry(value).or_default().push((*name, &**tenant, toleration));
             }
         }
-        Self { ruled, by_value }
+        Self { tenants, by_value }
     }
 
     /// Whose the nodes with this taint are, if the rules say: by reserving it, or by confining one team to them.
@@ -168,7 +182,7 @@ impl<'r, 'f> Grants<'r, 'f> {
         let granted = [Some(&**value), None].into_iter().filter_map(|value| self.by_value.get(&value)).flatten();
         let granted: Vec<_> = granted.filter(|(.., toleration)| toleration.covers(key, value, effect)).collect();
         let owners: BTreeSet<_> = granted.iter().map(|(name, ..)| *name).collect();
-        let is_reserved = self.ruled.first().is_some_and(|(_, tenant)| tenant.rules.reserved_taints.contains(key));
+        let is_reserved = self.tenants.first().is_some_and(|(_, tenant)| tenant.rules.reserved_taints.contains(key));
         let is_confined = |tenant: &Tenant| {
             let selector = &tenant.rules.pods.node_selector;
             let selects = |node: &&Node<'_>| selector.iter().all(|(key, value)| node.labels.text(key) == Some(value));
@@ -188,12 +202,17 @@ fn claims<'f>(fleet: &'f Fleet<'f>) -> HashMap<Fence<'f>, Vec<(&'f str, bool)>> 
     }
     let mut claims = HashMap::<_, Vec<_>>::default();
     for (tenant, pods) in by_tenant {
-        let (nodes, steerings) = (pods.iter().filter_map(|pod| fleet.node_of(pod)), pods.iter().filter_map(|pod| fleet.steering_of(pod)));
+        let (nodes, steerings) =
+            (pods.iter().filter_map(|pod| fleet.node_of(pod)), pods.iter().filter_map(|pod| fleet.steering_of(pod)));
         let Some((node, steering)) = nodes.clone().next().zip(steerings.clone().next()) else { continue };
-        let is_confined = (steering.node_selector.iter().filter(|(key, _)| !matches!(&**key, "kubernetes.io/os" | "kubernetes.io/arch")))
-            .any(|(key, value)| steerings.clone().all(|other| other.node_selector.get(key) == Some(value)));
+        let is_confined = (steering
+            .node_selector
+            .iter()
+            .filter(|(key, _)| !matches!(&**key, "kubernetes.io/os" | "kubernetes.io/arch")))
+        .any(|(key, value)| steerings.clone().all(|other| other.node_selector.get(key) == Some(value)));
         for taint in &node.taints {
-            let has_it = |node: &Node<'_>| node.taints.iter().any(|other| other.key == taint.key && other.value == taint.value);
+            let has_it =
+                |node: &Node<'_>| node.taints.iter().any(|other| other.key == taint.key && other.value == taint.value);
             if steerings.clone().all(|steering| steering.names(taint)) && nodes.clone().all(has_it) {
                 claims.entry((&*taint.key, &*taint.value)).or_default().push((tenant, is_confined));
             }
@@ -204,6 +223,7 @@ fn claims<'f>(fleet: &'f Fleet<'f>) -> HashMap<Fence<'f>, Vec<(&'f str, bool)>> 
 
 fn claimant<'f>(claims: &[(&'f str, bool)]) -> Option<(BTreeSet<&'f str>, Basis)> {
     let any_confined = claims.iter().any(|&(_, is_confined)| is_confined);
-    let owners = claims.iter().filter(|&&(_, is_confined)| is_confined == any_confined).map(|&(tenant, _)| tenant).collect();
+    let owners =
+        claims.iter().filter(|&&(_, is_confined)| is_confined == any_confined).map(|&(tenant, _)| tenant).collect();
     is_one_team(&owners).then_some((owners, if any_confined { Basis::Confinement } else { Basis::Residence }))
 }

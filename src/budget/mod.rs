@@ -11,8 +11,11 @@ mod tests;
 
 use foldhash::HashSet;
 
-pub use self::{order::{lower_last, raise_first}, policy::Policy};
 use self::scale::Scale;
+pub use self::{
+    order::{lower_last, raise_first},
+    policy::Policy,
+};
 use crate::{
     context::{LookUp, Need, Related, Topic},
     error::{Error, Reason, Result},

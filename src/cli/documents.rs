@@ -1,9 +1,6 @@
 //! From files as people have them to Kubernetes objects.
 
-use std::{
-    borrow::Cow,
-    path::PathBuf,
-};
+use std::{borrow::Cow, path::PathBuf};
 
 use serde_json::value::RawValue;
 

@@ -43,7 +43,10 @@ pub fn each_object(path: &Path, take: Take<'_>) -> Result<(), Failure> {
 
 fn chunk(source: &mut dyn Read, name: &str) -> Result<Vec<u8>, Failure> {
     let mut bytes = Vec::with_capacity(CHUNK_BYTES);
-    source.take(CHUNK_BYTES as u64).read_to_end(&mut bytes).map_err(|error| files::unreadable(Path::new(name), &error))?;
+    source
+        .take(CHUNK_BYTES as u64)
+        .read_to_end(&mut bytes)
+        .map_err(|error| files::unreadable(Path::new(name), &error))?;
     Ok(bytes)
 }
 
@@ -55,7 +58,8 @@ fn at_once(file: &files::File, in_folder: bool, take: Take<'_>) -> Result<(), Fa
             fault = taken.err().map(|error| format!("{source}: {}", error.to_string().trim_start_matches('.')));
         }
     });
-    let advice = || format!("{} was not read whole; save `kubectl get nodes,pods,pdb,namespaces -A -o json`", file.name);
+    let advice =
+        || format!("{} was not read whole; save `kubectl get nodes,pods,pdb,namespaces -A -o json`", file.name);
     fault.or_else(|| (outcome == Outcome::Bad).then(advice)).map_or(Ok(()), |fault| Err(Failure::Refused(fault)))
 }
 
@@ -87,7 +91,10 @@ impl Window<'_> {
             let key = window.value(|key| Ok(key.as_text().map(str::to_owned)))?;
             let key = key.ok_or_else(|| window.fault("not JSON: expected a key"))?;
             window.expect(b':', "expected `:`")?;
-            if key == "items" && members.text("kind").is_none_or(|kind| kind.ends_with("List")) && window.passes(b'[')? {
+            if key == "items"
+                && members.text("kind").is_none_or(|kind| kind.ends_with("List"))
+                && window.passes(b'[')?
+            {
                 is_list = true;
                 return window.items(&members, take);
             }
@@ -131,7 +138,8 @@ impl Window<'_> {
         loop {
             // A number that ends with the window may go on.
             if let Some((value, after)) = leading(self.rest()).filter(|(_, after)| !after.is_empty()) {
-                let (length, taken) = (self.rest().len() - after.len(), take(value).map_err(|error| self.fault(error))?);
+                let (length, taken) =
+                    (self.rest().len() - after.len(), take(value).map_err(|error| self.fault(error))?);
                 self.at += length;
                 return Ok(taken);
             }

@@ -36,6 +36,8 @@ pub fn play(
         if drain.steps.len() == first {
             break;
         }
+        // Those that are pending already are ahead in the scheduler's queue.
+        drain.retry(&mut stranded)?;
         for step in first..drain.steps.len() {
             if !drain.replace(step)? {
                 stranded.push(step);
@@ -68,8 +70,9 @@ fn cordon(fleet: &mut Fleet<'_>, nodes: &[String]) -> Result<Vec<usize>> {
         node.unschedulable |= turns.contains_key(&*node.name);
     }
     let evictable = fleet.pods.iter().enumerate().filter(|(_, pod)| !pod.is_node_agent);
-    let mut pods: Vec<_> =
-        evictable.filter_map(|(position, pod)| Some((turns.get(&*pod.node_name)?, pod.is_healthy(), position))).collect();
+    let mut pods: Vec<_> = evictable
+        .filter_map(|(position, pod)| Some((turns.get(&*pod.node_name)?, pod.is_healthy(), position)))
+        .collect();
     pods.sort_unstable();
     Ok(pods.into_iter().map(|(.., position)| position).collect())
 }
@@ -127,7 +130,9 @@ impl Drain<'_, '_> {
         else {
             return Ok(true);
         };
-        let &mut Offer::Taken { node, .. } = step.offer.insert(self.fleet.offer(step.pod, self.caller)?) else { return Ok(false) };
+        let &mut Offer::Taken { node, .. } = step.offer.insert(self.fleet.offer(step.pod, self.caller)?) else {
+            return Ok(false);
+        };
         let Some(pod) = self.fleet.pods.get(step.pod) else { return Ok(true) };
         if let Some(resident) = pod.resident {
             self.fleet.snapshot.reseat(resident, Some(node));

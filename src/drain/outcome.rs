@@ -77,7 +77,12 @@ impl Eviction {
             None => (Outcome::Cleared, "it is ending anyway".to_owned()),
         };
         let message = format!("evicted from {} in round {round}; {sequel}", pod.node_name);
-        Some(Self { round: Some(round), replacement_node, not_evaluated: assumed, ..Self::new(fleet, pod, outcome, message) })
+        Some(Self {
+            round: Some(round),
+            replacement_node,
+            not_evaluated: assumed,
+            ..Self::new(fleet, pod, outcome, message)
+        })
     }
 
     pub(super) fn refused(fleet: &Fleet<'_>, counts: &[Count], pod: usize) -> Option<Self> {
@@ -87,6 +92,11 @@ impl Eviction {
             [only] => format!("the budget {names}: {}", counts.get(only)?.explain(fleet.budgets.get(only)?)),
             _ => format!("the budgets {names}: a pod under two cannot be evicted; narrow their selectors"),
         };
-        Some(Self::new(fleet, pod, Outcome::Blocked, format!("its eviction from {} is blocked by {cause}", pod.node_name)))
+        Some(Self::new(
+            fleet,
+            pod,
+            Outcome::Blocked,
+            format!("its eviction from {} is blocked by {cause}", pod.node_name),
+        ))
     }
 }

@@ -195,7 +195,8 @@ impl Count {
         match self.stall() {
             Some(Stall::Uncountable) if budget.policy == Policy::Unset => format!("it has {terms}; set minAvailable"),
             Some(Stall::Uncountable) => {
-                let sync = if budget.virtual_namespace.is_empty() { "" } else { ", or sync budgets through vtranslate" };
+                let sync =
+                    if budget.virtual_namespace.is_empty() { "" } else { ", or sync budgets through vtranslate" };
                 format!(
                     "the host cannot work out {terms}, because its pods there have no controller with a scale; \
                      use an integer minAvailable{sync}"

@@ -35,7 +35,9 @@ const READ_BY_FILTERS: &[&str] = &[
 const MOST_FILTERS: usize = 3;
 
 pub(super) fn is_storage(volume: &Node<'_>) -> bool {
-    let is_local = |key| matches!(key, "name" | "configMap" | "downwardAPI" | "emptyDir" | "hostPath" | "image" | "projected" | "secret");
+    let is_local = |key| {
+        matches!(key, "name" | "configMap" | "downwardAPI" | "emptyDir" | "hostPath" | "image" | "projected" | "secret")
+    };
     volume.as_map().is_some_and(|volume| !volume.keys().all(is_local))
 }
 
@@ -88,7 +90,7 @@ impl Fleet<'_> {
             found.extend(rivals_for_attachments(candidate, &self.snapshot));
         }
         caller.allowance.spend(found.len().saturating_mul(Allowance::STEP), "host")?;
-        found.sort();
+        found.sort_unstable();
         found.dedup();
         Ok(found)
     }
@@ -116,7 +118,8 @@ pub fn in_words(summary: &str, rejections: &[Rejection]) -> String {
     let told = largest.map(|Rejection { filter, message, blocking_pods, .. }| {
         let advice = message.split_once(": ").map_or(&**message, |(_, advice)| advice);
         let blockers = blocking_pods.iter().map(|pod| format!("{}/{}", pod.namespace, pod.name));
-        let blockers = if blocking_pods.is_empty() { String::new() } else { format!(" (in the way: {})", listed(blockers)) };
+        let blockers =
+            if blocking_pods.is_empty() { String::new() } else { format!(" (in the way: {})", listed(blockers)) };
         format!(" {filter}: {advice}{blockers}.")
     });
     std::iter::once(summary.to_owned()).chain(told).collect()

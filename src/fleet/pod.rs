@@ -127,8 +127,9 @@ impl<'a> Pod<'a> {
             (None, None) if controller == "Service" => Some(("", "")),
             (None, None) => Some((controller, controller_name)).filter(|_| !controller.is_empty()),
         };
-        let has_token = (annotations.into_iter().flat_map(Map::iter))
-            .any(|(key, value)| key.starts_with(keys::TOKEN_PREFIX) && value.as_text().is_some_and(|it| !it.is_empty()));
+        let has_token = (annotations.into_iter().flat_map(Map::iter)).any(|(key, value)| {
+            key.starts_with(keys::TOKEN_PREFIX) && value.as_text().is_some_and(|it| !it.is_empty())
+        });
         Ok(Self {
             tenant: identity.tenant(keep),
             is_copy,
@@ -145,7 +146,8 @@ impl<'a> Pod<'a> {
             workload: workload.map(|(kind, name)| Workload::new(kind, name, &identity.labels, keep)),
             is_node_agent: matches!(controller, "DaemonSet" | "Node")
                 || (!is_copy && annotation("kubernetes.io/config.mirror").is_some()),
-            is_system: !is_copy && (namespace == "kube-system" || pod.text("spec.priorityClassName")?.starts_with("system-")),
+            is_system: !is_copy
+                && (namespace == "kube-system" || pod.text("spec.priorityClassName")?.starts_with("system-")),
             has_token,
             is_held: !pod.list("spec.schedulingGates")?.is_empty() || !pod.text("status.nominatedNodeName")?.is_empty(),
             refusal: refusal.and_then(|text| text.get(..text.floor_char_boundary(LONGEST_REFUSAL))).map(keep),
@@ -188,7 +190,8 @@ impl<'a> Pod<'a> {
 
     /// The pod that it is a copy of.
     pub fn original(&self) -> Option<ObjectRef> {
-        (!self.virtual_name.is_empty()).then(|| ObjectRef::new("v1", "Pod", self.virtual_namespace(), &self.virtual_name))
+        (!self.virtual_name.is_empty())
+            .then(|| ObjectRef::new("v1", "Pod", self.virtual_namespace(), &self.virtual_name))
     }
 
     /// For a message: its name on the host, and whose it is.

@@ -33,7 +33,9 @@ impl<'a> Reader<'a> {
 
     /// Reads one object. `keep` gives a string that outlives it.
     pub fn add(&mut self, object: &mut Edit<'_, '_>, keep: &impl Fn(&str) -> Str<'a>) -> Result<()> {
-        let is = |api_version, kind| object.node().text_at("kind") == kind && object.node().text_at("apiVersion") == api_version;
+        let is = |api_version, kind| {
+            object.node().text_at("kind") == kind && object.node().text_at("apiVersion") == api_version
+        };
         let (is_budget, is_pod) = (is("policy/v1", "PodDisruptionBudget"), is("v1", "Pod"));
         if !is_budget {
             self.fleet.snapshot.take_in(object, keep)?;
@@ -90,7 +92,8 @@ impl Fleet<'_> {
     fn link_residents(&mut self) {
         let mut residents = self.snapshot.pods.iter().enumerate().peekable();
         for pod in &mut self.pods {
-            let same = residents.next_if(|(_, resident)| resident.name == pod.name && resident.namespace == pod.namespace);
+            let same =
+                residents.next_if(|(_, resident)| resident.name == pod.name && resident.namespace == pod.namespace);
             let Some((position, resident)) = same else { continue };
             pod.resident = Some(position);
             self.with_host_ports.extend((!resident.host_ports.is_empty()).then_some(position));

@@ -27,7 +27,7 @@ impl<'a> Fleet<'a> {
     }
 
     pub(super) fn link_repulsions(&mut self, caller: Caller<'_>) -> Result<()> {
-        let (mut known, mut repulsions, mut matches) = (HashMap::default(), Vec::new(), Vec::new());
+        let (mut known, mut repulsions, mut targets) = (HashMap::default(), Vec::new(), Vec::new());
         for (position, pod) in self.pods.iter().enumerate() {
             let Some(resident) = pod.resident else { continue };
             let terms = self.snapshot.pods.get(resident).map_or(&[][..], |resident| &resident.anti_affinity);
@@ -44,14 +44,14 @@ impl<'a> Fleet<'a> {
                             term.selects(&other.labels) && self.snapshot.reaches(term, &pod.namespace, &other.namespace)
                         })
                     });
-                    matches.push(matched);
+                    targets.push(matched);
                 }
                 if let Some(repulsion) = repulsions.get_mut(number) {
                     repulsion.holders.push(position);
                 }
             }
         }
-        for (number, matched) in matches.into_iter().enumerate() {
+        for (number, matched) in targets.into_iter().enumerate() {
             for position in matched {
                 if let Some(pod) = self.pods.get_mut(position) {
                     pod.repulsions.push(number);

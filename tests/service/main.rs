@@ -5,6 +5,7 @@
 mod support;
 
 mod amplification;
+mod audit;
 mod cases;
 mod cli;
 mod docs;

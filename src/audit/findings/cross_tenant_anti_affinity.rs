@@ -25,8 +25,9 @@ pub fn find(Subject { fleet, .. }: Subject<'_>) -> Vec<Entry> {
             if !strangers.is_empty() {
                 named.extend(strangers.iter().take(MOST_NAMED - named.len()).map(|stranger| stranger.described()));
                 let required = term.selector.iter().flat_map(|selector| selector.0.required_keys());
-                let mut renamable =
-                    required.filter(|key| !key.starts_with(keys::VCLUSTER_PREFIX) && !is_always_isolated(key)).peekable();
+                let mut renamable = required
+                    .filter(|key| !key.starts_with(keys::VCLUSTER_PREFIX) && !is_always_isolated(key))
+                    .peekable();
                 is_broad |= renamable.peek().is_none();
                 keys.extend(renamable);
             }
@@ -40,7 +41,8 @@ pub fn find(Subject { fleet, .. }: Subject<'_>) -> Vec<Entry> {
 
 /// The first few holders that are not the tenant's. A term has no effect from a node that lacks its topology key.
 fn strangers<'f>(fleet: &'f Fleet<'f>, term: &Term<'_>, repulsion: &'f Repulsion, tenant: &str) -> Vec<&'f Pod<'f>> {
-    let has_effect = |pod: &Pod<'_>| fleet.node_of(pod).is_none_or(|node| node.labels.get(&term.topology_key).is_some());
+    let has_effect =
+        |pod: &Pod<'_>| fleet.node_of(pod).is_none_or(|node| node.labels.get(&term.topology_key).is_some());
     let others = fleet.pods_at(&repulsion.holders).filter(|pod| !(pod.is_copy && pod.tenant == tenant));
     others.filter(|pod| pod.is_live() && has_effect(pod)).take(MOST_NAMED).collect()
 }
@@ -49,5 +51,8 @@ fn message(strangers: &BTreeSet<String>, keys: &BTreeSet<&str>, is_broad: bool) 
     let isolate = (!keys.is_empty()).then(|| format!("isolate {} with the rule labels.isolate", listed(keys.iter())));
     let narrow = is_broad.then(|| "have their owners narrow the terms that require no label of a tenant's".to_owned());
     let remedies = isolate.into_iter().chain(narrow).collect::<Vec<_>>().join(", and ");
-    format!("it is kept off nodes by the anti-affinity of others' pods, such as {}; {remedies}", listed(strangers.iter()))
+    format!(
+        "it is kept off nodes by the anti-affinity of others' pods, such as {}; {remedies}",
+        listed(strangers.iter())
+    )
 }

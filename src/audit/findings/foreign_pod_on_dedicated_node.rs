@@ -17,7 +17,9 @@ pub fn find(Subject { fleet, pools, .. }: Subject<'_>) -> Vec<Entry> {
     let (mut present, mut able, mut known) = (Vec::new(), Vec::new(), HashMap::default());
     for pod in fleet.pods.iter().filter(|pod| pod.is_live() && !pod.is_node_agent) {
         let Some(steering) = fleet.steering_of(pod) else { continue };
-        let on = fleet.node_of(pod).and_then(|node| Some((pools.with(node).find(|pool| is_foreign(pod, steering, pool))?, node)));
+        let on = fleet
+            .node_of(pod)
+            .and_then(|node| Some((pools.with(node).find(|pool| is_foreign(pod, steering, pool))?, node)));
         if let Some(breach) = on {
             present.push(entry(pod, steering, breach, "it runs on"));
         } else if pod.is_copy {
@@ -30,7 +32,8 @@ pub fn find(Subject { fleet, pools, .. }: Subject<'_>) -> Vec<Entry> {
         .collect();
     let mut samples: Vec<_> = samples.into_values().collect();
     samples.sort_unstable_by_key(|pod| (&pod.namespace, &pod.name));
-    let unfenced = pools.all.iter().filter(|pool| pool.taint.is_none()).flat_map(|pool| open_nodes(pool, fleet, &samples));
+    let unfenced =
+        pools.all.iter().filter(|pool| pool.taint.is_none()).flat_map(|pool| open_nodes(pool, fleet, &samples));
     present.into_iter().chain(unfenced).chain(able).collect()
 }
 
@@ -76,15 +79,24 @@ fn entry(pod: &Pod<'_>, steering: &Steering<'_>, (pool, node): Breach<'_>, what:
         let message = format!("{what} {node}, which the rules give to {whose}; taint that node, and evict this pod");
         return Entry::of_pod(pod, message);
     };
-    let (is_tolerated, is_guess) = (steering.tolerates(taint), pool.basis == Basis::Confinement && steering.names(taint));
+    let (is_tolerated, is_guess) =
+        (steering.tolerates(taint), pool.basis == Basis::Confinement && steering.names(taint));
     let remedy = match (pod.is_copy, is_tolerated) {
         (_, false) => "it came before the taint or by nodeName, so evict it".to_owned(),
         (false, true) => "narrow its tolerations".to_owned(),
-        (true, true) if is_guess => "if those nodes are shared, pass --rules that reserve the taint and grant it to both".to_owned(),
-        (true, true) => format!("have vtranslate drop its toleration by listing {key} in reservedTaints, and replace the pod"),
+        (true, true) if is_guess => {
+            "if those nodes are shared, pass --rules that reserve the taint and grant it to both".to_owned()
+        }
+        (true, true) => {
+            format!("have vtranslate drop its toleration by listing {key} in reservedTaints, and replace the pod")
+        }
     };
-    let (equals, verb) = (if value.is_empty() { "" } else { "=" }, if is_guess { "seems to dedicate" } else { "dedicates" });
-    let entry = Entry::of_pod(pod, format!("{what} {node}, which the taint {key}{equals}{value}:{effect} {verb} to {whose}; {remedy}"));
+    let (equals, verb) =
+        (if value.is_empty() { "" } else { "=" }, if is_guess { "seems to dedicate" } else { "dedicates" });
+    let entry = Entry::of_pod(
+        pod,
+        format!("{what} {node}, which the taint {key}{equals}{value}:{effect} {verb} to {whose}; {remedy}"),
+    );
     match pool.owners.first() {
         Some(owner) if pod.tenant.is_empty() => Entry { tenant: (*owner).to_owned(), ..entry }.warning(),
         _ if is_guess => entry.warning(),

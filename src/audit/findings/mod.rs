@@ -34,7 +34,10 @@ pub struct Subject<'s> {
 }
 
 pub fn all(subject: Subject<'_>) -> Vec<Entry> {
-    FINDINGS.into_iter().flat_map(|(code, find)| find(subject).into_iter().map(move |entry| Entry { code, ..entry })).collect()
+    FINDINGS
+        .into_iter()
+        .flat_map(|(code, find)| find(subject).into_iter().map(move |entry| Entry { code, ..entry }))
+        .collect()
 }
 
 /// The tenant to tell of a budget: its own, or for the host's budget, that of a pod under it.

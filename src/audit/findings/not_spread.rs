@@ -35,8 +35,12 @@ pub fn find(subject: Subject<'_>) -> Vec<Entry> {
         }
         let choice = choices.entry((tenant, pod.steering)).or_insert_with(|| Choice::of(pod, subject));
         let (place, key) = match zone {
-            _ if on_one_node && choice.nodes.iter().any(|&other| other != node.index) => (format!("on the node {}", node.name), HOSTNAME),
-            Some(zone) if choice.zones.iter().any(|&other| other != zone) => (format!("in the zone {zone}"), "topology.kubernetes.io/zone"),
+            _ if on_one_node && choice.nodes.iter().any(|&other| other != node.index) => {
+                (format!("on the node {}", node.name), HOSTNAME)
+            }
+            Some(zone) if choice.zones.iter().any(|&other| other != zone) => {
+                (format!("in the zone {zone}"), "topology.kubernetes.io/zone")
+            }
             _ => continue,
         };
         let message = format!(

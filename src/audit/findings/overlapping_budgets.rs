@@ -33,7 +33,11 @@ fn strays(budget: &Budget<'_>, fleet: &Fleet<'_>) -> Option<String> {
 }
 
 /// How many of the budget's live pods are `wanted`, in words, and the first of them.
-fn some_of<'f>(budget: &'f Budget<'_>, fleet: &'f Fleet<'f>, wanted: impl Fn(&Pod<'_>) -> bool) -> Option<(String, &'f Pod<'f>)> {
+fn some_of<'f>(
+    budget: &'f Budget<'_>,
+    fleet: &'f Fleet<'f>,
+    wanted: impl Fn(&Pod<'_>) -> bool,
+) -> Option<(String, &'f Pod<'f>)> {
     let mut pods = fleet.pods_at(&budget.pods).filter(|pod| pod.is_live() && wanted(pod));
     let (first, count) = (pods.next()?, 1 + pods.count());
     Some((format!("{count} {}", if count == 1 { "pod" } else { "pods" }), first))

@@ -19,7 +19,11 @@ pub struct Verdict {
 }
 
 /// Offers the pending pods to the nodes, those of one shape once. It comes first because it needs the fleet to itself.
-pub fn try_pending(fleet: &mut Fleet<'_>, caller: Caller<'_>, progress: &mut dyn FnMut(usize, usize)) -> Result<Vec<Verdict>> {
+pub fn try_pending(
+    fleet: &mut Fleet<'_>,
+    caller: Caller<'_>,
+    progress: &mut dyn FnMut(usize, usize),
+) -> Result<Vec<Verdict>> {
     let pending = (fleet.pods.iter().enumerate())
         .filter(|(_, pod)| !pod.tenant.is_empty() && pod.node_name.is_empty() && pod.is_live() && !pod.is_held);
     let pending: Vec<_> = pending.map(|(position, _)| position).collect();

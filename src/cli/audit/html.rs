@@ -49,7 +49,8 @@ impl Display for Page<'_> {
             section(f, tenant, entries, troubled.len() <= MOST_OPEN, &numbers)?;
         }
         let troubled: HashMap<_, _> = troubled.into_iter().collect();
-        let mut healthy = results.map.tenants.iter().filter(|(name, _)| !troubled.contains_key(name.as_str())).peekable();
+        let mut healthy =
+            results.map.tenants.iter().filter(|(name, _)| !troubled.contains_key(name.as_str())).peekable();
         if healthy.peek().is_some() {
             f.write_str("<h3>Without findings</h3>\n<ul class=\"healthy\">\n")?;
             for (tenant, &pods) in healthy {
@@ -87,7 +88,12 @@ fn map(f: &mut Formatter<'_>, results: &Results<'_>, numbers: &Numbers<'_>) -> R
     )?;
     for zone in results.map.tiles.chunk_by(|a, b| a.zone == b.zone) {
         let name = zone.first().map(|tile| &*tile.zone).filter(|name| !name.is_empty()).unwrap_or("No zone");
-        writeln!(f, "<h3>{} <small>{}</small></h3>\n<div class=\"map {size}\">", Text(name), counted(zone.len(), "node"))?;
+        writeln!(
+            f,
+            "<h3>{} <small>{}</small></h3>\n<div class=\"map {size}\">",
+            Text(name),
+            counted(zone.len(), "node")
+        )?;
         for node in zone {
             let marks = marks.get(&*node.node).map_or(&[][..], Vec::as_slice);
             tile(f, node, marks, drained.contains(&node.node), numbers)?;
@@ -97,15 +103,25 @@ fn map(f: &mut Formatter<'_>, results: &Results<'_>, numbers: &Numbers<'_>) -> R
     Ok(())
 }
 
-fn tile(f: &mut Formatter<'_>, tile: &Tile, marks: &[(Severity, &str)], is_drained: bool, numbers: &Numbers<'_>) -> Result {
+fn tile(
+    f: &mut Formatter<'_>,
+    tile: &Tile,
+    marks: &[(Severity, &str)],
+    is_drained: bool,
+    numbers: &Numbers<'_>,
+) -> Result {
     let pods = counted(tile.pods.iter().map(|(_, pods)| pods).sum(), "pod");
     let state = if is_drained { Some("drained") } else { tile.is_cordoned.then_some("cordoned") };
-    let facts = [Some(pods), tile.owners.as_ref().map(|owners| format!("dedicated to {owners}")), state.map(Into::into)];
+    let facts =
+        [Some(pods), tile.owners.as_ref().map(|owners| format!("dedicated to {owners}")), state.map(Into::into)];
     let facts = facts.into_iter().flatten().collect::<Vec<_>>().join(", ");
     let codes = marks.iter().map(|(_, code)| *code).collect::<Vec<_>>().join(" ");
     let severity = marks.iter().map(|(severity, _)| *severity).min().map_or("", Severity::word);
     let (name, facts, cordon) = (Text(&tile.node), Text(facts), if state.is_some() { " cordoned" } else { "" });
-    write!(f, "<div class=\"node {severity}{cordon}\" title=\"{name}: {facts} {codes}\"><b>{name}</b><div class=\"bar\">")?;
+    write!(
+        f,
+        "<div class=\"node {severity}{cordon}\" title=\"{name}: {facts} {codes}\"><b>{name}</b><div class=\"bar\">"
+    )?;
     let (named, others) = tile.pods.split_at_checked(MOST_PARTS).unwrap_or((&tile.pods, &[]));
     for (tenant, pods) in named {
         let (anchor, colour, whose) = (numbers.anchor(tenant), numbers.colour(tenant), Text(owner(tenant)));
@@ -134,7 +150,10 @@ fn section(f: &mut Formatter<'_>, tenant: &str, entries: &[&Entry], is_open: boo
             writeln!(f, "</td><td>{}</td></tr>", Text(message))?;
         }
         if more > 0 {
-            writeln!(f, "<tr><td></td><td colspan=\"2\"><small>and {more} more, which -o json lists</small></td></tr>")?;
+            writeln!(
+                f,
+                "<tr><td></td><td colspan=\"2\"><small>and {more} more, which -o json lists</small></td></tr>"
+            )?;
         }
     }
     f.write_str("</table></details>\n")
@@ -155,7 +174,10 @@ fn drain(f: &mut Formatter<'_>, results: &Results<'_>, numbers: &Numbers<'_>) ->
 
 fn object(f: &mut Formatter<'_>, entry: &Entry) -> Result {
     write!(f, "<p>{}", Text(&entry.object))?;
-    entry.virtual_object.iter().try_for_each(|original| write!(f, "<small>{} in the tenant</small>", Text(original)))?;
+    entry
+        .virtual_object
+        .iter()
+        .try_for_each(|original| write!(f, "<small>{} in the tenant</small>", Text(original)))?;
     f.write_str("</p>")
 }
 
@@ -166,7 +188,8 @@ impl Numbers<'_> {
 
     /// Steps of the golden angle keep neighbours apart. The host has the style sheet's grey.
     fn colour(&self, tenant: &str) -> String {
-        let colour = |number: &usize| format!("background:hsl({} 55% {}%)", (210 + number * 137) % 360, 45 + number % 3 * 10);
+        let colour =
+            |number: &usize| format!("background:hsl({} 55% {}%)", (210 + number * 137) % 360, 45 + number % 3 * 10);
         self.0.get(tenant).map(colour).unwrap_or_default()
     }
 

@@ -106,14 +106,18 @@ fn read(args: &AuditArgs) -> Result<Fleet<'static>, Failure> {
     for path in &args.paths {
         stream::each_object(path, &mut |object| {
             objects += 1;
-            if objects.is_multiple_of(OBJECTS_PER_NOTE) { say(Level::Note, format_args!("{objects} objects read")); }
+            if objects.is_multiple_of(OBJECTS_PER_NOTE) {
+                say(Level::Note, format_args!("{objects} objects read"));
+            }
             reader.add(object, &keep)
         })?;
     }
     drop(strings);
     let allowance = Allowance::for_request(objects.saturating_mul(OBJECT_BYTES));
     let fleet = reader.finish(Caller { is_abandoned: &|| false, allowance: &allowance }).map_err(|_| {
-        Failure::Refused("the budgets and anti-affinity terms each select too many pods; audit some namespaces at a time".into())
+        Failure::Refused(
+            "the budgets and anti-affinity terms each select too many pods; audit some namespaces at a time".into(),
+        )
     })?;
 
     let (nodes, pods, tenants) = (fleet.snapshot.nodes.len(), fleet.pods.len(), fleet.tenants().len());
@@ -166,12 +170,18 @@ fn owner(tenant: &str) -> &str {
 impl Results<'_> {
     /// One sentence on the findings.
     fn summary(&self) -> String {
-        let (troubled, all) = (audit::tenants_by_trouble(self.findings).len(), counted(self.map.tenants.len(), "tenant"));
+        let (troubled, all) =
+            (audit::tenants_by_trouble(self.findings).len(), counted(self.map.tenants.len(), "tenant"));
         if troubled == 0 {
             return format!("No findings in {all}.");
         }
-        let [critical, warnings] = [Severity::Critical, Severity::Warning].map(|severity| count(self.findings, severity));
-        format!("{} and {} in {troubled} of {all}.", counted(critical, "critical finding"), counted(warnings, "warning"))
+        let [critical, warnings] =
+            [Severity::Critical, Severity::Warning].map(|severity| count(self.findings, severity));
+        format!(
+            "{} and {} in {troubled} of {all}.",
+            counted(critical, "critical finding"),
+            counted(warnings, "warning")
+        )
     }
 
     /// How the drain ends, and who is in its way.
@@ -180,8 +190,13 @@ impl Results<'_> {
         let rounds = self.steps.iter().filter_map(|step| step.round).max().unwrap_or(0);
         let evicted = counted(self.steps.len() - blocked.len(), "pod");
         let evicted = format!("{evicted} evicted in {}", counted(rounds as usize, "round"));
-        let stranded = self.steps.iter().filter(|step| step.round.is_some() && step.severity == Severity::Critical).count();
-        let stranded = if stranded == 0 { String::new() } else { format!(", {} without a node", counted(stranded, "replacement")) };
+        let stranded =
+            self.steps.iter().filter(|step| step.round.is_some() && step.severity == Severity::Critical).count();
+        let stranded = if stranded == 0 {
+            String::new()
+        } else {
+            format!(", {} without a node", counted(stranded, "replacement"))
+        };
         if blocked.is_empty() {
             return format!("The drain completes: {evicted}{stranded}.");
         }

@@ -10,7 +10,7 @@ mod trim;
 use std::ops::{Index, IndexMut};
 
 pub use kinds::{
-    Driver, HOST_KINDS, Limit, LimitRange, Node, PersistentVolume, PersistentVolumeClaim, Pod, ResourceQuota,
+    CsiNode, Driver, HOST_KINDS, Limit, LimitRange, Node, PersistentVolume, PersistentVolumeClaim, Pod, ResourceQuota,
     RuntimeClass, Snapshot, StorageClass, find, within,
 };
 pub use read::slice_of;

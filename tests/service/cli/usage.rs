@@ -20,6 +20,9 @@ fn wrong_usage_exits_2_and_names_the_way_out() {
         ("budget --tenant a/b --server https://localhost:1 -", "https needs --tls-ca"),
         ("budget --tenant a/b -o xml -", "yaml, json"),
         ("check --tenant a/b --token-file t -", "--server"),
+        ("audit", "<FILE>"),
+        ("audit -o yaml -", "table, json, html"),
+        ("audit --drain node-9 examples/audit/host.yaml", "no Node \"node-9\""),
         ("rules check examples", "cannot read examples"),
     ] {
         let ran = vtranslate(arguments, "");
@@ -29,7 +32,7 @@ fn wrong_usage_exits_2_and_names_the_way_out() {
 
 #[test]
 fn every_command_has_help_with_examples() {
-    for name in ["", "serve", "translate", "budget", "check", "rules", "completions"] {
+    for name in ["", "serve", "translate", "budget", "check", "audit", "rules", "completions"] {
         assert!(vtranslate(&format!("{name} --help"), "").output().contains("Examples:\n  "), "{name}");
     }
     assert_eq!(vtranslate("--version", "").output(), format!("vtranslate {}\n", env!("CARGO_PKG_VERSION")));
