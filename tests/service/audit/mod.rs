@@ -19,6 +19,9 @@ const RED: &str = "team-b/red";
 /// An object with a merge patch applied.
 fn with(mut object: Value, patch: Value) -> Value {
     let Value::Object(patch) = patch else { return patch };
+    if object.is_null() {
+        object = json!({});
+    }
     for (key, value) in patch {
         object[&key] = with(object[&key].take(), value);
     }
