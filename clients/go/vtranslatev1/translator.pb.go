@@ -488,6 +488,71 @@ func (Grade) EnumDescriptor() ([]byte, []int) {
 	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{7}
 }
 
+// What becomes of a pod in a drain.
+type EvictionOutcome int32
+
+const (
+	// Never sent.
+	EvictionOutcome_EVICTION_OUTCOME_UNSPECIFIED EvictionOutcome = 0
+	// It is evicted, and its replacement finds a node.
+	EvictionOutcome_EVICTION_OUTCOME_REPLACED EvictionOutcome = 1
+	// It is evicted, and its replacement stays pending.
+	EvictionOutcome_EVICTION_OUTCOME_NO_NODE EvictionOutcome = 2
+	// It is evicted, and has no controller to replace it.
+	EvictionOutcome_EVICTION_OUTCOME_NOT_REPLACED EvictionOutcome = 3
+	// It had finished, or was terminating already.
+	EvictionOutcome_EVICTION_OUTCOME_CLEARED EvictionOutcome = 4
+	// The API server refuses to evict it.
+	EvictionOutcome_EVICTION_OUTCOME_BLOCKED EvictionOutcome = 5
+)
+
+// Enum value maps for EvictionOutcome.
+var (
+	EvictionOutcome_name = map[int32]string{
+		0: "EVICTION_OUTCOME_UNSPECIFIED",
+		1: "EVICTION_OUTCOME_REPLACED",
+		2: "EVICTION_OUTCOME_NO_NODE",
+		3: "EVICTION_OUTCOME_NOT_REPLACED",
+		4: "EVICTION_OUTCOME_CLEARED",
+		5: "EVICTION_OUTCOME_BLOCKED",
+	}
+	EvictionOutcome_value = map[string]int32{
+		"EVICTION_OUTCOME_UNSPECIFIED":  0,
+		"EVICTION_OUTCOME_REPLACED":     1,
+		"EVICTION_OUTCOME_NO_NODE":      2,
+		"EVICTION_OUTCOME_NOT_REPLACED": 3,
+		"EVICTION_OUTCOME_CLEARED":      4,
+		"EVICTION_OUTCOME_BLOCKED":      5,
+	}
+)
+
+func (x EvictionOutcome) Enum() *EvictionOutcome {
+	p := new(EvictionOutcome)
+	*p = x
+	return p
+}
+
+func (x EvictionOutcome) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (EvictionOutcome) Descriptor() protoreflect.EnumDescriptor {
+	return file_vtranslate_v1_translator_proto_enumTypes[8].Descriptor()
+}
+
+func (EvictionOutcome) Type() protoreflect.EnumType {
+	return &file_vtranslate_v1_translator_proto_enumTypes[8]
+}
+
+func (x EvictionOutcome) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use EvictionOutcome.Descriptor instead.
+func (EvictionOutcome) EnumDescriptor() ([]byte, []int) {
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{8}
+}
+
 // A Kubernetes object, a merge patch or `DeleteOptions`.
 //
 // An object needs its `apiVersion` and `kind`, which the items of an API server's list lack. Without
@@ -2668,6 +2733,245 @@ func (x *Check) GetMessage() string {
 	return ""
 }
 
+// Nodes to drain, and their host.
+type PlanDrainRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The nodes' names. All are cordoned before the first eviction.
+	Nodes []string `protobuf:"bytes,1,rep,name=nodes,proto3" json:"nodes,omitempty"`
+	// The host's Nodes, Pods, PodDisruptionBudgets and Namespaces, and any other kind that `CheckScheduling` takes. More
+	// of a pod is read than for `CheckScheduling`: `docs/audit.md` says what can be left out.
+	Host          []*Object `protobuf:"bytes,2,rep,name=host,proto3" json:"host,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PlanDrainRequest) Reset() {
+	*x = PlanDrainRequest{}
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PlanDrainRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PlanDrainRequest) ProtoMessage() {}
+
+func (x *PlanDrainRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PlanDrainRequest.ProtoReflect.Descriptor instead.
+func (*PlanDrainRequest) Descriptor() ([]byte, []int) {
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *PlanDrainRequest) GetNodes() []string {
+	if x != nil {
+		return x.Nodes
+	}
+	return nil
+}
+
+func (x *PlanDrainRequest) GetHost() []*Object {
+	if x != nil {
+		return x.Host
+	}
+	return nil
+}
+
+// How a drain would go.
+type PlanDrainResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Whether every pod can be evicted. Replacements may be left without a node all the same.
+	Completes bool `protobuf:"varint,1,opt,name=completes,proto3" json:"completes,omitempty"`
+	// One for each pod on the nodes, except static pods and those of the host's DaemonSets. The evicted come first, in
+	// order, and then the blocked.
+	Evictions     []*Eviction `protobuf:"bytes,2,rep,name=evictions,proto3" json:"evictions,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PlanDrainResponse) Reset() {
+	*x = PlanDrainResponse{}
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PlanDrainResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PlanDrainResponse) ProtoMessage() {}
+
+func (x *PlanDrainResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PlanDrainResponse.ProtoReflect.Descriptor instead.
+func (*PlanDrainResponse) Descriptor() ([]byte, []int) {
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *PlanDrainResponse) GetCompletes() bool {
+	if x != nil {
+		return x.Completes
+	}
+	return false
+}
+
+func (x *PlanDrainResponse) GetEvictions() []*Eviction {
+	if x != nil {
+		return x.Evictions
+	}
+	return nil
+}
+
+// The attempt to evict one pod.
+type Eviction struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The host's pod.
+	Pod *ObjectRef `protobuf:"bytes,1,opt,name=pod,proto3" json:"pod,omitempty"`
+	// The pod that it is a copy of, if any.
+	VirtualPod *ObjectRef `protobuf:"bytes,2,opt,name=virtual_pod,json=virtualPod,proto3" json:"virtual_pod,omitempty"`
+	// Whose it is, as `NAMESPACE/NAME`. Empty for the host's own pods.
+	Tenant string `protobuf:"bytes,3,opt,name=tenant,proto3" json:"tenant,omitempty"`
+	// The node that it is on.
+	Node string `protobuf:"bytes,4,opt,name=node,proto3" json:"node,omitempty"`
+	// What becomes of it.
+	Outcome EvictionOutcome `protobuf:"varint,5,opt,name=outcome,proto3,enum=vtranslate.v1.EvictionOutcome" json:"outcome,omitempty"`
+	// When it is evicted, from 1, or 0 if never. Each round waits until the replacements of the one before are ready.
+	Round int32 `protobuf:"varint,6,opt,name=round,proto3" json:"round,omitempty"`
+	// The budgets that select it.
+	Budgets []*ObjectRef `protobuf:"bytes,7,rep,name=budgets,proto3" json:"budgets,omitempty"`
+	// A node that takes its replacement. The scheduler may prefer another.
+	ReplacementNode string `protobuf:"bytes,8,opt,name=replacement_node,json=replacementNode,proto3" json:"replacement_node,omitempty"`
+	// Filters that the snapshot cannot decide for the replacement, which are taken to pass.
+	NotEvaluated []string `protobuf:"bytes,9,rep,name=not_evaluated,json=notEvaluated,proto3" json:"not_evaluated,omitempty"`
+	// For people: what happens, why, and the way out.
+	Message       string `protobuf:"bytes,10,opt,name=message,proto3" json:"message,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Eviction) Reset() {
+	*x = Eviction{}
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Eviction) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Eviction) ProtoMessage() {}
+
+func (x *Eviction) ProtoReflect() protoreflect.Message {
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Eviction.ProtoReflect.Descriptor instead.
+func (*Eviction) Descriptor() ([]byte, []int) {
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *Eviction) GetPod() *ObjectRef {
+	if x != nil {
+		return x.Pod
+	}
+	return nil
+}
+
+func (x *Eviction) GetVirtualPod() *ObjectRef {
+	if x != nil {
+		return x.VirtualPod
+	}
+	return nil
+}
+
+func (x *Eviction) GetTenant() string {
+	if x != nil {
+		return x.Tenant
+	}
+	return ""
+}
+
+func (x *Eviction) GetNode() string {
+	if x != nil {
+		return x.Node
+	}
+	return ""
+}
+
+func (x *Eviction) GetOutcome() EvictionOutcome {
+	if x != nil {
+		return x.Outcome
+	}
+	return EvictionOutcome_EVICTION_OUTCOME_UNSPECIFIED
+}
+
+func (x *Eviction) GetRound() int32 {
+	if x != nil {
+		return x.Round
+	}
+	return 0
+}
+
+func (x *Eviction) GetBudgets() []*ObjectRef {
+	if x != nil {
+		return x.Budgets
+	}
+	return nil
+}
+
+func (x *Eviction) GetReplacementNode() string {
+	if x != nil {
+		return x.ReplacementNode
+	}
+	return ""
+}
+
+func (x *Eviction) GetNotEvaluated() []string {
+	if x != nil {
+		return x.NotEvaluated
+	}
+	return nil
+}
+
+func (x *Eviction) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
 // Many translations for one tenant, with the context that they share sent once.
 type BatchTranslateObjectsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2686,7 +2990,7 @@ type BatchTranslateObjectsRequest struct {
 
 func (x *BatchTranslateObjectsRequest) Reset() {
 	*x = BatchTranslateObjectsRequest{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[22]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2698,7 +3002,7 @@ func (x *BatchTranslateObjectsRequest) String() string {
 func (*BatchTranslateObjectsRequest) ProtoMessage() {}
 
 func (x *BatchTranslateObjectsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[22]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2711,7 +3015,7 @@ func (x *BatchTranslateObjectsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchTranslateObjectsRequest.ProtoReflect.Descriptor instead.
 func (*BatchTranslateObjectsRequest) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{22}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *BatchTranslateObjectsRequest) GetRequests() []*TranslateObjectRequest {
@@ -2753,7 +3057,7 @@ type BatchTranslateObjectsResponse struct {
 
 func (x *BatchTranslateObjectsResponse) Reset() {
 	*x = BatchTranslateObjectsResponse{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[23]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2765,7 +3069,7 @@ func (x *BatchTranslateObjectsResponse) String() string {
 func (*BatchTranslateObjectsResponse) ProtoMessage() {}
 
 func (x *BatchTranslateObjectsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[23]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2778,7 +3082,7 @@ func (x *BatchTranslateObjectsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchTranslateObjectsResponse.ProtoReflect.Descriptor instead.
 func (*BatchTranslateObjectsResponse) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{23}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *BatchTranslateObjectsResponse) GetResults() []*BatchResult {
@@ -2804,7 +3108,7 @@ type BatchResult struct {
 
 func (x *BatchResult) Reset() {
 	*x = BatchResult{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[24]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2816,7 +3120,7 @@ func (x *BatchResult) String() string {
 func (*BatchResult) ProtoMessage() {}
 
 func (x *BatchResult) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[24]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2829,7 +3133,7 @@ func (x *BatchResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchResult.ProtoReflect.Descriptor instead.
 func (*BatchResult) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{24}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *BatchResult) GetOutcome() isBatchResult_Outcome {
@@ -2892,7 +3196,7 @@ type ItemError struct {
 
 func (x *ItemError) Reset() {
 	*x = ItemError{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[25]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2904,7 +3208,7 @@ func (x *ItemError) String() string {
 func (*ItemError) ProtoMessage() {}
 
 func (x *ItemError) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[25]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2917,7 +3221,7 @@ func (x *ItemError) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ItemError.ProtoReflect.Descriptor instead.
 func (*ItemError) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{25}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *ItemError) GetCode() int32 {
@@ -2959,7 +3263,7 @@ type TranslateNameRequest struct {
 
 func (x *TranslateNameRequest) Reset() {
 	*x = TranslateNameRequest{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[26]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2971,7 +3275,7 @@ func (x *TranslateNameRequest) String() string {
 func (*TranslateNameRequest) ProtoMessage() {}
 
 func (x *TranslateNameRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[26]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2984,7 +3288,7 @@ func (x *TranslateNameRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TranslateNameRequest.ProtoReflect.Descriptor instead.
 func (*TranslateNameRequest) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{26}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *TranslateNameRequest) GetVirtualObjects() []*ObjectRef {
@@ -3009,7 +3313,7 @@ type TranslateNameResponse struct {
 
 func (x *TranslateNameResponse) Reset() {
 	*x = TranslateNameResponse{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[27]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3021,7 +3325,7 @@ func (x *TranslateNameResponse) String() string {
 func (*TranslateNameResponse) ProtoMessage() {}
 
 func (x *TranslateNameResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[27]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3034,7 +3338,7 @@ func (x *TranslateNameResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TranslateNameResponse.ProtoReflect.Descriptor instead.
 func (*TranslateNameResponse) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{27}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *TranslateNameResponse) GetHostObjects() []*ObjectRef {
@@ -3053,7 +3357,7 @@ type GetTenantRequest struct {
 
 func (x *GetTenantRequest) Reset() {
 	*x = GetTenantRequest{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[28]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3065,7 +3369,7 @@ func (x *GetTenantRequest) String() string {
 func (*GetTenantRequest) ProtoMessage() {}
 
 func (x *GetTenantRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[28]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3078,7 +3382,7 @@ func (x *GetTenantRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantRequest.ProtoReflect.Descriptor instead.
 func (*GetTenantRequest) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{28}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{31}
 }
 
 // What a syncer needs to know at its start, and when the rules change.
@@ -3108,7 +3412,7 @@ type GetTenantResponse struct {
 
 func (x *GetTenantResponse) Reset() {
 	*x = GetTenantResponse{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[29]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3120,7 +3424,7 @@ func (x *GetTenantResponse) String() string {
 func (*GetTenantResponse) ProtoMessage() {}
 
 func (x *GetTenantResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[29]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3133,7 +3437,7 @@ func (x *GetTenantResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantResponse.ProtoReflect.Descriptor instead.
 func (*GetTenantResponse) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{29}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *GetTenantResponse) GetRules() *structpb.Struct {
@@ -3218,7 +3522,7 @@ type SyncedKind struct {
 
 func (x *SyncedKind) Reset() {
 	*x = SyncedKind{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[30]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3230,7 +3534,7 @@ func (x *SyncedKind) String() string {
 func (*SyncedKind) ProtoMessage() {}
 
 func (x *SyncedKind) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[30]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3243,7 +3547,7 @@ func (x *SyncedKind) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SyncedKind.ProtoReflect.Descriptor instead.
 func (*SyncedKind) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{30}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *SyncedKind) GetObjects() *ObjectRef {
@@ -3479,7 +3783,26 @@ const file_vtranslate_v1_translator_proto_rawDesc = "" +
 	"\x05Check\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12*\n" +
 	"\x05grade\x18\x02 \x01(\x0e2\x14.vtranslate.v1.GradeR\x05grade\x12\x18\n" +
-	"\amessage\x18\x03 \x01(\tR\amessage\"\xfb\x01\n" +
+	"\amessage\x18\x03 \x01(\tR\amessage\"S\n" +
+	"\x10PlanDrainRequest\x12\x14\n" +
+	"\x05nodes\x18\x01 \x03(\tR\x05nodes\x12)\n" +
+	"\x04host\x18\x02 \x03(\v2\x15.vtranslate.v1.ObjectR\x04host\"h\n" +
+	"\x11PlanDrainResponse\x12\x1c\n" +
+	"\tcompletes\x18\x01 \x01(\bR\tcompletes\x125\n" +
+	"\tevictions\x18\x02 \x03(\v2\x17.vtranslate.v1.EvictionR\tevictions\"\x8b\x03\n" +
+	"\bEviction\x12*\n" +
+	"\x03pod\x18\x01 \x01(\v2\x18.vtranslate.v1.ObjectRefR\x03pod\x129\n" +
+	"\vvirtual_pod\x18\x02 \x01(\v2\x18.vtranslate.v1.ObjectRefR\n" +
+	"virtualPod\x12\x16\n" +
+	"\x06tenant\x18\x03 \x01(\tR\x06tenant\x12\x12\n" +
+	"\x04node\x18\x04 \x01(\tR\x04node\x128\n" +
+	"\aoutcome\x18\x05 \x01(\x0e2\x1e.vtranslate.v1.EvictionOutcomeR\aoutcome\x12\x14\n" +
+	"\x05round\x18\x06 \x01(\x05R\x05round\x122\n" +
+	"\abudgets\x18\a \x03(\v2\x18.vtranslate.v1.ObjectRefR\abudgets\x12)\n" +
+	"\x10replacement_node\x18\b \x01(\tR\x0freplacementNode\x12#\n" +
+	"\rnot_evaluated\x18\t \x03(\tR\fnotEvaluated\x12\x18\n" +
+	"\amessage\x18\n" +
+	" \x01(\tR\amessage\"\xfb\x01\n" +
 	"\x1cBatchTranslateObjectsRequest\x12A\n" +
 	"\brequests\x18\x01 \x03(\v2%.vtranslate.v1.TranslateObjectRequestR\brequests\x12/\n" +
 	"\arelated\x18\x02 \x03(\v2\x15.vtranslate.v1.ObjectR\arelated\x120\n" +
@@ -3565,13 +3888,21 @@ const file_vtranslate_v1_translator_proto_rawDesc = "" +
 	"\bGRADE_OK\x10\x01\x12\x11\n" +
 	"\rGRADE_WARNING\x10\x02\x12\x12\n" +
 	"\x0eGRADE_CRITICAL\x10\x03\x12\x11\n" +
-	"\rGRADE_SKIPPED\x10\x042\xaf\x05\n" +
+	"\rGRADE_SKIPPED\x10\x04*\xcf\x01\n" +
+	"\x0fEvictionOutcome\x12 \n" +
+	"\x1cEVICTION_OUTCOME_UNSPECIFIED\x10\x00\x12\x1d\n" +
+	"\x19EVICTION_OUTCOME_REPLACED\x10\x01\x12\x1c\n" +
+	"\x18EVICTION_OUTCOME_NO_NODE\x10\x02\x12!\n" +
+	"\x1dEVICTION_OUTCOME_NOT_REPLACED\x10\x03\x12\x1c\n" +
+	"\x18EVICTION_OUTCOME_CLEARED\x10\x04\x12\x1c\n" +
+	"\x18EVICTION_OUTCOME_BLOCKED\x10\x052\xff\x05\n" +
 	"\x11TranslatorService\x12Q\n" +
 	"\n" +
 	"SyncObject\x12 .vtranslate.v1.SyncObjectRequest\x1a!.vtranslate.v1.SyncObjectResponse\x12`\n" +
 	"\x0fTranslateObject\x12%.vtranslate.v1.TranslateObjectRequest\x1a&.vtranslate.v1.TranslateObjectResponse\x12c\n" +
 	"\x10ComputePdbBudget\x12&.vtranslate.v1.ComputePdbBudgetRequest\x1a'.vtranslate.v1.ComputePdbBudgetResponse\x12`\n" +
-	"\x0fCheckScheduling\x12%.vtranslate.v1.CheckSchedulingRequest\x1a&.vtranslate.v1.CheckSchedulingResponse\x12r\n" +
+	"\x0fCheckScheduling\x12%.vtranslate.v1.CheckSchedulingRequest\x1a&.vtranslate.v1.CheckSchedulingResponse\x12N\n" +
+	"\tPlanDrain\x12\x1f.vtranslate.v1.PlanDrainRequest\x1a .vtranslate.v1.PlanDrainResponse\x12r\n" +
 	"\x15BatchTranslateObjects\x12+.vtranslate.v1.BatchTranslateObjectsRequest\x1a,.vtranslate.v1.BatchTranslateObjectsResponse\x12Z\n" +
 	"\rTranslateName\x12#.vtranslate.v1.TranslateNameRequest\x1a$.vtranslate.v1.TranslateNameResponse\x12N\n" +
 	"\tGetTenant\x12\x1f.vtranslate.v1.GetTenantRequest\x1a .vtranslate.v1.GetTenantResponseB:Z8github.com/vtranslate/vtranslate/clients/go/vtranslatev1b\x06proto3"
@@ -3588,8 +3919,8 @@ func file_vtranslate_v1_translator_proto_rawDescGZIP() []byte {
 	return file_vtranslate_v1_translator_proto_rawDescData
 }
 
-var file_vtranslate_v1_translator_proto_enumTypes = make([]protoimpl.EnumInfo, 8)
-var file_vtranslate_v1_translator_proto_msgTypes = make([]protoimpl.MessageInfo, 32)
+var file_vtranslate_v1_translator_proto_enumTypes = make([]protoimpl.EnumInfo, 9)
+var file_vtranslate_v1_translator_proto_msgTypes = make([]protoimpl.MessageInfo, 35)
 var file_vtranslate_v1_translator_proto_goTypes = []any{
 	(Severity)(0),                         // 0: vtranslate.v1.Severity
 	(Summary)(0),                          // 1: vtranslate.v1.Summary
@@ -3599,149 +3930,161 @@ var file_vtranslate_v1_translator_proto_goTypes = []any{
 	(Verb)(0),                             // 5: vtranslate.v1.Verb
 	(Verdict)(0),                          // 6: vtranslate.v1.Verdict
 	(Grade)(0),                            // 7: vtranslate.v1.Grade
-	(*Object)(nil),                        // 8: vtranslate.v1.Object
-	(*ObjectRef)(nil),                     // 9: vtranslate.v1.ObjectRef
-	(*Cluster)(nil),                       // 10: vtranslate.v1.Cluster
-	(*Revision)(nil),                      // 11: vtranslate.v1.Revision
-	(*Finding)(nil),                       // 12: vtranslate.v1.Finding
-	(*SyncObjectRequest)(nil),             // 13: vtranslate.v1.SyncObjectRequest
-	(*SyncObjectResponse)(nil),            // 14: vtranslate.v1.SyncObjectResponse
-	(*LookUp)(nil),                        // 15: vtranslate.v1.LookUp
-	(*Prerequisite)(nil),                  // 16: vtranslate.v1.Prerequisite
-	(*TranslateObjectRequest)(nil),        // 17: vtranslate.v1.TranslateObjectRequest
-	(*TranslateObjectResponse)(nil),       // 18: vtranslate.v1.TranslateObjectResponse
-	(*Write)(nil),                         // 19: vtranslate.v1.Write
-	(*Reference)(nil),                     // 20: vtranslate.v1.Reference
-	(*PodToken)(nil),                      // 21: vtranslate.v1.PodToken
-	(*Change)(nil),                        // 22: vtranslate.v1.Change
-	(*ComputePdbBudgetRequest)(nil),       // 23: vtranslate.v1.ComputePdbBudgetRequest
-	(*ComputePdbBudgetResponse)(nil),      // 24: vtranslate.v1.ComputePdbBudgetResponse
-	(*CheckSchedulingRequest)(nil),        // 25: vtranslate.v1.CheckSchedulingRequest
-	(*CheckSchedulingResponse)(nil),       // 26: vtranslate.v1.CheckSchedulingResponse
-	(*AdmissionRefusal)(nil),              // 27: vtranslate.v1.AdmissionRefusal
-	(*Rejection)(nil),                     // 28: vtranslate.v1.Rejection
-	(*Check)(nil),                         // 29: vtranslate.v1.Check
-	(*BatchTranslateObjectsRequest)(nil),  // 30: vtranslate.v1.BatchTranslateObjectsRequest
-	(*BatchTranslateObjectsResponse)(nil), // 31: vtranslate.v1.BatchTranslateObjectsResponse
-	(*BatchResult)(nil),                   // 32: vtranslate.v1.BatchResult
-	(*ItemError)(nil),                     // 33: vtranslate.v1.ItemError
-	(*TranslateNameRequest)(nil),          // 34: vtranslate.v1.TranslateNameRequest
-	(*TranslateNameResponse)(nil),         // 35: vtranslate.v1.TranslateNameResponse
-	(*GetTenantRequest)(nil),              // 36: vtranslate.v1.GetTenantRequest
-	(*GetTenantResponse)(nil),             // 37: vtranslate.v1.GetTenantResponse
-	(*SyncedKind)(nil),                    // 38: vtranslate.v1.SyncedKind
-	nil,                                   // 39: vtranslate.v1.SyncedKind.DemandedByEntry
-	(*structpb.Struct)(nil),               // 40: google.protobuf.Struct
+	(EvictionOutcome)(0),                  // 8: vtranslate.v1.EvictionOutcome
+	(*Object)(nil),                        // 9: vtranslate.v1.Object
+	(*ObjectRef)(nil),                     // 10: vtranslate.v1.ObjectRef
+	(*Cluster)(nil),                       // 11: vtranslate.v1.Cluster
+	(*Revision)(nil),                      // 12: vtranslate.v1.Revision
+	(*Finding)(nil),                       // 13: vtranslate.v1.Finding
+	(*SyncObjectRequest)(nil),             // 14: vtranslate.v1.SyncObjectRequest
+	(*SyncObjectResponse)(nil),            // 15: vtranslate.v1.SyncObjectResponse
+	(*LookUp)(nil),                        // 16: vtranslate.v1.LookUp
+	(*Prerequisite)(nil),                  // 17: vtranslate.v1.Prerequisite
+	(*TranslateObjectRequest)(nil),        // 18: vtranslate.v1.TranslateObjectRequest
+	(*TranslateObjectResponse)(nil),       // 19: vtranslate.v1.TranslateObjectResponse
+	(*Write)(nil),                         // 20: vtranslate.v1.Write
+	(*Reference)(nil),                     // 21: vtranslate.v1.Reference
+	(*PodToken)(nil),                      // 22: vtranslate.v1.PodToken
+	(*Change)(nil),                        // 23: vtranslate.v1.Change
+	(*ComputePdbBudgetRequest)(nil),       // 24: vtranslate.v1.ComputePdbBudgetRequest
+	(*ComputePdbBudgetResponse)(nil),      // 25: vtranslate.v1.ComputePdbBudgetResponse
+	(*CheckSchedulingRequest)(nil),        // 26: vtranslate.v1.CheckSchedulingRequest
+	(*CheckSchedulingResponse)(nil),       // 27: vtranslate.v1.CheckSchedulingResponse
+	(*AdmissionRefusal)(nil),              // 28: vtranslate.v1.AdmissionRefusal
+	(*Rejection)(nil),                     // 29: vtranslate.v1.Rejection
+	(*Check)(nil),                         // 30: vtranslate.v1.Check
+	(*PlanDrainRequest)(nil),              // 31: vtranslate.v1.PlanDrainRequest
+	(*PlanDrainResponse)(nil),             // 32: vtranslate.v1.PlanDrainResponse
+	(*Eviction)(nil),                      // 33: vtranslate.v1.Eviction
+	(*BatchTranslateObjectsRequest)(nil),  // 34: vtranslate.v1.BatchTranslateObjectsRequest
+	(*BatchTranslateObjectsResponse)(nil), // 35: vtranslate.v1.BatchTranslateObjectsResponse
+	(*BatchResult)(nil),                   // 36: vtranslate.v1.BatchResult
+	(*ItemError)(nil),                     // 37: vtranslate.v1.ItemError
+	(*TranslateNameRequest)(nil),          // 38: vtranslate.v1.TranslateNameRequest
+	(*TranslateNameResponse)(nil),         // 39: vtranslate.v1.TranslateNameResponse
+	(*GetTenantRequest)(nil),              // 40: vtranslate.v1.GetTenantRequest
+	(*GetTenantResponse)(nil),             // 41: vtranslate.v1.GetTenantResponse
+	(*SyncedKind)(nil),                    // 42: vtranslate.v1.SyncedKind
+	nil,                                   // 43: vtranslate.v1.SyncedKind.DemandedByEntry
+	(*structpb.Struct)(nil),               // 44: google.protobuf.Struct
 }
 var file_vtranslate_v1_translator_proto_depIdxs = []int32{
-	40, // 0: vtranslate.v1.Object.value:type_name -> google.protobuf.Struct
-	9,  // 1: vtranslate.v1.Cluster.owner:type_name -> vtranslate.v1.ObjectRef
-	0,  // 2: vtranslate.v1.Finding.severity:type_name -> vtranslate.v1.Severity
-	9,  // 3: vtranslate.v1.SyncObjectRequest.subject:type_name -> vtranslate.v1.ObjectRef
-	8,  // 4: vtranslate.v1.SyncObjectRequest.virtual_object:type_name -> vtranslate.v1.Object
-	8,  // 5: vtranslate.v1.SyncObjectRequest.host_object:type_name -> vtranslate.v1.Object
-	15, // 6: vtranslate.v1.SyncObjectRequest.look_ups:type_name -> vtranslate.v1.LookUp
-	10, // 7: vtranslate.v1.SyncObjectRequest.cluster:type_name -> vtranslate.v1.Cluster
-	3,  // 8: vtranslate.v1.SyncObjectResponse.action:type_name -> vtranslate.v1.Action
-	19, // 9: vtranslate.v1.SyncObjectResponse.writes:type_name -> vtranslate.v1.Write
-	15, // 10: vtranslate.v1.SyncObjectResponse.look_ups:type_name -> vtranslate.v1.LookUp
-	16, // 11: vtranslate.v1.SyncObjectResponse.first:type_name -> vtranslate.v1.Prerequisite
-	9,  // 12: vtranslate.v1.SyncObjectResponse.after:type_name -> vtranslate.v1.ObjectRef
-	21, // 13: vtranslate.v1.SyncObjectResponse.tokens:type_name -> vtranslate.v1.PodToken
-	12, // 14: vtranslate.v1.SyncObjectResponse.findings:type_name -> vtranslate.v1.Finding
-	33, // 15: vtranslate.v1.SyncObjectResponse.refusal:type_name -> vtranslate.v1.ItemError
-	9,  // 16: vtranslate.v1.SyncObjectResponse.virtual_name:type_name -> vtranslate.v1.ObjectRef
-	9,  // 17: vtranslate.v1.SyncObjectResponse.host_name:type_name -> vtranslate.v1.ObjectRef
-	8,  // 18: vtranslate.v1.SyncObjectResponse.virtual_object:type_name -> vtranslate.v1.Object
-	8,  // 19: vtranslate.v1.SyncObjectResponse.host_object:type_name -> vtranslate.v1.Object
-	11, // 20: vtranslate.v1.SyncObjectResponse.revision:type_name -> vtranslate.v1.Revision
-	9,  // 21: vtranslate.v1.SyncObjectResponse.mirrors:type_name -> vtranslate.v1.ObjectRef
-	4,  // 22: vtranslate.v1.LookUp.side:type_name -> vtranslate.v1.Side
-	9,  // 23: vtranslate.v1.LookUp.objects:type_name -> vtranslate.v1.ObjectRef
-	1,  // 24: vtranslate.v1.LookUp.summary:type_name -> vtranslate.v1.Summary
-	8,  // 25: vtranslate.v1.LookUp.found:type_name -> vtranslate.v1.Object
-	9,  // 26: vtranslate.v1.Prerequisite.object:type_name -> vtranslate.v1.ObjectRef
-	4,  // 27: vtranslate.v1.Prerequisite.side:type_name -> vtranslate.v1.Side
-	8,  // 28: vtranslate.v1.TranslateObjectRequest.object:type_name -> vtranslate.v1.Object
-	2,  // 29: vtranslate.v1.TranslateObjectRequest.direction:type_name -> vtranslate.v1.Direction
-	8,  // 30: vtranslate.v1.TranslateObjectRequest.current:type_name -> vtranslate.v1.Object
-	8,  // 31: vtranslate.v1.TranslateObjectRequest.related:type_name -> vtranslate.v1.Object
-	10, // 32: vtranslate.v1.TranslateObjectRequest.cluster:type_name -> vtranslate.v1.Cluster
-	9,  // 33: vtranslate.v1.TranslateObjectRequest.looked_up:type_name -> vtranslate.v1.ObjectRef
-	8,  // 34: vtranslate.v1.TranslateObjectResponse.object:type_name -> vtranslate.v1.Object
-	3,  // 35: vtranslate.v1.TranslateObjectResponse.action:type_name -> vtranslate.v1.Action
-	19, // 36: vtranslate.v1.TranslateObjectResponse.writes:type_name -> vtranslate.v1.Write
-	9,  // 37: vtranslate.v1.TranslateObjectResponse.needs:type_name -> vtranslate.v1.ObjectRef
-	20, // 38: vtranslate.v1.TranslateObjectResponse.references:type_name -> vtranslate.v1.Reference
-	21, // 39: vtranslate.v1.TranslateObjectResponse.tokens:type_name -> vtranslate.v1.PodToken
-	12, // 40: vtranslate.v1.TranslateObjectResponse.findings:type_name -> vtranslate.v1.Finding
-	22, // 41: vtranslate.v1.TranslateObjectResponse.changes:type_name -> vtranslate.v1.Change
-	11, // 42: vtranslate.v1.TranslateObjectResponse.revision:type_name -> vtranslate.v1.Revision
-	9,  // 43: vtranslate.v1.TranslateObjectResponse.inputs:type_name -> vtranslate.v1.ObjectRef
-	4,  // 44: vtranslate.v1.Write.side:type_name -> vtranslate.v1.Side
-	5,  // 45: vtranslate.v1.Write.verb:type_name -> vtranslate.v1.Verb
-	9,  // 46: vtranslate.v1.Write.target:type_name -> vtranslate.v1.ObjectRef
-	8,  // 47: vtranslate.v1.Write.body:type_name -> vtranslate.v1.Object
-	9,  // 48: vtranslate.v1.Reference.virtual_object:type_name -> vtranslate.v1.ObjectRef
-	9,  // 49: vtranslate.v1.Reference.host_object:type_name -> vtranslate.v1.ObjectRef
-	9,  // 50: vtranslate.v1.PodToken.bound_object:type_name -> vtranslate.v1.ObjectRef
-	8,  // 51: vtranslate.v1.ComputePdbBudgetRequest.pdb:type_name -> vtranslate.v1.Object
-	8,  // 52: vtranslate.v1.ComputePdbBudgetRequest.related:type_name -> vtranslate.v1.Object
-	9,  // 53: vtranslate.v1.ComputePdbBudgetRequest.looked_up:type_name -> vtranslate.v1.ObjectRef
-	10, // 54: vtranslate.v1.ComputePdbBudgetRequest.cluster:type_name -> vtranslate.v1.Cluster
-	8,  // 55: vtranslate.v1.ComputePdbBudgetResponse.host_pdb:type_name -> vtranslate.v1.Object
-	9,  // 56: vtranslate.v1.ComputePdbBudgetResponse.needs:type_name -> vtranslate.v1.ObjectRef
-	12, // 57: vtranslate.v1.ComputePdbBudgetResponse.findings:type_name -> vtranslate.v1.Finding
-	11, // 58: vtranslate.v1.ComputePdbBudgetResponse.revision:type_name -> vtranslate.v1.Revision
-	8,  // 59: vtranslate.v1.CheckSchedulingRequest.object:type_name -> vtranslate.v1.Object
-	8,  // 60: vtranslate.v1.CheckSchedulingRequest.related:type_name -> vtranslate.v1.Object
-	8,  // 61: vtranslate.v1.CheckSchedulingRequest.host:type_name -> vtranslate.v1.Object
-	6,  // 62: vtranslate.v1.CheckSchedulingResponse.verdict:type_name -> vtranslate.v1.Verdict
-	28, // 63: vtranslate.v1.CheckSchedulingResponse.rejections:type_name -> vtranslate.v1.Rejection
-	29, // 64: vtranslate.v1.CheckSchedulingResponse.checks:type_name -> vtranslate.v1.Check
-	12, // 65: vtranslate.v1.CheckSchedulingResponse.findings:type_name -> vtranslate.v1.Finding
-	11, // 66: vtranslate.v1.CheckSchedulingResponse.revision:type_name -> vtranslate.v1.Revision
-	27, // 67: vtranslate.v1.CheckSchedulingResponse.refusal:type_name -> vtranslate.v1.AdmissionRefusal
-	9,  // 68: vtranslate.v1.AdmissionRefusal.cause:type_name -> vtranslate.v1.ObjectRef
-	9,  // 69: vtranslate.v1.Rejection.blocking_pods:type_name -> vtranslate.v1.ObjectRef
-	7,  // 70: vtranslate.v1.Check.grade:type_name -> vtranslate.v1.Grade
-	17, // 71: vtranslate.v1.BatchTranslateObjectsRequest.requests:type_name -> vtranslate.v1.TranslateObjectRequest
-	8,  // 72: vtranslate.v1.BatchTranslateObjectsRequest.related:type_name -> vtranslate.v1.Object
-	10, // 73: vtranslate.v1.BatchTranslateObjectsRequest.cluster:type_name -> vtranslate.v1.Cluster
-	9,  // 74: vtranslate.v1.BatchTranslateObjectsRequest.looked_up:type_name -> vtranslate.v1.ObjectRef
-	32, // 75: vtranslate.v1.BatchTranslateObjectsResponse.results:type_name -> vtranslate.v1.BatchResult
-	18, // 76: vtranslate.v1.BatchResult.response:type_name -> vtranslate.v1.TranslateObjectResponse
-	33, // 77: vtranslate.v1.BatchResult.error:type_name -> vtranslate.v1.ItemError
-	9,  // 78: vtranslate.v1.TranslateNameRequest.virtual_objects:type_name -> vtranslate.v1.ObjectRef
-	9,  // 79: vtranslate.v1.TranslateNameResponse.host_objects:type_name -> vtranslate.v1.ObjectRef
-	40, // 80: vtranslate.v1.GetTenantResponse.rules:type_name -> google.protobuf.Struct
-	11, // 81: vtranslate.v1.GetTenantResponse.revision:type_name -> vtranslate.v1.Revision
-	9,  // 82: vtranslate.v1.GetTenantResponse.unread:type_name -> vtranslate.v1.ObjectRef
-	9,  // 83: vtranslate.v1.GetTenantResponse.snapshot:type_name -> vtranslate.v1.ObjectRef
-	38, // 84: vtranslate.v1.GetTenantResponse.kinds:type_name -> vtranslate.v1.SyncedKind
-	9,  // 85: vtranslate.v1.SyncedKind.objects:type_name -> vtranslate.v1.ObjectRef
-	4,  // 86: vtranslate.v1.SyncedKind.origin:type_name -> vtranslate.v1.Side
-	9,  // 87: vtranslate.v1.SyncedKind.on_host:type_name -> vtranslate.v1.ObjectRef
-	39, // 88: vtranslate.v1.SyncedKind.demanded_by:type_name -> vtranslate.v1.SyncedKind.DemandedByEntry
-	13, // 89: vtranslate.v1.TranslatorService.SyncObject:input_type -> vtranslate.v1.SyncObjectRequest
-	17, // 90: vtranslate.v1.TranslatorService.TranslateObject:input_type -> vtranslate.v1.TranslateObjectRequest
-	23, // 91: vtranslate.v1.TranslatorService.ComputePdbBudget:input_type -> vtranslate.v1.ComputePdbBudgetRequest
-	25, // 92: vtranslate.v1.TranslatorService.CheckScheduling:input_type -> vtranslate.v1.CheckSchedulingRequest
-	30, // 93: vtranslate.v1.TranslatorService.BatchTranslateObjects:input_type -> vtranslate.v1.BatchTranslateObjectsRequest
-	34, // 94: vtranslate.v1.TranslatorService.TranslateName:input_type -> vtranslate.v1.TranslateNameRequest
-	36, // 95: vtranslate.v1.TranslatorService.GetTenant:input_type -> vtranslate.v1.GetTenantRequest
-	14, // 96: vtranslate.v1.TranslatorService.SyncObject:output_type -> vtranslate.v1.SyncObjectResponse
-	18, // 97: vtranslate.v1.TranslatorService.TranslateObject:output_type -> vtranslate.v1.TranslateObjectResponse
-	24, // 98: vtranslate.v1.TranslatorService.ComputePdbBudget:output_type -> vtranslate.v1.ComputePdbBudgetResponse
-	26, // 99: vtranslate.v1.TranslatorService.CheckScheduling:output_type -> vtranslate.v1.CheckSchedulingResponse
-	31, // 100: vtranslate.v1.TranslatorService.BatchTranslateObjects:output_type -> vtranslate.v1.BatchTranslateObjectsResponse
-	35, // 101: vtranslate.v1.TranslatorService.TranslateName:output_type -> vtranslate.v1.TranslateNameResponse
-	37, // 102: vtranslate.v1.TranslatorService.GetTenant:output_type -> vtranslate.v1.GetTenantResponse
-	96, // [96:103] is the sub-list for method output_type
-	89, // [89:96] is the sub-list for method input_type
-	89, // [89:89] is the sub-list for extension type_name
-	89, // [89:89] is the sub-list for extension extendee
-	0,  // [0:89] is the sub-list for field type_name
+	44,  // 0: vtranslate.v1.Object.value:type_name -> google.protobuf.Struct
+	10,  // 1: vtranslate.v1.Cluster.owner:type_name -> vtranslate.v1.ObjectRef
+	0,   // 2: vtranslate.v1.Finding.severity:type_name -> vtranslate.v1.Severity
+	10,  // 3: vtranslate.v1.SyncObjectRequest.subject:type_name -> vtranslate.v1.ObjectRef
+	9,   // 4: vtranslate.v1.SyncObjectRequest.virtual_object:type_name -> vtranslate.v1.Object
+	9,   // 5: vtranslate.v1.SyncObjectRequest.host_object:type_name -> vtranslate.v1.Object
+	16,  // 6: vtranslate.v1.SyncObjectRequest.look_ups:type_name -> vtranslate.v1.LookUp
+	11,  // 7: vtranslate.v1.SyncObjectRequest.cluster:type_name -> vtranslate.v1.Cluster
+	3,   // 8: vtranslate.v1.SyncObjectResponse.action:type_name -> vtranslate.v1.Action
+	20,  // 9: vtranslate.v1.SyncObjectResponse.writes:type_name -> vtranslate.v1.Write
+	16,  // 10: vtranslate.v1.SyncObjectResponse.look_ups:type_name -> vtranslate.v1.LookUp
+	17,  // 11: vtranslate.v1.SyncObjectResponse.first:type_name -> vtranslate.v1.Prerequisite
+	10,  // 12: vtranslate.v1.SyncObjectResponse.after:type_name -> vtranslate.v1.ObjectRef
+	22,  // 13: vtranslate.v1.SyncObjectResponse.tokens:type_name -> vtranslate.v1.PodToken
+	13,  // 14: vtranslate.v1.SyncObjectResponse.findings:type_name -> vtranslate.v1.Finding
+	37,  // 15: vtranslate.v1.SyncObjectResponse.refusal:type_name -> vtranslate.v1.ItemError
+	10,  // 16: vtranslate.v1.SyncObjectResponse.virtual_name:type_name -> vtranslate.v1.ObjectRef
+	10,  // 17: vtranslate.v1.SyncObjectResponse.host_name:type_name -> vtranslate.v1.ObjectRef
+	9,   // 18: vtranslate.v1.SyncObjectResponse.virtual_object:type_name -> vtranslate.v1.Object
+	9,   // 19: vtranslate.v1.SyncObjectResponse.host_object:type_name -> vtranslate.v1.Object
+	12,  // 20: vtranslate.v1.SyncObjectResponse.revision:type_name -> vtranslate.v1.Revision
+	10,  // 21: vtranslate.v1.SyncObjectResponse.mirrors:type_name -> vtranslate.v1.ObjectRef
+	4,   // 22: vtranslate.v1.LookUp.side:type_name -> vtranslate.v1.Side
+	10,  // 23: vtranslate.v1.LookUp.objects:type_name -> vtranslate.v1.ObjectRef
+	1,   // 24: vtranslate.v1.LookUp.summary:type_name -> vtranslate.v1.Summary
+	9,   // 25: vtranslate.v1.LookUp.found:type_name -> vtranslate.v1.Object
+	10,  // 26: vtranslate.v1.Prerequisite.object:type_name -> vtranslate.v1.ObjectRef
+	4,   // 27: vtranslate.v1.Prerequisite.side:type_name -> vtranslate.v1.Side
+	9,   // 28: vtranslate.v1.TranslateObjectRequest.object:type_name -> vtranslate.v1.Object
+	2,   // 29: vtranslate.v1.TranslateObjectRequest.direction:type_name -> vtranslate.v1.Direction
+	9,   // 30: vtranslate.v1.TranslateObjectRequest.current:type_name -> vtranslate.v1.Object
+	9,   // 31: vtranslate.v1.TranslateObjectRequest.related:type_name -> vtranslate.v1.Object
+	11,  // 32: vtranslate.v1.TranslateObjectRequest.cluster:type_name -> vtranslate.v1.Cluster
+	10,  // 33: vtranslate.v1.TranslateObjectRequest.looked_up:type_name -> vtranslate.v1.ObjectRef
+	9,   // 34: vtranslate.v1.TranslateObjectResponse.object:type_name -> vtranslate.v1.Object
+	3,   // 35: vtranslate.v1.TranslateObjectResponse.action:type_name -> vtranslate.v1.Action
+	20,  // 36: vtranslate.v1.TranslateObjectResponse.writes:type_name -> vtranslate.v1.Write
+	10,  // 37: vtranslate.v1.TranslateObjectResponse.needs:type_name -> vtranslate.v1.ObjectRef
+	21,  // 38: vtranslate.v1.TranslateObjectResponse.references:type_name -> vtranslate.v1.Reference
+	22,  // 39: vtranslate.v1.TranslateObjectResponse.tokens:type_name -> vtranslate.v1.PodToken
+	13,  // 40: vtranslate.v1.TranslateObjectResponse.findings:type_name -> vtranslate.v1.Finding
+	23,  // 41: vtranslate.v1.TranslateObjectResponse.changes:type_name -> vtranslate.v1.Change
+	12,  // 42: vtranslate.v1.TranslateObjectResponse.revision:type_name -> vtranslate.v1.Revision
+	10,  // 43: vtranslate.v1.TranslateObjectResponse.inputs:type_name -> vtranslate.v1.ObjectRef
+	4,   // 44: vtranslate.v1.Write.side:type_name -> vtranslate.v1.Side
+	5,   // 45: vtranslate.v1.Write.verb:type_name -> vtranslate.v1.Verb
+	10,  // 46: vtranslate.v1.Write.target:type_name -> vtranslate.v1.ObjectRef
+	9,   // 47: vtranslate.v1.Write.body:type_name -> vtranslate.v1.Object
+	10,  // 48: vtranslate.v1.Reference.virtual_object:type_name -> vtranslate.v1.ObjectRef
+	10,  // 49: vtranslate.v1.Reference.host_object:type_name -> vtranslate.v1.ObjectRef
+	10,  // 50: vtranslate.v1.PodToken.bound_object:type_name -> vtranslate.v1.ObjectRef
+	9,   // 51: vtranslate.v1.ComputePdbBudgetRequest.pdb:type_name -> vtranslate.v1.Object
+	9,   // 52: vtranslate.v1.ComputePdbBudgetRequest.related:type_name -> vtranslate.v1.Object
+	10,  // 53: vtranslate.v1.ComputePdbBudgetRequest.looked_up:type_name -> vtranslate.v1.ObjectRef
+	11,  // 54: vtranslate.v1.ComputePdbBudgetRequest.cluster:type_name -> vtranslate.v1.Cluster
+	9,   // 55: vtranslate.v1.ComputePdbBudgetResponse.host_pdb:type_name -> vtranslate.v1.Object
+	10,  // 56: vtranslate.v1.ComputePdbBudgetResponse.needs:type_name -> vtranslate.v1.ObjectRef
+	13,  // 57: vtranslate.v1.ComputePdbBudgetResponse.findings:type_name -> vtranslate.v1.Finding
+	12,  // 58: vtranslate.v1.ComputePdbBudgetResponse.revision:type_name -> vtranslate.v1.Revision
+	9,   // 59: vtranslate.v1.CheckSchedulingRequest.object:type_name -> vtranslate.v1.Object
+	9,   // 60: vtranslate.v1.CheckSchedulingRequest.related:type_name -> vtranslate.v1.Object
+	9,   // 61: vtranslate.v1.CheckSchedulingRequest.host:type_name -> vtranslate.v1.Object
+	6,   // 62: vtranslate.v1.CheckSchedulingResponse.verdict:type_name -> vtranslate.v1.Verdict
+	29,  // 63: vtranslate.v1.CheckSchedulingResponse.rejections:type_name -> vtranslate.v1.Rejection
+	30,  // 64: vtranslate.v1.CheckSchedulingResponse.checks:type_name -> vtranslate.v1.Check
+	13,  // 65: vtranslate.v1.CheckSchedulingResponse.findings:type_name -> vtranslate.v1.Finding
+	12,  // 66: vtranslate.v1.CheckSchedulingResponse.revision:type_name -> vtranslate.v1.Revision
+	28,  // 67: vtranslate.v1.CheckSchedulingResponse.refusal:type_name -> vtranslate.v1.AdmissionRefusal
+	10,  // 68: vtranslate.v1.AdmissionRefusal.cause:type_name -> vtranslate.v1.ObjectRef
+	10,  // 69: vtranslate.v1.Rejection.blocking_pods:type_name -> vtranslate.v1.ObjectRef
+	7,   // 70: vtranslate.v1.Check.grade:type_name -> vtranslate.v1.Grade
+	9,   // 71: vtranslate.v1.PlanDrainRequest.host:type_name -> vtranslate.v1.Object
+	33,  // 72: vtranslate.v1.PlanDrainResponse.evictions:type_name -> vtranslate.v1.Eviction
+	10,  // 73: vtranslate.v1.Eviction.pod:type_name -> vtranslate.v1.ObjectRef
+	10,  // 74: vtranslate.v1.Eviction.virtual_pod:type_name -> vtranslate.v1.ObjectRef
+	8,   // 75: vtranslate.v1.Eviction.outcome:type_name -> vtranslate.v1.EvictionOutcome
+	10,  // 76: vtranslate.v1.Eviction.budgets:type_name -> vtranslate.v1.ObjectRef
+	18,  // 77: vtranslate.v1.BatchTranslateObjectsRequest.requests:type_name -> vtranslate.v1.TranslateObjectRequest
+	9,   // 78: vtranslate.v1.BatchTranslateObjectsRequest.related:type_name -> vtranslate.v1.Object
+	11,  // 79: vtranslate.v1.BatchTranslateObjectsRequest.cluster:type_name -> vtranslate.v1.Cluster
+	10,  // 80: vtranslate.v1.BatchTranslateObjectsRequest.looked_up:type_name -> vtranslate.v1.ObjectRef
+	36,  // 81: vtranslate.v1.BatchTranslateObjectsResponse.results:type_name -> vtranslate.v1.BatchResult
+	19,  // 82: vtranslate.v1.BatchResult.response:type_name -> vtranslate.v1.TranslateObjectResponse
+	37,  // 83: vtranslate.v1.BatchResult.error:type_name -> vtranslate.v1.ItemError
+	10,  // 84: vtranslate.v1.TranslateNameRequest.virtual_objects:type_name -> vtranslate.v1.ObjectRef
+	10,  // 85: vtranslate.v1.TranslateNameResponse.host_objects:type_name -> vtranslate.v1.ObjectRef
+	44,  // 86: vtranslate.v1.GetTenantResponse.rules:type_name -> google.protobuf.Struct
+	12,  // 87: vtranslate.v1.GetTenantResponse.revision:type_name -> vtranslate.v1.Revision
+	10,  // 88: vtranslate.v1.GetTenantResponse.unread:type_name -> vtranslate.v1.ObjectRef
+	10,  // 89: vtranslate.v1.GetTenantResponse.snapshot:type_name -> vtranslate.v1.ObjectRef
+	42,  // 90: vtranslate.v1.GetTenantResponse.kinds:type_name -> vtranslate.v1.SyncedKind
+	10,  // 91: vtranslate.v1.SyncedKind.objects:type_name -> vtranslate.v1.ObjectRef
+	4,   // 92: vtranslate.v1.SyncedKind.origin:type_name -> vtranslate.v1.Side
+	10,  // 93: vtranslate.v1.SyncedKind.on_host:type_name -> vtranslate.v1.ObjectRef
+	43,  // 94: vtranslate.v1.SyncedKind.demanded_by:type_name -> vtranslate.v1.SyncedKind.DemandedByEntry
+	14,  // 95: vtranslate.v1.TranslatorService.SyncObject:input_type -> vtranslate.v1.SyncObjectRequest
+	18,  // 96: vtranslate.v1.TranslatorService.TranslateObject:input_type -> vtranslate.v1.TranslateObjectRequest
+	24,  // 97: vtranslate.v1.TranslatorService.ComputePdbBudget:input_type -> vtranslate.v1.ComputePdbBudgetRequest
+	26,  // 98: vtranslate.v1.TranslatorService.CheckScheduling:input_type -> vtranslate.v1.CheckSchedulingRequest
+	31,  // 99: vtranslate.v1.TranslatorService.PlanDrain:input_type -> vtranslate.v1.PlanDrainRequest
+	34,  // 100: vtranslate.v1.TranslatorService.BatchTranslateObjects:input_type -> vtranslate.v1.BatchTranslateObjectsRequest
+	38,  // 101: vtranslate.v1.TranslatorService.TranslateName:input_type -> vtranslate.v1.TranslateNameRequest
+	40,  // 102: vtranslate.v1.TranslatorService.GetTenant:input_type -> vtranslate.v1.GetTenantRequest
+	15,  // 103: vtranslate.v1.TranslatorService.SyncObject:output_type -> vtranslate.v1.SyncObjectResponse
+	19,  // 104: vtranslate.v1.TranslatorService.TranslateObject:output_type -> vtranslate.v1.TranslateObjectResponse
+	25,  // 105: vtranslate.v1.TranslatorService.ComputePdbBudget:output_type -> vtranslate.v1.ComputePdbBudgetResponse
+	27,  // 106: vtranslate.v1.TranslatorService.CheckScheduling:output_type -> vtranslate.v1.CheckSchedulingResponse
+	32,  // 107: vtranslate.v1.TranslatorService.PlanDrain:output_type -> vtranslate.v1.PlanDrainResponse
+	35,  // 108: vtranslate.v1.TranslatorService.BatchTranslateObjects:output_type -> vtranslate.v1.BatchTranslateObjectsResponse
+	39,  // 109: vtranslate.v1.TranslatorService.TranslateName:output_type -> vtranslate.v1.TranslateNameResponse
+	41,  // 110: vtranslate.v1.TranslatorService.GetTenant:output_type -> vtranslate.v1.GetTenantResponse
+	103, // [103:111] is the sub-list for method output_type
+	95,  // [95:103] is the sub-list for method input_type
+	95,  // [95:95] is the sub-list for extension type_name
+	95,  // [95:95] is the sub-list for extension extendee
+	0,   // [0:95] is the sub-list for field type_name
 }
 
 func init() { file_vtranslate_v1_translator_proto_init() }
@@ -3759,7 +4102,7 @@ func file_vtranslate_v1_translator_proto_init() {
 	}
 	file_vtranslate_v1_translator_proto_msgTypes[15].OneofWrappers = []any{}
 	file_vtranslate_v1_translator_proto_msgTypes[18].OneofWrappers = []any{}
-	file_vtranslate_v1_translator_proto_msgTypes[24].OneofWrappers = []any{
+	file_vtranslate_v1_translator_proto_msgTypes[27].OneofWrappers = []any{
 		(*BatchResult_Response)(nil),
 		(*BatchResult_Error)(nil),
 	}
@@ -3768,8 +4111,8 @@ func file_vtranslate_v1_translator_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_vtranslate_v1_translator_proto_rawDesc), len(file_vtranslate_v1_translator_proto_rawDesc)),
-			NumEnums:      8,
-			NumMessages:   32,
+			NumEnums:      9,
+			NumMessages:   35,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -23,6 +23,7 @@ const (
 	TranslatorService_TranslateObject_FullMethodName       = "/vtranslate.v1.TranslatorService/TranslateObject"
 	TranslatorService_ComputePdbBudget_FullMethodName      = "/vtranslate.v1.TranslatorService/ComputePdbBudget"
 	TranslatorService_CheckScheduling_FullMethodName       = "/vtranslate.v1.TranslatorService/CheckScheduling"
+	TranslatorService_PlanDrain_FullMethodName             = "/vtranslate.v1.TranslatorService/PlanDrain"
 	TranslatorService_BatchTranslateObjects_FullMethodName = "/vtranslate.v1.TranslatorService/BatchTranslateObjects"
 	TranslatorService_TranslateName_FullMethodName         = "/vtranslate.v1.TranslatorService/TranslateName"
 	TranslatorService_GetTenant_FullMethodName             = "/vtranslate.v1.TranslatorService/GetTenant"
@@ -65,7 +66,7 @@ const (
 // after the delay that it gives. The other errors come again until the request, the rules or the clusters change.
 //
 // **Limits.** One object is at most 3 MiB of JSON and 100 levels deep, and a batch has at most 1,000 items. The
-// server's flags limit a whole request, by default to 32 MiB, and to 128 MiB for `CheckScheduling`.
+// server's flags limit a whole request, by default to 32 MiB, and to 128 MiB for `CheckScheduling` and `PlanDrain`.
 type TranslatorServiceClient interface {
 	// Takes both sides of an object, and returns the writes for both, what must be synced before and after them, and
 	// which changes should wake it. A syncer needs no other call for an object, and no rule about any kind.
@@ -84,6 +85,11 @@ type TranslatorServiceClient interface {
 	// Predicts whether a workload's pods fit on the host once translated, says what blocks them, and grades how well
 	// they are spread. "Does not fit" is an answer, not an error.
 	CheckScheduling(ctx context.Context, in *CheckSchedulingRequest, opts ...grpc.CallOption) (*CheckSchedulingResponse, error)
+	// Plays a drain of some of the host's nodes through: which evictions the budgets allow and in what order, which are
+	// blocked and whose they are, and whether each replacement finds a node. "It is blocked" is an answer, not an error.
+	//
+	// The answer covers every pod that is sent, whichever tenant calls.
+	PlanDrain(ctx context.Context, in *PlanDrainRequest, opts ...grpc.CallOption) (*PlanDrainResponse, error)
 	// Answers many `TranslateObject` requests in one call, under one revision of the rules.
 	BatchTranslateObjects(ctx context.Context, in *BatchTranslateObjectsRequest, opts ...grpc.CallOption) (*BatchTranslateObjectsResponse, error)
 	// Gives the host names of virtual objects, so that a syncer can fetch `current`.
@@ -134,6 +140,16 @@ func (c *translatorServiceClient) CheckScheduling(ctx context.Context, in *Check
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(CheckSchedulingResponse)
 	err := c.cc.Invoke(ctx, TranslatorService_CheckScheduling_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *translatorServiceClient) PlanDrain(ctx context.Context, in *PlanDrainRequest, opts ...grpc.CallOption) (*PlanDrainResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(PlanDrainResponse)
+	err := c.cc.Invoke(ctx, TranslatorService_PlanDrain_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -207,7 +223,7 @@ func (c *translatorServiceClient) GetTenant(ctx context.Context, in *GetTenantRe
 // after the delay that it gives. The other errors come again until the request, the rules or the clusters change.
 //
 // **Limits.** One object is at most 3 MiB of JSON and 100 levels deep, and a batch has at most 1,000 items. The
-// server's flags limit a whole request, by default to 32 MiB, and to 128 MiB for `CheckScheduling`.
+// server's flags limit a whole request, by default to 32 MiB, and to 128 MiB for `CheckScheduling` and `PlanDrain`.
 type TranslatorServiceServer interface {
 	// Takes both sides of an object, and returns the writes for both, what must be synced before and after them, and
 	// which changes should wake it. A syncer needs no other call for an object, and no rule about any kind.
@@ -226,6 +242,11 @@ type TranslatorServiceServer interface {
 	// Predicts whether a workload's pods fit on the host once translated, says what blocks them, and grades how well
 	// they are spread. "Does not fit" is an answer, not an error.
 	CheckScheduling(context.Context, *CheckSchedulingRequest) (*CheckSchedulingResponse, error)
+	// Plays a drain of some of the host's nodes through: which evictions the budgets allow and in what order, which are
+	// blocked and whose they are, and whether each replacement finds a node. "It is blocked" is an answer, not an error.
+	//
+	// The answer covers every pod that is sent, whichever tenant calls.
+	PlanDrain(context.Context, *PlanDrainRequest) (*PlanDrainResponse, error)
 	// Answers many `TranslateObject` requests in one call, under one revision of the rules.
 	BatchTranslateObjects(context.Context, *BatchTranslateObjectsRequest) (*BatchTranslateObjectsResponse, error)
 	// Gives the host names of virtual objects, so that a syncer can fetch `current`.
@@ -253,6 +274,9 @@ func (UnimplementedTranslatorServiceServer) ComputePdbBudget(context.Context, *C
 }
 func (UnimplementedTranslatorServiceServer) CheckScheduling(context.Context, *CheckSchedulingRequest) (*CheckSchedulingResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method CheckScheduling not implemented")
+}
+func (UnimplementedTranslatorServiceServer) PlanDrain(context.Context, *PlanDrainRequest) (*PlanDrainResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method PlanDrain not implemented")
 }
 func (UnimplementedTranslatorServiceServer) BatchTranslateObjects(context.Context, *BatchTranslateObjectsRequest) (*BatchTranslateObjectsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method BatchTranslateObjects not implemented")
@@ -356,6 +380,24 @@ func _TranslatorService_CheckScheduling_Handler(srv interface{}, ctx context.Con
 	return interceptor(ctx, in, info, handler)
 }
 
+func _TranslatorService_PlanDrain_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(PlanDrainRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TranslatorServiceServer).PlanDrain(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: TranslatorService_PlanDrain_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TranslatorServiceServer).PlanDrain(ctx, req.(*PlanDrainRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _TranslatorService_BatchTranslateObjects_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(BatchTranslateObjectsRequest)
 	if err := dec(in); err != nil {
@@ -432,6 +474,10 @@ var TranslatorService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "CheckScheduling",
 			Handler:    _TranslatorService_CheckScheduling_Handler,
+		},
+		{
+			MethodName: "PlanDrain",
+			Handler:    _TranslatorService_PlanDrain_Handler,
 		},
 		{
 			MethodName: "BatchTranslateObjects",

@@ -64,6 +64,15 @@ class Grade(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     GRADE_WARNING: _ClassVar[Grade]
     GRADE_CRITICAL: _ClassVar[Grade]
     GRADE_SKIPPED: _ClassVar[Grade]
+
+class EvictionOutcome(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    EVICTION_OUTCOME_UNSPECIFIED: _ClassVar[EvictionOutcome]
+    EVICTION_OUTCOME_REPLACED: _ClassVar[EvictionOutcome]
+    EVICTION_OUTCOME_NO_NODE: _ClassVar[EvictionOutcome]
+    EVICTION_OUTCOME_NOT_REPLACED: _ClassVar[EvictionOutcome]
+    EVICTION_OUTCOME_CLEARED: _ClassVar[EvictionOutcome]
+    EVICTION_OUTCOME_BLOCKED: _ClassVar[EvictionOutcome]
 SEVERITY_UNSPECIFIED: Severity
 SEVERITY_INFO: Severity
 SEVERITY_WARNING: Severity
@@ -98,6 +107,12 @@ GRADE_OK: Grade
 GRADE_WARNING: Grade
 GRADE_CRITICAL: Grade
 GRADE_SKIPPED: Grade
+EVICTION_OUTCOME_UNSPECIFIED: EvictionOutcome
+EVICTION_OUTCOME_REPLACED: EvictionOutcome
+EVICTION_OUTCOME_NO_NODE: EvictionOutcome
+EVICTION_OUTCOME_NOT_REPLACED: EvictionOutcome
+EVICTION_OUTCOME_CLEARED: EvictionOutcome
+EVICTION_OUTCOME_BLOCKED: EvictionOutcome
 
 class Object(_message.Message):
     __slots__ = ("json", "value")
@@ -458,6 +473,46 @@ class Check(_message.Message):
     grade: Grade
     message: str
     def __init__(self, id: _Optional[str] = ..., grade: _Optional[_Union[Grade, str]] = ..., message: _Optional[str] = ...) -> None: ...
+
+class PlanDrainRequest(_message.Message):
+    __slots__ = ("nodes", "host")
+    NODES_FIELD_NUMBER: _ClassVar[int]
+    HOST_FIELD_NUMBER: _ClassVar[int]
+    nodes: _containers.RepeatedScalarFieldContainer[str]
+    host: _containers.RepeatedCompositeFieldContainer[Object]
+    def __init__(self, nodes: _Optional[_Iterable[str]] = ..., host: _Optional[_Iterable[_Union[Object, _Mapping]]] = ...) -> None: ...
+
+class PlanDrainResponse(_message.Message):
+    __slots__ = ("completes", "evictions")
+    COMPLETES_FIELD_NUMBER: _ClassVar[int]
+    EVICTIONS_FIELD_NUMBER: _ClassVar[int]
+    completes: bool
+    evictions: _containers.RepeatedCompositeFieldContainer[Eviction]
+    def __init__(self, completes: bool = ..., evictions: _Optional[_Iterable[_Union[Eviction, _Mapping]]] = ...) -> None: ...
+
+class Eviction(_message.Message):
+    __slots__ = ("pod", "virtual_pod", "tenant", "node", "outcome", "round", "budgets", "replacement_node", "not_evaluated", "message")
+    POD_FIELD_NUMBER: _ClassVar[int]
+    VIRTUAL_POD_FIELD_NUMBER: _ClassVar[int]
+    TENANT_FIELD_NUMBER: _ClassVar[int]
+    NODE_FIELD_NUMBER: _ClassVar[int]
+    OUTCOME_FIELD_NUMBER: _ClassVar[int]
+    ROUND_FIELD_NUMBER: _ClassVar[int]
+    BUDGETS_FIELD_NUMBER: _ClassVar[int]
+    REPLACEMENT_NODE_FIELD_NUMBER: _ClassVar[int]
+    NOT_EVALUATED_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    pod: ObjectRef
+    virtual_pod: ObjectRef
+    tenant: str
+    node: str
+    outcome: EvictionOutcome
+    round: int
+    budgets: _containers.RepeatedCompositeFieldContainer[ObjectRef]
+    replacement_node: str
+    not_evaluated: _containers.RepeatedScalarFieldContainer[str]
+    message: str
+    def __init__(self, pod: _Optional[_Union[ObjectRef, _Mapping]] = ..., virtual_pod: _Optional[_Union[ObjectRef, _Mapping]] = ..., tenant: _Optional[str] = ..., node: _Optional[str] = ..., outcome: _Optional[_Union[EvictionOutcome, str]] = ..., round: _Optional[int] = ..., budgets: _Optional[_Iterable[_Union[ObjectRef, _Mapping]]] = ..., replacement_node: _Optional[str] = ..., not_evaluated: _Optional[_Iterable[str]] = ..., message: _Optional[str] = ...) -> None: ...
 
 class BatchTranslateObjectsRequest(_message.Message):
     __slots__ = ("requests", "related", "cluster", "looked_up")

@@ -59,7 +59,7 @@ class TranslatorServiceStub(object):
     after the delay that it gives. The other errors come again until the request, the rules or the clusters change.
 
     **Limits.** One object is at most 3 MiB of JSON and 100 levels deep, and a batch has at most 1,000 items. The
-    server's flags limit a whole request, by default to 32 MiB, and to 128 MiB for `CheckScheduling`.
+    server's flags limit a whole request, by default to 32 MiB, and to 128 MiB for `CheckScheduling` and `PlanDrain`.
     """
 
     def __init__(self, channel):
@@ -87,6 +87,11 @@ class TranslatorServiceStub(object):
                 '/vtranslate.v1.TranslatorService/CheckScheduling',
                 request_serializer=vtranslate_dot_v1_dot_translator__pb2.CheckSchedulingRequest.SerializeToString,
                 response_deserializer=vtranslate_dot_v1_dot_translator__pb2.CheckSchedulingResponse.FromString,
+                _registered_method=True)
+        self.PlanDrain = channel.unary_unary(
+                '/vtranslate.v1.TranslatorService/PlanDrain',
+                request_serializer=vtranslate_dot_v1_dot_translator__pb2.PlanDrainRequest.SerializeToString,
+                response_deserializer=vtranslate_dot_v1_dot_translator__pb2.PlanDrainResponse.FromString,
                 _registered_method=True)
         self.BatchTranslateObjects = channel.unary_unary(
                 '/vtranslate.v1.TranslatorService/BatchTranslateObjects',
@@ -139,7 +144,7 @@ class TranslatorServiceServicer(object):
     after the delay that it gives. The other errors come again until the request, the rules or the clusters change.
 
     **Limits.** One object is at most 3 MiB of JSON and 100 levels deep, and a batch has at most 1,000 items. The
-    server's flags limit a whole request, by default to 32 MiB, and to 128 MiB for `CheckScheduling`.
+    server's flags limit a whole request, by default to 32 MiB, and to 128 MiB for `CheckScheduling` and `PlanDrain`.
     """
 
     def SyncObject(self, request, context):
@@ -174,6 +179,16 @@ class TranslatorServiceServicer(object):
     def CheckScheduling(self, request, context):
         """Predicts whether a workload's pods fit on the host once translated, says what blocks them, and grades how well
         they are spread. "Does not fit" is an answer, not an error.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def PlanDrain(self, request, context):
+        """Plays a drain of some of the host's nodes through: which evictions the budgets allow and in what order, which are
+        blocked and whose they are, and whether each replacement finds a node. "It is blocked" is an answer, not an error.
+
+        The answer covers every pod that is sent, whichever tenant calls.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -222,6 +237,11 @@ def add_TranslatorServiceServicer_to_server(servicer, server):
                     servicer.CheckScheduling,
                     request_deserializer=vtranslate_dot_v1_dot_translator__pb2.CheckSchedulingRequest.FromString,
                     response_serializer=vtranslate_dot_v1_dot_translator__pb2.CheckSchedulingResponse.SerializeToString,
+            ),
+            'PlanDrain': grpc.unary_unary_rpc_method_handler(
+                    servicer.PlanDrain,
+                    request_deserializer=vtranslate_dot_v1_dot_translator__pb2.PlanDrainRequest.FromString,
+                    response_serializer=vtranslate_dot_v1_dot_translator__pb2.PlanDrainResponse.SerializeToString,
             ),
             'BatchTranslateObjects': grpc.unary_unary_rpc_method_handler(
                     servicer.BatchTranslateObjects,
@@ -280,7 +300,7 @@ class TranslatorService(object):
     after the delay that it gives. The other errors come again until the request, the rules or the clusters change.
 
     **Limits.** One object is at most 3 MiB of JSON and 100 levels deep, and a batch has at most 1,000 items. The
-    server's flags limit a whole request, by default to 32 MiB, and to 128 MiB for `CheckScheduling`.
+    server's flags limit a whole request, by default to 32 MiB, and to 128 MiB for `CheckScheduling` and `PlanDrain`.
     """
 
     @staticmethod
@@ -381,6 +401,33 @@ class TranslatorService(object):
             '/vtranslate.v1.TranslatorService/CheckScheduling',
             vtranslate_dot_v1_dot_translator__pb2.CheckSchedulingRequest.SerializeToString,
             vtranslate_dot_v1_dot_translator__pb2.CheckSchedulingResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PlanDrain(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/vtranslate.v1.TranslatorService/PlanDrain',
+            vtranslate_dot_v1_dot_translator__pb2.PlanDrainRequest.SerializeToString,
+            vtranslate_dot_v1_dot_translator__pb2.PlanDrainResponse.FromString,
             options,
             channel_credentials,
             insecure,
