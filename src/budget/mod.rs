@@ -13,7 +13,7 @@ use foldhash::HashSet;
 
 use self::scale::Scale;
 pub use self::{
-    order::{lower_last, raise_first},
+    order::{cover_surplus, lower_last, raise_first},
     policy::Policy,
 };
 use crate::{

@@ -5,7 +5,7 @@
 
 use super::{host_min_available, is_healthy, policy::Policy};
 use crate::{
-    context::{LookUp, Need, Row, Topic},
+    context::{LookUp, Need, Related, Row, Topic},
     error::Result,
     exchange::{Exchange, Prerequisite, Role},
     object::{Node, Object, ObjectRef, Trail, View},
@@ -35,28 +35,46 @@ pub fn raise_first(exchange: &mut Exchange<'_>) -> Result<()> {
     Ok(())
 }
 
+/// The number to write in place of `minimum`, or `None` until the caller has counted the pods.
+///
+/// A scale can rise and fall again before the syncer sees it. The pods of that moment are still on their way to the host.
+pub fn cover_surplus(
+    pdb: &Object<'_>,
+    copy: Option<&Object<'_>>,
+    related: Related<'_>,
+    minimum: i32,
+) -> Result<Option<i32>> {
+    let (held, policy) = (copy.and_then(|copy| minimum_of(&copy.tree)), Policy::read(&pdb.view())?);
+    let is_fixed = matches!(policy, Policy::MinCount(_) | Policy::Unset);
+    let is_exact = Selector::read(&pdb.view(), "spec.selector")?.is_some_and(|selector| selector.has_exact_query());
+    if is_fixed || !is_exact || held == Some(minimum.into()) || !related.takes_surveys() || related.failure().is_some()
+    {
+        return Ok(Some(minimum));
+    }
+    Ok(tally(related, &pdb.view(), &pdb.namespace, Topic::Count)?.map(|pods| {
+        let (staying, is_rollout) = staying(pods);
+        let for_all = policy.desired_healthy(super::count(staying));
+        // A number that is high enough already falls by `lower_last`.
+        if is_rollout || Some(for_all.into()) <= held { minimum } else { minimum.max(for_all) }
+    }))
+}
+
 /// Holds back an update that lowers a budget while the host still runs the pods that a scale-down removes.
 pub fn lower_last(exchange: &mut Exchange<'_>) -> Result<()> {
-    let minimum = |budget: &Node<'_>| View::new(budget, Trail::root("")).integer("spec.minAvailable").ok().flatten();
     let (request, answer) = (exchange.request, &exchange.to_host);
     let (Some(pdb), Some(copy), Some(wanted)) = (request.virtual_object(), request.host_object(), &answer.object)
     else {
         return Ok(());
     };
     if answer.action != Action::Update
-        || minimum(wanted) >= minimum(&copy.tree)
+        || minimum_of(wanted) >= minimum_of(&copy.tree)
         || request.related().failure().is_some()
     {
         return Ok(());
     }
-    let count = |budget: &Node<'_>, namespace: &str, topic| -> Result<Option<&[Row<'_>]>> {
-        let Some(selector) = Selector::read(&View::new(budget, Trail::root(&pdb.origin)), "spec.selector")? else {
-            return Ok(Some(&[]));
-        };
-        let need = Need { label_selector: selector.to_query(), ..ObjectRef::new("v1", "Pod", namespace, "").into() };
-        Ok(request.related().survey(LookUp { need, topic }))
-    };
-    match (count(&pdb.tree, &pdb.namespace, Topic::Count)?, count(wanted, &copy.namespace, Topic::HostCount)?) {
+    let own = tally(request.related(), &pdb.view(), &pdb.namespace, Topic::Count)?;
+    let wanted = View::new(wanted, Trail::root(&pdb.origin));
+    match (own, tally(request.related(), &wanted, &copy.namespace, Topic::HostCount)?) {
         (Some(own), Some(on_host)) if !has_surplus(exchange, pdb, own, on_host)? => {}
         (Some(_), Some(_)) => {
             exchange.to_host.writes.clear();
@@ -69,10 +87,7 @@ pub fn lower_last(exchange: &mut Exchange<'_>) -> Result<()> {
 
 fn has_surplus(exchange: &Exchange<'_>, pdb: &Object<'_>, own: &[Row<'_>], on_host: &[Row<'_>]) -> Result<bool> {
     let request = exchange.request;
-    let stays =
-        |pod: &Object<'_>| !pod.is_terminating() && !matches!(pod.tree.text_at("status.phase"), "Succeeded" | "Failed");
-    let own: Vec<_> = own.iter().filter(|row| stays(&row.object)).collect();
-    let staying: usize = own.iter().map(|row| row.count).sum();
+    let (staying, is_rollout) = staying(own);
     let (mut copies, mut ready) = (0, 0);
     for Row { object: pod, count } in on_host {
         // A host's controller makes pods with the tenant's markers too, from a template in a custom kind.
@@ -87,7 +102,33 @@ fn has_surplus(exchange: &Exchange<'_>, pdb: &Object<'_>, own: &[Row<'_>], on_ho
     }
     // The scale falls before the controller deletes a pod, and until then any of its pods may still start. In a rollout,
     // where pods have several owners, one that runs and is not ready does not count: it could be stuck for ever.
-    let is_rollout = own.array_windows().any(|[a, b]| a.object.tree.get("metadata") != b.object.tree.get("metadata"));
     let may_serve = if is_rollout { ready + (staying - copies) } else { staying };
     Ok(super::count(may_serve) > host_min_available(pdb, request.related())?.expected_pods)
+}
+
+fn minimum_of(budget: &Node<'_>) -> Option<i64> {
+    View::new(budget, Trail::root("")).integer("spec.minAvailable").ok().flatten()
+}
+
+/// The pods that a budget selects, by their state.
+fn tally<'r>(
+    related: Related<'r>,
+    budget: &View<'_, '_>,
+    namespace: &str,
+    topic: Topic,
+) -> Result<Option<&'r [Row<'r>]>> {
+    let Some(selector) = Selector::read(budget, "spec.selector")? else { return Ok(Some(&[])) };
+    let need = Need { label_selector: selector.to_query(), ..ObjectRef::new("v1", "Pod", namespace, "").into() };
+    Ok(related.survey(LookUp { need, topic }))
+}
+
+fn stays(pod: &Object<'_>) -> bool {
+    !pod.is_terminating() && !matches!(pod.tree.text_at("status.phase"), "Succeeded" | "Failed")
+}
+
+/// How many virtual pods stay, and whether they have several owners.
+fn staying(pods: &[Row<'_>]) -> (usize, bool) {
+    let pods: Vec<_> = pods.iter().filter(|row| stays(&row.object)).collect();
+    let is_rollout = pods.array_windows().any(|[a, b]| a.object.tree.get("metadata") != b.object.tree.get("metadata"));
+    (pods.iter().map(|row| row.count).sum(), is_rollout)
 }

@@ -4,7 +4,7 @@ use crate::{
     budget,
     error::Result,
     kinds::Kind,
-    object::Edit,
+    object::{Edit, ObjectRef},
     rules::SelectorForm,
     translate::{Pass, Purpose, selectors::selector},
 };
@@ -29,7 +29,9 @@ fn rewrite<'a>(pass: &mut Pass<'a>, pdb: &mut Edit<'_, 'a>) -> Result<()> {
         let budget = budget::host_min_available(pass.source, pass.related)?;
         pass.notes.needs.extend(budget.needs);
         pass.notes.findings.extend(budget.findings);
-        budget.host_min_available
+        let covering = budget::cover_surplus(pass.source, pass.current(), pass.related, budget.host_min_available)?;
+        pass.notes.needs.extend(covering.is_none().then(|| ObjectRef::new("v1", "Pod", pass.namespace(), "").into()));
+        covering.unwrap_or(budget.host_min_available)
     };
     pass.rule("budgets", pdb, |_, pdb| {
         pdb.remove("spec.maxUnavailable")?;

@@ -42,7 +42,8 @@ fn a_thousand_pods_take_the_bytes_of_ten() {
         assert_eq!(fresh.map(|it| &*it.objects.as_ref().unwrap().kind).collect::<Vec<_>>(), ["StatefulSet"]);
         request.encoded_len()
     });
-    assert_eq!(thousand, ten + "00".len());
+    // Two more digits of the scale, and a second byte for the count.
+    assert_eq!(thousand, ten + 3);
 }
 
 #[test]
@@ -70,6 +71,16 @@ fn the_hosts_number_falls_only_once_the_surplus_pods_are_terminating() {
             (wanted, wanted.is_none()),
             "{replicas} {own} {on_host}"
         );
+    }
+}
+
+#[test]
+fn the_pods_of_a_scale_that_the_syncer_never_saw_are_covered() {
+    let (server, budget) = (Server::start(), budget(&json!({"maxUnavailable": 1})));
+    let copy = stored(&body(&world(2, 2, 2).sync(&server.client(), ask(&budget, [Some(&budget), None])), 0));
+    for copy in [Some(&copy), None] {
+        let answer = world(3, 10, 2).sync(&server.client(), ask(&budget, [Some(&budget), copy]));
+        assert_eq!(body(&answer, 0)["spec"]["minAvailable"], 9);
     }
 }
 
