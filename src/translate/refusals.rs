@@ -3,7 +3,7 @@
 use super::Pass;
 use crate::{
     error::{Error, Reason, Result},
-    object::{Node, Step},
+    object::{Map, Node, Step},
     rules::{Expression, Refusal, ResourceRule},
 };
 
@@ -46,7 +46,7 @@ fn find<'a>(pass: &Pass<'a>, refusal: &Refusal) -> Result<Vec<Suspect<'a>>> {
                 suspects.push((place.node().clone(), view.trail().to_string()));
                 return Ok(());
             }
-            for key in view.map("")?.into_iter().flat_map(|map| map.keys()).filter(|key| refusal.keys.contains(key)) {
+            for key in view.map("")?.into_iter().flat_map(Map::keys).filter(|key| refusal.keys.contains(key)) {
                 pass.spend(PRICE_OF_A_CONDITION, view.trail())?;
                 suspects.push((key.to_owned().into(), view.trail().step(Step::Key(key)).to_string()));
             }

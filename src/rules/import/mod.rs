@@ -1,5 +1,6 @@
 //! From a `vcluster.yaml` to the rules that give vcluster's output.
 
+mod integrations;
 mod left_behind;
 mod resources;
 #[cfg(test)]
@@ -54,7 +55,10 @@ pub fn import(bytes: &[u8], file_name: &str) -> Result<Imported, RulesErrors> {
         settings.push(("pods.virtualScheduler".into(), Yaml::from(&json!(true))));
     }
     settings.extend(sync_modes(&config));
-    settings.push(("resources".into(), resources::convert(&config, &mut warnings)));
+    let integrations = integrations::convert(&config, &mut warnings);
+    settings.push(("presets".into(), Yaml::from(&json!(integrations.presets))));
+    settings.push(("imports".into(), Yaml::from(&json!(integrations.imports))));
+    settings.push(("resources".into(), resources::convert(&config, integrations.resources, &mut warnings)));
 
     let settings = settings.into_iter().filter(|(key, value)| key == "labels.isolate" || is_set(value));
     let defaults = settings.fold(Yaml::default(), |all, (key, value)| append(&all, &nested(&key, value)));

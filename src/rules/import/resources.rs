@@ -40,11 +40,11 @@ const GATEWAY_API: &str = "gateway.networking.k8s.io";
 
 /// vcluster names a custom kind by its plural in lower case, which does not show where these words begin.
 const COMPOUND_KINDS: &str = "AlertmanagerConfig AuthorizationPolicy CertificateRequest DestinationRule ExternalSecret \
-    PeerAuthentication PodMonitor PrometheusRule RequestAuthentication ScaledObject SealedSecret SecretStore \
-    ServiceEntry ServiceMonitor VirtualService";
+    PeerAuthentication PodMonitor PrometheusRule PushSecret RequestAuthentication ScaledObject SealedSecret \
+    SecretStore ServiceEntry ServiceMonitor SSHKey VirtualService";
 
-/// The entries of `resources`.
-pub(super) fn convert(config: &Yaml, warnings: &mut Vec<Problem>) -> Yaml {
+/// The entries of `resources`. Of those that the integrations ask for, a custom kind's own entry takes the place.
+pub(super) fn convert(config: &Yaml, of_integrations: Vec<Json>, warnings: &mut Vec<Problem>) -> Yaml {
     let mut converter = Converter { resources: Vec::new(), warnings };
     for (section, group, kind) in BUILT_IN {
         let setting = format!("sync.toHost.{section}");
@@ -63,7 +63,17 @@ pub(super) fn convert(config: &Yaml, warnings: &mut Vec<Problem>) -> Yaml {
             converter.warnings.push(warning(patch, &setting, "not carried over: this kind takes no patches"));
         }
     }
-    Yaml::from(&Json::from(converter.resources))
+    let mut resources = converter.resources;
+    for entry in of_integrations {
+        if !resources.iter().any(|other| is_same_kind(other, &entry)) {
+            resources.push(entry);
+        }
+    }
+    Yaml::from(&Json::from(resources))
+}
+
+fn is_same_kind(one: &Json, other: &Json) -> bool {
+    ["group", "kind"].iter().all(|key| one.get(key) == other.get(key))
 }
 
 fn entries<'y>(config: &'y Yaml, section: &str) -> impl Iterator<Item = &'y Entry> + use<'y> {
@@ -126,8 +136,7 @@ impl Converter<'_> {
 
     /// Joins `resource` to an earlier one of its group and kind.
     fn add(&mut self, resource: Json) {
-        let is_same = |other: &&mut Json| ["group", "kind"].iter().all(|key| other.get(key) == resource.get(key));
-        match self.resources.iter_mut().find(is_same) {
+        match self.resources.iter_mut().find(|other| is_same_kind(other, &resource)) {
             Some(earlier) => *earlier = super::append(&(&*earlier).into(), &(&resource).into()).to_json(),
             None => self.resources.push(resource),
         }

@@ -94,6 +94,46 @@ fn reference_and_label_patches_become_resources() {
 }
 
 #[test]
+fn cert_manager_becomes_its_preset_less_what_is_switched_off() {
+    let (defaults, warnings) = imported("integrations: {certManager: {enabled: true}}");
+    assert_eq!((&defaults["presets"], &defaults["resources"]), (&json!(["cert-manager"]), &Value::Null));
+    assert_eq!(defaults["imports"], json!([{"group": "cert-manager.io", "kind": "ClusterIssuer", "from": "*"}]));
+    assert!(warnings.len() == 1 && warnings[0].contains("rules preset cert-manager"), "{warnings:?}");
+
+    let sync = "{toHost: {issuers: {enabled: false}}, fromHost: {clusterIssuers: {selector: {labels: {a: b}}}}}";
+    let (defaults, _) = imported(&format!("integrations: {{certManager: {{enabled: true, sync: {sync}}}}}"));
+    assert_eq!(defaults["resources"], json!([{"group": "cert-manager.io", "kind": "Issuer", "sync": "none"}]));
+    assert_eq!(defaults["imports"][0]["selector"], json!({"matchLabels": {"a": "b"}}));
+}
+
+#[test]
+fn external_secrets_becomes_its_preset_only_where_that_opens_nothing_more() {
+    let with = |sync: &str| imported(&format!("integrations: {{externalSecrets: {{enabled: true, sync: {sync}}}}}"));
+    let entry = |defaults: &Value, kind: &str| {
+        defaults["resources"].as_array().unwrap().iter().find(|entry| entry["kind"] == kind).cloned()
+    };
+    let (plain, _) = with("{toHost: {externalSecrets: {selector: {matchLabels: {}}}}}");
+    assert_eq!((&plain["presets"], entry(&plain, "ExternalSecret")), (&json!(["external-secrets"]), None));
+    assert!(["SecretStore", "PushSecret"].iter().all(|kind| entry(&plain, kind).unwrap()["sync"] == "none"));
+
+    let (open, _) = with("{toHost: {stores: {enabled: true}}, fromHost: {clusterStores: {enabled: true}}}");
+    assert_eq!(entry(&open, "SecretStore"), None);
+    assert_eq!(entry(&open, "ExternalSecret").unwrap()["allow"], json!([{"name": "cluster-stores"}]));
+
+    let (some, warnings) = with("{fromHost: {clusterStores: {enabled: true, selector: {matchLabels: {a: b}}}}}");
+    assert_eq!(
+        (entry(&some, "ExternalSecret"), &some["imports"][0]["selector"]["matchLabels"]["a"]),
+        (None, &json!("b"))
+    );
+    assert!(warnings.iter().any(|warning| warning.contains("allow cluster-stores")), "{warnings:?}");
+
+    for sync in ["{toHost: {externalSecrets: {selector: {matchLabels: {a: b}}}}}", "{stores: {enabled: true}}"] {
+        let (defaults, warnings) = with(sync);
+        assert!(defaults["presets"].is_null() && warnings[0].contains("not carried over"), "{warnings:?}");
+    }
+}
+
+#[test]
 fn each_setting_that_is_left_behind_is_named_with_its_line() {
     let (defaults, warnings) = imported(
         "sync:

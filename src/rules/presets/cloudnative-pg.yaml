@@ -187,7 +187,7 @@
       expression: >-
         object.?spec.?certificates.?serverTLSSecret.orValue('') != '' ? null
         : value + [0, 1, 2, 3, 4, 5, 6, 7, 8].map(i, object.metadata.name + ['-rw', '-ro', '-r'][i / 3]
-        + ['', '.' + object.metadata.namespace, '.' + object.metadata.namespace + '.svc'][i % 3])
+        + (i % 3 > 0 ? '.' + object.metadata.?namespace.orValue('default') : '') + (i % 3 > 1 ? '.svc' : ''))
 
 - group: postgresql.cnpg.io
   kind: Pooler

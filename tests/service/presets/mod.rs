@@ -53,6 +53,15 @@ fn what_the_command_prints_is_valid_under_resources() {
 }
 
 #[test]
+fn a_manifest_without_a_namespace_is_in_the_default_one() {
+    let cluster =
+        json!({"apiVersion": "postgresql.cnpg.io/v1", "kind": "Cluster", "metadata": {"name": "db"}, "spec": {}});
+    let server = Server::with_rules("{version: 1, defaults: {presets: [cloudnative-pg]}}");
+    let copy = server.client().create(&cluster).unwrap().object;
+    assert_eq!(copy["spec"]["certificates"]["serverAltDNSNames"][2], "db-rw.default.svc");
+}
+
+#[test]
 fn a_misspelt_name_gets_the_right_one() {
     let in_file = vtranslate("rules check -", "{version: 1, defaults: {presets: [certmanager]}}");
     for ran in [in_file, vtranslate("rules preset certmanager", "")] {
