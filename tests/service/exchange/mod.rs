@@ -6,6 +6,7 @@ mod events;
 mod imports;
 mod kinds;
 mod made_on_host;
+mod presets;
 mod stored;
 mod tokens;
 mod volumes;

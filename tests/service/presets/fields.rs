@@ -9,12 +9,13 @@ use std::{
 use serde_json::{Value, json};
 
 use super::{items, presets, server};
-use crate::support::{cases::merged, server::Client};
+use crate::support::{cases::merged, cli::vtranslate, server::Client};
 
 /// One kind's part of a file that `scripts/preset-fields` made.
 struct Definition {
     api_version: String,
     kind: String,
+    plural: String,
     fields: Vec<Field>,
 }
 
@@ -31,10 +32,11 @@ fn definitions(preset: &str) -> Vec<Definition> {
         Field { path: words[0].into(), shape: words[1].into(), is_suspect: words.len() > 2 }
     };
     let definition = |part: &str| {
-        let head: Vec<_> = part.split_whitespace().take(2).collect();
+        let head: Vec<_> = part.split_whitespace().take(3).collect();
         Definition {
             api_version: head[0].into(),
             kind: head[1].into(),
+            plural: head[2].into(),
             fields: part.lines().skip(1).map(field).collect(),
         }
     };
@@ -158,6 +160,18 @@ fn every_path_of_a_preset_is_in_its_definition() {
                 };
                 assert!(fields.iter().any(leads_there), "{name}: {} has no {path}", entry["kind"]);
             }
+        }
+    }
+}
+
+#[test]
+fn the_hosts_roles_name_each_kind_as_its_definition_does() {
+    for (name, _) in presets() {
+        let rules = format!("{{version: 1, defaults: {{presets: [{name}]}}}}");
+        let roles = vtranslate("rules rbac --tenant team-a/a --rules -", rules);
+        let words: BTreeSet<_> = roles.output().split(|c: char| !c.is_ascii_lowercase()).collect();
+        for Definition { plural, .. } in definitions(&name) {
+            assert!(words.contains(&*plural), "{name}: {plural}");
         }
     }
 }
