@@ -168,8 +168,8 @@ fn every_path_of_a_preset_is_in_its_definition() {
 fn the_hosts_roles_name_each_kind_as_its_definition_does() {
     for (name, _) in presets() {
         let rules = format!("{{version: 1, defaults: {{presets: [{name}]}}}}");
-        let roles = vtranslate("rules rbac --tenant team-a/a --rules -", rules);
-        let words: BTreeSet<_> = roles.output().split(|c: char| !c.is_ascii_lowercase()).collect();
+        let printed = vtranslate("rules rbac --tenant team-a/a --rules -", rules);
+        let words: BTreeSet<_> = printed.output().split(|c: char| !c.is_ascii_lowercase()).collect();
         for Definition { plural, .. } in definitions(&name) {
             assert!(words.contains(&*plural), "{name}: {plural}");
         }
