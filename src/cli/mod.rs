@@ -12,6 +12,7 @@ mod files;
 mod manifests;
 mod options;
 mod outcome;
+mod plugin;
 mod related;
 mod remote;
 mod rules;
@@ -71,6 +72,9 @@ enum Command {
     /// Check a rules file, make one from a vcluster.yaml, or print its schema
     #[command(subcommand, after_help = rules::EXAMPLES)]
     Rules(rules::RulesCommand),
+    /// Print what an unmodified vcluster needs to run the plugin
+    #[command(subcommand, after_help = plugin::EXAMPLES)]
+    Plugin(plugin::PluginCommand),
     /// In a pod: make the serving certificate once, and store it in the cluster
     #[command(after_help = certificate::EXAMPLES)]
     Certificate(certificate::CertificateArgs),
@@ -88,6 +92,7 @@ pub fn run() -> ExitCode {
         Command::Check(args) => check::run(&args),
         Command::Audit(args) => audit::run(&args),
         Command::Rules(command) => rules::run(&command),
+        Command::Plugin(command) => plugin::run(&command),
         Command::Certificate(args) => certificate::run(&args),
         Command::Completions { shell } => completions(shell),
     })

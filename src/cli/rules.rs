@@ -11,7 +11,7 @@ use super::{
     terminal::{self, Format, Level, inert, say},
 };
 use crate::{
-    flows::host_roles,
+    flows::{Runner, bound_roles, host_rules},
     rules::{self, presets::Preset},
     tenant::TenantId,
 };
@@ -66,8 +66,7 @@ pub fn run(command: &RulesCommand) -> Result<Outcome, Failure> {
         RulesCommand::Preset { preset } => preset.text.to_owned(),
         RulesCommand::Rbac { tenant, rules, service_account } => {
             let tenant = service::tenant_under(rules.as_deref(), tenant)?;
-            let roles: Vec<_> = host_roles(&tenant, service_account).iter().map(|it| Format::Yaml.render(it)).collect();
-            roles.join("---\n")
+            terminal::documents(&bound_roles(&tenant.id, service_account, host_rules(&tenant, Runner::Syncer)))
         }
         RulesCommand::Schema => Format::Json.render(&rules::json_schema()),
     })?;

@@ -35,6 +35,11 @@ impl Format {
     }
 }
 
+/// Objects as one YAML stream.
+pub fn documents(objects: &[Value]) -> String {
+    objects.iter().map(yaml::write).collect::<Vec<_>>().join("---\n")
+}
+
 /// How much a remark matters.
 #[derive(Debug, Clone, Copy)]
 pub enum Level {

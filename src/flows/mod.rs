@@ -2,7 +2,7 @@
 
 mod roles;
 
-pub use roles::host_roles;
+pub use roles::{Runner, bound_roles, host_rules};
 
 use crate::{
     kinds::{self, Coverage, Demand, Flow, any_version, has_definition},

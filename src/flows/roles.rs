@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use super::synced_kinds;
-use crate::{kinds::built_in, mirror, rules::Tenant};
+use super::{SyncedKind, synced_kinds};
+use crate::{kinds::built_in, mirror, rules::Tenant, tenant::TenantId};
 
 const READ: &[&str] = &["get", "list", "watch"];
 const WRITE: &[&str] = &["get", "list", "watch", "create", "patch", "delete"];
@@ -22,36 +22,52 @@ struct Grant {
     name: String,
 }
 
-/// The roles and bindings for the ServiceAccount `account` in the tenant's host namespace.
-pub fn host_roles(tenant: &Tenant, account: &str) -> Vec<Value> {
-    let grants = grants(tenant);
-    // Ordered so that a wider grant of the same resource comes earlier.
-    let mut widest = BTreeSet::new();
+/// Who is to sync for a tenant.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Runner {
+    /// A syncer of all kinds.
+    Syncer,
+    /// The plugin, beside a vcluster that sees to the built-in kinds.
+    Plugin,
+}
+
+/// The rules of the roles, by host namespace. The empty one is the whole cluster.
+pub fn host_rules(tenant: &Tenant, runner: Runner) -> BTreeMap<String, Vec<Value>> {
+    let grants = grants(tenant, runner);
+    let mut granted_whole = BTreeSet::new();
     let mut rules = BTreeMap::<&str, BTreeMap<_, BTreeSet<&str>>>::new();
+    // The wider grant of a resource comes first, and makes the narrower needless.
     let by_width = |writes| grants.iter().filter(move |grant| (grant.verbs == WRITE) == writes);
     for Grant { namespace, group, resource, verbs, name } in by_width(true).chain(by_width(false)) {
-        if widest.contains(&(namespace, group, resource)) {
+        if granted_whole.contains(&(namespace, group, resource)) {
             continue;
         }
+        granted_whole.extend(name.is_empty().then_some((namespace, group, resource)));
         // Many resources share a rule, or else many names of one resource.
         let (named, item) = if name.is_empty() { (None, resource) } else { (Some(resource), name) };
-        widest.extend(name.is_empty().then_some((namespace, group, resource)));
         rules.entry(namespace).or_default().entry((group, *verbs, named)).or_default().insert(item);
     }
-    let name = format!("vtranslate:{}:{}", tenant.id.namespace(), tenant.id.name());
-    let subject = json!({"kind": "ServiceAccount", "name": account, "namespace": tenant.id.namespace()});
-    let roles = rules.into_iter().rev().flat_map(|(namespace, rules)| {
-        let (kind, metadata) = match namespace {
-            "" => ("ClusterRole", json!({"name": name})),
-            _ => ("Role", json!({"name": name, "namespace": namespace})),
-        };
+    let by_namespace = rules.into_iter().map(|(namespace, rules)| {
         let rules = rules.into_iter().map(|((group, verbs, named), items)| match named {
             None => json!({"apiGroups": [group], "resources": items, "verbs": verbs}),
             Some(it) => json!({"apiGroups": [group], "resources": [it], "resourceNames": items, "verbs": verbs}),
         });
-        let api_version = format!("{RBAC}/v1");
+        (namespace.to_owned(), rules.collect())
+    });
+    by_namespace.collect()
+}
+
+/// Roles with these rules, each with its binding to the ServiceAccount `account` in the tenant's host namespace.
+pub fn bound_roles(tenant: &TenantId, account: &str, rules: BTreeMap<String, Vec<Value>>) -> Vec<Value> {
+    let (name, api_version) = (format!("vtranslate:{}:{}", tenant.namespace(), tenant.name()), format!("{RBAC}/v1"));
+    let subject = json!({"kind": "ServiceAccount", "name": account, "namespace": tenant.namespace()});
+    let roles = rules.into_iter().rev().flat_map(|(namespace, rules)| {
+        let (kind, metadata) = match namespace.as_str() {
+            "" => ("ClusterRole", json!({"name": name})),
+            _ => ("Role", json!({"name": name, "namespace": namespace})),
+        };
         [
-            json!({"apiVersion": api_version, "kind": kind, "metadata": metadata, "rules": rules.collect::<Vec<_>>()}),
+            json!({"apiVersion": api_version, "kind": kind, "metadata": metadata, "rules": rules}),
             json!({
                 "apiVersion": api_version, "kind": format!("{kind}Binding"), "metadata": metadata,
                 "roleRef": {"apiGroup": RBAC, "kind": kind, "name": name}, "subjects": [subject],
@@ -61,13 +77,14 @@ pub fn host_roles(tenant: &Tenant, account: &str) -> Vec<Value> {
     roles.collect()
 }
 
-fn grants(tenant: &Tenant) -> BTreeSet<Grant> {
+fn grants(tenant: &Tenant, runner: Runner) -> BTreeSet<Grant> {
     let mut grants = BTreeSet::new();
     let mut grant = |namespace: &str, group: &str, resource: String, verbs, name: &str| {
         grants.insert(Grant { namespace: namespace.into(), group: group.into(), resource, verbs, name: name.into() });
     };
     let plural = |group: &str, kind: &str| plural(tenant, group, kind);
-    for kind in synced_kinds(tenant) {
+    let is_runners = |kind: &SyncedKind<'_>| runner == Runner::Syncer || built_in(kind.group(), kind.name).is_none();
+    for kind in synced_kinds(tenant).into_iter().filter(is_runners) {
         let (group, resource) = (kind.group(), plural(kind.group(), kind.name));
         for watch in &kind.on_host {
             grant(watch.namespace, group, resource.clone(), if kind.is_written_on_host() { WRITE } else { READ }, "");

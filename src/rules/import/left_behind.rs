@@ -18,7 +18,7 @@ enum When {
 }
 
 const HOST_CLASSES: &str = "pods and claims may name any class of the host; limit them with an admission policy";
-const FROM_HOST: &str = "references to these objects are renamed like the tenant's own, and nothing copies them";
+const FROM_HOST: &str = "write these objects as imports";
 const PLUGINS: &str = "plugins can rewrite objects, and none is run; write what they do as resources";
 
 const SETTINGS: &[(&str, When, &str)] = &[
@@ -29,7 +29,7 @@ const SETTINGS: &[(&str, When, &str)] = &[
     ("sync.fromHost.configMaps", When::Enabled, FROM_HOST),
     ("sync.fromHost.secrets", When::Enabled, FROM_HOST),
     ("sync.fromHost.gateways", When::Enabled, FROM_HOST),
-    ("sync.fromHost.customResources", When::Set, "custom kinds are only translated to the host"),
+    ("sync.fromHost.customResources", When::Set, FROM_HOST),
     ("sync.fromHost.deviceClasses.selector", When::Set, HOST_CLASSES),
     ("sync.fromHost.gatewayClasses.selector", When::Set, HOST_CLASSES),
     ("sync.fromHost.ingressClasses.selector", When::Set, HOST_CLASSES),
@@ -46,7 +46,7 @@ const SETTINGS: &[(&str, When, &str)] = &[
     ("integrations.externalSecrets.webhook", When::Enabled, "the host checks an object when it is synced, not before"),
     ("integrations.kubeVirt", When::Enabled, "write its kinds as resources"),
     ("networking.replicateServices.toHost", When::Set, "a Service has only its one copy, under the usual name"),
-    ("networking.replicateServices.fromHost", When::Set, "the host's Services are not copied"),
+    ("networking.replicateServices.fromHost", When::Set, FROM_HOST),
     ("policies.podSecurityStandard", When::Set, "pods are not validated; enforce it on the host namespace"),
     ("privateNodes", When::Enabled, "such a cluster has nothing to translate"),
     ("plugins", When::Set, PLUGINS),

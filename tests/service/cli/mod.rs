@@ -5,6 +5,7 @@ mod check;
 mod example_rules;
 mod input;
 mod kubectl;
+mod plugin;
 mod remote;
 mod rules;
 mod translate;
