@@ -7,7 +7,7 @@ use crate::{
     allowance::Allowance,
     api::proto::{self, EvictionOutcome, PlanDrainRequest, PlanDrainResponse},
     drain::{self, Eviction, Outcome},
-    error::{Error, Result},
+    error::{Error, Reason, Result},
     fleet::Reader,
     object::{Edit, Trail, each_item, utf8},
     rules::Tenant,
@@ -19,10 +19,6 @@ impl Rpc for PlanDrainRequest {
     const WORK: Work = Work::Snapshot;
     const ANSWER: fn(&Tenant, Self, &Call) -> Result<Self::Response> = |_, request, call| plan_drain(request, call);
     type Response = PlanDrainResponse;
-
-    fn skimmed(&self) -> &[proto::Object] {
-        &self.host
-    }
 }
 
 /// Plays the drain of some nodes through. The host's pods are translated already, so the tenant's rules have no say.
@@ -41,7 +37,12 @@ fn plan_drain(request: PlanDrainRequest, call: &Call) -> Result<PlanDrainRespons
             reader.add(&mut Edit::new(&mut tree, Trail::root(&origin)), &|text| slice_of(source, text))
         })?;
     }
-    let evictions = drain::play(&mut reader.finish(caller)?, &request.nodes, caller, &mut |_, _| ())?;
+    let evictions =
+        drain::play(&mut reader.finish(caller)?, &request.nodes, caller, &mut |_, _| ()).map_err(|error| {
+            let message =
+                "have more pods to place than a request of this size may cause; drain fewer, or use `vtranslate audit`";
+            if allowance.is_spent() { Error::new(Reason::TooLarge, "nodes", message) } else { error }
+        })?;
     Ok(PlanDrainResponse {
         completes: evictions.iter().all(|eviction| eviction.outcome != Outcome::Blocked),
         evictions: convert::each(evictions),

@@ -31,6 +31,7 @@ pub struct Entry {
     /// What the tenant calls it: `Pod shop/web-0`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub virtual_object: Option<String>,
+    /// The node that it is about, if it is about one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub node: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -109,8 +110,11 @@ impl Entry {
     }
 
     fn of_pod(pod: &Pod<'_>, message: String) -> Self {
-        let node = (!pod.node_name.is_empty()).then(|| pod.node_name.to_string());
-        Self { node, ..Self::new(&pod.tenant, &pod.reference(), pod.original(), message) }
+        Self::new(&pod.tenant, &pod.reference(), pod.original(), message)
+    }
+
+    fn on(self, node: &str) -> Self {
+        Self { node: Some(node.to_owned()), ..self }
     }
 
     fn of_budget(tenant: &str, budget: &Budget<'_>, message: String) -> Self {

@@ -22,9 +22,12 @@ use crate::{
 };
 
 /// A taint with one of these in its key tells of a node's state or hardware, and not of an owner.
-const NO_FENCES: [&str; 9] = [
-    "kubernetes.io/",
-    "k8s.io/",
+const NO_FENCES: [&str; 12] = [
+    "node.kubernetes.io/",
+    "node-role.kubernetes.io/",
+    "cloudprovider.kubernetes.io/",
+    "kubernetes.io/arch",
+    "kubernetes.io/os",
     "ClusterAutoscaler",
     "CriticalAddonsOnly",
     "karpenter.sh/",

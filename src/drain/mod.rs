@@ -30,9 +30,13 @@ pub fn play(
     let mut drain = Drain { fleet, caller, counts, steps: Vec::new() };
     let mut stranded = Vec::new();
     for round in 1.. {
-        caller.allowance.spend(waiting.len().saturating_mul(Allowance::STEP), "nodes")?;
         let first = drain.steps.len();
-        waiting.retain(|&pod| !drain.evict(pod, round));
+        for pod in std::mem::take(&mut waiting) {
+            if !drain.evict(pod, round) {
+                waiting.push(pod);
+            }
+            caller.pay(Allowance::STEP + drain.fleet.snapshot.take_work())?;
+        }
         if drain.steps.len() == first {
             break;
         }
@@ -48,7 +52,8 @@ pub fn play(
     }
     let Drain { fleet, counts, steps, .. } = drain;
     let evicted = steps.into_iter().filter_map(|step| Eviction::done(fleet, step));
-    Ok(evicted.chain(waiting.into_iter().filter_map(|pod| Eviction::refused(fleet, &counts, pod))).collect())
+    let refused = waiting.into_iter().filter_map(|pod| Eviction::refused(fleet, &counts, pod));
+    evicted.chain(refused).map(|eviction| caller.pay(eviction.price()).map(|()| eviction)).collect()
 }
 
 /// Refuses the name of a node that the fleet lacks.

@@ -2,10 +2,13 @@
 
 use super::Step;
 use crate::{
-    fleet::{Budget, Count, Fleet, Pod, in_words},
+    fleet::{Budget, Count, Fleet, Pod},
     object::ObjectRef,
     scheduling::{listed, offer::Offer},
 };
+
+/// Two are enough to block a pod.
+const MOST_BUDGETS: usize = 10;
 
 /// The attempt to evict one pod.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -19,7 +22,7 @@ pub struct Eviction {
     pub outcome: Outcome,
     /// From 1; `None` if it is blocked.
     pub round: Option<u32>,
-    /// Those that select it.
+    /// The first few that select it.
     pub budgets: Vec<ObjectRef>,
     /// A node that takes its replacement.
     pub replacement_node: Option<String>,
@@ -43,6 +46,14 @@ pub enum Outcome {
 }
 
 impl Eviction {
+    /// Its bytes, once here and once encoded.
+    pub(super) fn price(&self) -> usize {
+        let objects = self.budgets.iter().chain(&self.original).chain([&self.pod]);
+        let names: usize =
+            objects.map(|it| size_of::<ObjectRef>() + it.namespace.len() + it.name.len() + it.uid.len()).sum();
+        2 * (self.message.len() + names)
+    }
+
     fn new(fleet: &Fleet<'_>, pod: &Pod<'_>, outcome: Outcome, message: String) -> Self {
         Self {
             pod: pod.reference(),
@@ -51,7 +62,7 @@ impl Eviction {
             node: pod.node_name.to_string(),
             outcome,
             round: None,
-            budgets: fleet.budgets_of(pod).map(Budget::reference).collect(),
+            budgets: fleet.budgets_of(pod).take(MOST_BUDGETS).map(Budget::reference).collect(),
             replacement_node: None,
             not_evaluated: Vec::new(),
             message,
@@ -67,9 +78,7 @@ impl Eviction {
                 let doubt = (!assumed.is_empty()).then(|| format!(" (not evaluated: {})", listed(assumed.iter())));
                 (Outcome::Replaced, format!("its replacement fits on {node}{}", doubt.unwrap_or_default()))
             }
-            Some(Offer::Refused { summary, rejections }) => {
-                (Outcome::NoNode, format!("its replacement finds no node: {}", in_words(&summary, &rejections)))
-            }
+            Some(Offer::Refused(reasons)) => (Outcome::NoNode, format!("its replacement finds no node: {reasons}")),
             None if pod.is_live() => (
                 Outcome::NotReplaced,
                 "no controller replaces it, so kubectl needs --force; have its owner move it first".to_owned(),

@@ -16,7 +16,6 @@ use std::{collections::BTreeSet, ops::Range};
 pub use self::{
     budget::{Budget, Count, Stall},
     index::LabelIndex,
-    placing::in_words,
     pod::{Phase, Pod},
     reader::Reader,
     repulsion::Repulsion,

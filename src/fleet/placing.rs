@@ -6,9 +6,8 @@ use crate::{
     error::{Error, Result},
     object::{Edit, Map, Node, Trail, View, node},
     scheduling::{
-        Caller, Rejection,
+        Caller,
         candidate::Candidate,
-        listed,
         offer::{Offer, offer, rivals_for_attachments},
         snapshot::keep,
     },
@@ -31,8 +30,6 @@ const READ_BY_FILTERS: &[&str] = &[
     "topologySpreadConstraints",
     "volumes",
 ];
-/// A message tells of this many filters.
-const MOST_FILTERS: usize = 3;
 
 pub(super) fn is_storage(volume: &Node<'_>) -> bool {
     let is_local = |key| {
@@ -109,18 +106,4 @@ impl Pod<'_> {
         let name = self.has_storage.then_some((&self.namespace, &self.name));
         format!("{:?}", (&self.spec, &self.repulsions, labels, name))
     }
-}
-
-/// Why no node takes a pod: the scheduler's summary, then the last filters, which stopped the nodes that came closest.
-pub fn in_words(summary: &str, rejections: &[Rejection]) -> String {
-    let by_filter = rejections.chunk_by(|a, b| a.filter == b.filter).rev().take(MOST_FILTERS);
-    let largest = by_filter.filter_map(|same| same.iter().rev().max_by_key(|rejection| rejection.nodes.len()));
-    let told = largest.map(|Rejection { filter, message, blocking_pods, .. }| {
-        let advice = message.split_once(": ").map_or(&**message, |(_, advice)| advice);
-        let blockers = blocking_pods.iter().map(|pod| format!("{}/{}", pod.namespace, pod.name));
-        let blockers =
-            if blocking_pods.is_empty() { String::new() } else { format!(" (in the way: {})", listed(blockers)) };
-        format!(" {filter}: {advice}{blockers}.")
-    });
-    std::iter::once(summary.to_owned()).chain(told).collect()
 }

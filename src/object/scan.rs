@@ -10,6 +10,13 @@ pub fn plain_length(bytes: &[u8]) -> usize {
     length_before(bytes, |block| block.simd_eq(b'"') | block.simd_eq(b'\\') | block.simd_lt(b' '))
 }
 
+/// How many bytes are white space. kubectl's JSON is more than half indentation.
+pub fn space_length(bytes: &[u8]) -> usize {
+    length_before(bytes, |block| {
+        !(block.simd_eq(b' ') | block.simd_eq(b'\n') | block.simd_eq(b'\r') | block.simd_eq(b'\t'))
+    })
+}
+
 /// How many bytes of a path come before its next step.
 #[inline(always)]
 pub fn key_length(bytes: &[u8]) -> usize {
@@ -61,6 +68,8 @@ mod tests {
                 bytes[place] = byte;
                 let expected = |is_end| if is_end { place } else { length };
                 assert_eq!(plain_length(&bytes), expected(matches!(byte, b'"' | b'\\' | ..b' ')), "{bytes:?}");
+                let spaces: Vec<_> = (0..length).map(|at| if at == place { byte } else { b' ' }).collect();
+                assert_eq!(space_length(&spaces), expected(!b" \n\r\t".contains(&byte)), "{spaces:?}");
                 assert_eq!(key_length(&bytes), expected(matches!(byte, b'.' | b'[')), "{bytes:?}");
             }
         }

@@ -4,7 +4,7 @@
 
 use serde::de::IgnoredAny;
 
-use super::scan::plain_length;
+use super::scan::{plain_length, space_length};
 
 /// Why JSON text is no tree.
 #[derive(Debug, Clone, Copy)]
@@ -90,5 +90,5 @@ pub fn space(json: &str) -> &str {
 
 #[cold]
 fn some_space(json: &str) -> &str {
-    json.trim_start_matches([' ', '\n', '\r', '\t'])
+    json.get(space_length(json.as_bytes())..).unwrap_or_default()
 }

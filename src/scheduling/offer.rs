@@ -1,23 +1,27 @@
 //! One pod that the host has already admitted, offered to every node.
 
 use super::{
-    Caller, Rejection,
+    Caller,
     candidate::Candidate,
     caveats,
-    filters::{self, Scene, node_resources_fit},
+    filters::{self, Explanation, Scene, node_resources_fit},
+    listed,
     rejections::Survey,
     snapshot::{CsiNode, Snapshot, find},
     volumes::Plan,
 };
 use crate::{allowance::Allowance, error::Result, object::View};
 
+/// A refusal tells of this many filters.
+const MOST_FILTERS: usize = 3;
+
 /// What the nodes say to a pod.
 #[derive(Debug, Clone)]
 pub enum Offer {
     /// Some take it. `node` is the position of the emptiest, which is what the scheduler favours.
     Taken { node: usize, not_evaluated: Vec<&'static str> },
-    /// No node takes it.
-    Refused { summary: String, rejections: Vec<Rejection> },
+    /// None does, for these reasons.
+    Refused(String),
 }
 
 /// Runs the filters on `pod`, which was read from `view`.
@@ -28,13 +32,29 @@ pub fn offer(pod: &Candidate<'_>, view: &View<'_, '_>, snapshot: &Snapshot<'_>, 
     let survey = Survey::of_all(&constraints, snapshot);
     let room = node_resources_fit::room(snapshot);
     // Of equals, the last is the greatest.
-    let Some(node) = survey.feasible.iter().rev().max_by_key(|node| room[node]) else {
-        return Ok(Offer::Refused { summary: survey.summary(), rejections: survey.rejections(caller)? });
+    let offer = match survey.feasible.iter().rev().max_by_key(|node| room[node]) {
+        Some(node) => {
+            let not_evaluated = caveats::not_evaluated(scene, view, Plan::of(scene)?.as_ref())?;
+            Offer::Taken { node: node.index, not_evaluated }
+        }
+        None => Offer::Refused(in_words(&survey)),
     };
-    Ok(Offer::Taken {
-        node: node.index,
-        not_evaluated: caveats::not_evaluated(scene, view, Plan::of(scene)?.as_ref())?,
-    })
+    caller.pay(snapshot.take_work().saturating_mul(Allowance::STEP)).map(|()| offer)
+}
+
+fn in_words(survey: &Survey<'_, '_>) -> String {
+    // The summary says all there is to say of a cordon, unless nothing else is in the way.
+    let closest =
+        survey.closest().enumerate().filter(|(place, (filter, _))| *place == 0 || *filter != "NodeUnschedulable");
+    let told = closest.take(MOST_FILTERS).map(|(_, (filter, Explanation { advice, blockers, .. }))| {
+        let named = listed(blockers.iter().map(|pod| format!("{}/{}", pod.namespace, pod.name)));
+        if blockers.is_empty() {
+            format!(" {filter}: {advice}.")
+        } else {
+            format!(" {filter}: {advice} (in the way: {named}).")
+        }
+    });
+    std::iter::once(survey.summary()).chain(told).collect()
 }
 
 /// The positions of the pods on those nodes where the volumes of `pod` might pass a driver's limit.

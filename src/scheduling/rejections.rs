@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{
     Caller, MOST_NAMED,
-    filters::Prepared,
+    filters::{Explanation, Prepared},
     snapshot::{Node, Snapshot},
 };
 use crate::{error::Result, object::ObjectRef};
@@ -75,6 +75,15 @@ impl<'p, 's> Survey<'p, 's> {
         reasons.sort_unstable();
         let colon = if reasons.is_empty() { "" } else { ": " };
         format!("{}/{} nodes are available{colon}{}.", self.feasible.len(), self.total, reasons.join(", "))
+    }
+
+    /// For each filter that refuses nodes, why it refuses most of them. The last comes first: its nodes came closest.
+    pub fn closest(&self) -> impl Iterator<Item = (&'static str, Explanation<'s>)> {
+        self.refused.chunk_by(|(a, _), (b, _)| a.filter == b.filter).rev().filter_map(|same| {
+            let (prepared, nodes) = same.iter().rev().max_by_key(|(_, nodes)| nodes.len())?;
+            let explanations = prepared.constraint.explain(nodes.clone()).into_iter().rev();
+            Some((prepared.filter, explanations.max_by_key(|explanation| explanation.nodes.len())?))
+        })
     }
 
     pub fn rejections(self, caller: Caller<'_>) -> Result<Vec<Rejection>> {

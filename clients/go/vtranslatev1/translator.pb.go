@@ -2860,7 +2860,7 @@ type Eviction struct {
 	Outcome EvictionOutcome `protobuf:"varint,5,opt,name=outcome,proto3,enum=vtranslate.v1.EvictionOutcome" json:"outcome,omitempty"`
 	// When it is evicted, from 1, or 0 if never. Each round waits until the replacements of the one before are ready.
 	Round int32 `protobuf:"varint,6,opt,name=round,proto3" json:"round,omitempty"`
-	// The budgets that select it.
+	// The budgets that select it, up to ten.
 	Budgets []*ObjectRef `protobuf:"bytes,7,rep,name=budgets,proto3" json:"budgets,omitempty"`
 	// A node that takes its replacement. The scheduler may prefer another.
 	ReplacementNode string `protobuf:"bytes,8,opt,name=replacement_node,json=replacementNode,proto3" json:"replacement_node,omitempty"`

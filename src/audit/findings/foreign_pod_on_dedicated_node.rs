@@ -75,9 +75,10 @@ impl<'s> Fences<'s> {
 
 fn entry(pod: &Pod<'_>, steering: &Steering<'_>, (pool, node): Breach<'_>, what: &str) -> Entry {
     let (node, whose) = (&node.name, pool.whose());
+    let of_pod = |message| Entry::of_pod(pod, message).on(node);
     let Some(taint @ Taint { key, value, effect }) = pool.taint else {
         let message = format!("{what} {node}, which the rules give to {whose}; taint that node, and evict this pod");
-        return Entry::of_pod(pod, message);
+        return of_pod(message);
     };
     let (is_tolerated, is_guess) =
         (steering.tolerates(taint), pool.basis == Basis::Confinement && steering.names(taint));
@@ -88,15 +89,15 @@ fn entry(pod: &Pod<'_>, steering: &Steering<'_>, (pool, node): Breach<'_>, what:
             "if those nodes are shared, pass --rules that reserve the taint and grant it to both".to_owned()
         }
         (true, true) => {
-            format!("have vtranslate drop its toleration by listing {key} in reservedTaints, and replace the pod")
+            format!(
+                "have vtranslate drop its toleration by listing the key {key:?} in reservedTaints, and replace the pod"
+            )
         }
     };
     let (equals, verb) =
         (if value.is_empty() { "" } else { "=" }, if is_guess { "seems to dedicate" } else { "dedicates" });
-    let entry = Entry::of_pod(
-        pod,
-        format!("{what} {node}, which the taint {key}{equals}{value}:{effect} {verb} to {whose}; {remedy}"),
-    );
+    let entry =
+        of_pod(format!("{what} {node}, which the taint {key}{equals}{value}:{effect} {verb} to {whose}; {remedy}"));
     match pool.owners.first() {
         Some(owner) if pod.tenant.is_empty() => Entry { tenant: (*owner).to_owned(), ..entry }.warning(),
         _ if is_guess => entry.warning(),
@@ -115,7 +116,7 @@ fn open_nodes(pool: &Pool<'_>, fleet: &Fleet<'_>, samples: &[&Pod<'_>]) -> Vec<E
             pod.described()
         );
         let entry = Entry::new(pool.owners.first()?, &ObjectRef::new("v1", "Node", "", &node.name), None, message);
-        Some(Entry { node: Some(node.name.to_string()), ..entry })
+        Some(entry.on(&node.name))
     };
     pool.nodes.iter().filter_map(judge).collect()
 }

@@ -33,7 +33,7 @@ pub fn find(subject: Subject<'_>) -> Vec<Entry> {
         if !on_one_node && zone.is_none() {
             continue;
         }
-        let choice = choices.entry((tenant, pod.steering)).or_insert_with(|| Choice::of(pod, subject));
+        let choice = choices.entry((tenant, pod.steering)).or_insert_with(|| Choice::of(pod, subject, has_zones));
         let (place, key) = match zone {
             _ if on_one_node && choice.nodes.iter().any(|&other| other != node.index) => {
                 (format!("on the node {}", node.name), HOSTNAME)
@@ -45,13 +45,17 @@ pub fn find(subject: Subject<'_>) -> Vec<Entry> {
         };
         let message = format!(
             "all {} replicas are {place} ({}), so one failure takes them all; \
-             spread them with a topologySpreadConstraint over {key}, and pin them to none",
+             spread them with a topologySpreadConstraint over {key}, and lift any pin to this one",
             replicas.len(),
             listed(replicas.iter().map(|(pod, _)| &pod.name)),
         );
         // A tenant's workload exists only in its own cluster, so on the host one of its pods stands for it.
         let virtual_object = pod.is_copy.then(|| format!("{kind} {namespace}/{name}"));
-        entries.push(Entry { virtual_object, ..Entry::of_pod(pod, message).warning() });
+        entries.push(Entry {
+            virtual_object,
+            node: on_one_node.then(|| node.name.to_string()),
+            ..Entry::of_pod(pod, message).warning()
+        });
     }
     entries
 }
@@ -64,7 +68,7 @@ struct Choice<'s> {
 }
 
 impl<'s> Choice<'s> {
-    fn of(pod: &Pod<'_>, Subject { fleet, pools, .. }: Subject<'s>) -> Self {
+    fn of(pod: &Pod<'_>, Subject { fleet, pools, .. }: Subject<'s>, has_zones: bool) -> Self {
         let is_usable = |node: &&Node<'_>| {
             !node.unschedulable
                 && fleet.steering_of(pod).is_some_and(|steering| steering.reaches_unpinned(node))
@@ -74,7 +78,7 @@ impl<'s> Choice<'s> {
         for node in fleet.snapshot.nodes.iter().filter(is_usable) {
             choice.nodes.extend((choice.nodes.len() < 2).then_some(node.index));
             choice.zones.extend(zone_of(node).filter(|zone| !choice.zones.contains(zone)));
-            if choice.zones.len() == 2 {
+            if choice.nodes.len() == 2 && (choice.zones.len() == 2 || !has_zones) {
                 break;
             }
         }

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::{Entry, Subject};
 use crate::{
     error::Result,
-    fleet::{Fleet, in_words},
+    fleet::{Fleet, Pod},
     scheduling::{Caller, offer::Offer},
 };
 
@@ -29,11 +29,11 @@ pub fn try_pending(
     let pending: Vec<_> = pending.map(|(position, _)| position).collect();
     let (mut known, mut verdicts) = (HashMap::default(), Vec::new());
     for &pod in &pending {
-        let refusal = match known.entry(fleet.pods.get(pod).map(crate::fleet::Pod::shape)) {
+        let refusal = match known.entry(fleet.pods.get(pod).map(Pod::shape)) {
             _ if fleet.snapshot.nodes.is_empty() => None,
             Slot::Occupied(same) => Option::clone(same.get()),
             Slot::Vacant(new) => Option::clone(new.insert(match fleet.offer(pod, caller)? {
-                Offer::Refused { summary, rejections } => Some(in_words(&summary, &rejections).into()),
+                Offer::Refused(reasons) => Some(reasons.into()),
                 Offer::Taken { .. } => None,
             })),
         };

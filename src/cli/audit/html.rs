@@ -71,8 +71,7 @@ fn worst(entries: &[Entry]) -> Severity {
 }
 
 fn map(f: &mut Formatter<'_>, results: &Results<'_>, numbers: &Numbers<'_>) -> Result {
-    // A token has nothing to do with its node, and stock vcluster would mark every node with one.
-    let entries = results.findings.iter().chain(results.steps).filter(|entry| entry.code != "token-in-annotation");
+    let entries = results.findings.iter().chain(results.steps);
     let mut marks = HashMap::<&str, Vec<_>>::default();
     for entry in entries.filter(|entry| entry.severity != Severity::Info) {
         let known = entry.node.as_deref().map(|node| marks.entry(node).or_default());
@@ -81,7 +80,8 @@ fn map(f: &mut Formatter<'_>, results: &Results<'_>, numbers: &Numbers<'_>) -> R
         }
     }
     let drained: foldhash::HashSet<_> = results.drained.iter().collect();
-    let size = if results.map.tiles.len() > MOST_LABELLED { "small" } else { "large" };
+    let is_labelled = results.map.tiles.len() <= MOST_LABELLED;
+    let size = if is_labelled { "large" } else { "small" };
     f.write_str(
         "<h2>Nodes</h2>\n<p class=\"key\">Each bar shows whose pods a node runs, in the colours of the tenants below; \
          grey is the host's. A red or amber frame marks a finding there, and a dashed one a cordon.</p>\n",
@@ -96,7 +96,7 @@ fn map(f: &mut Formatter<'_>, results: &Results<'_>, numbers: &Numbers<'_>) -> R
         )?;
         for node in zone {
             let marks = marks.get(&*node.node).map_or(&[][..], Vec::as_slice);
-            tile(f, node, marks, drained.contains(&node.node), numbers)?;
+            tile(f, node, marks, drained.contains(&node.node), is_labelled, numbers)?;
         }
         f.write_str("</div>\n")?;
     }
@@ -108,6 +108,7 @@ fn tile(
     tile: &Tile,
     marks: &[(Severity, &str)],
     is_drained: bool,
+    is_labelled: bool,
     numbers: &Numbers<'_>,
 ) -> Result {
     let pods = counted(tile.pods.iter().map(|(_, pods)| pods).sum(), "pod");
@@ -130,7 +131,12 @@ fn tile(
     if !others.is_empty() {
         write!(f, "<i style=\"flex:{}\"></i>", others.iter().map(|(_, pods)| pods).sum::<usize>())?;
     }
-    writeln!(f, "</div><small>{facts}</small><small class=\"codes\">{codes}</small></div>")
+    f.write_str("</div>")?;
+    if is_labelled {
+        named.iter().try_for_each(|(tenant, pods)| write!(f, "<small>{} {pods}</small>", numbers.badge(tenant)))?;
+        write!(f, "<small>{facts}</small><small class=\"codes\">{codes}</small>")?;
+    }
+    f.write_str("</div>\n")
 }
 
 fn section(f: &mut Formatter<'_>, tenant: &str, entries: &[&Entry], is_open: bool, numbers: &Numbers<'_>) -> Result {

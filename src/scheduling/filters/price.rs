@@ -15,7 +15,7 @@ const MOST_PAIRS: usize = 10_000_000;
 
 /// Refuses a pod and a snapshot that are each within their limits, but too much together.
 pub(super) fn pay(Scene { pod, snapshot, is_pinned, caller }: Scene<'_>) -> Result<()> {
-    let (nodes, pods) = (snapshot.nodes.len(), snapshot.pods_in_focus());
+    let (nodes, pods) = (snapshot.nodes.len(), snapshot.pods.len());
     let tables = pod.affinity.len() + pod.anti_affinity.len() + pod.spread.len() + pod.requests.iter().len();
     if tables.saturating_mul(nodes + pods) > MOST_PAIRS {
         let message = format!(
@@ -33,7 +33,7 @@ pub(super) fn pay(Scene { pod, snapshot, is_pinned, caller }: Scene<'_>) -> Resu
     let taints = snapshot.nodes.iter().map(|node| node.taints.len()).sum();
     for (price, count) in [
         (tables * 4 * STEP, nodes),
-        (tables * 2 * STEP + terms + spread, pods),
+        (tables * 2 * STEP + terms + spread, snapshot.pods_in_focus()),
         (times * (pod.node_selector.iter().len() + pod.node_affinity.size()) * STEP, nodes),
         (times * pod.tolerations.len() * STEP / 2, taints),
     ] {

@@ -1,6 +1,9 @@
 //! Which pods are on which node, for those who place many pods on one snapshot and cannot pass over all pods for each.
 
-use std::cell::RefCell;
+use std::{
+    cell::{Cell, RefCell},
+    collections::BTreeSet,
+};
 
 use foldhash::HashMap;
 
@@ -18,6 +21,8 @@ pub struct Seating {
     changed: Vec<usize>,
     /// By name: how much of `changed` a table has seen, and the table.
     tables: RefCell<HashMap<String, (usize, PerNode<i64>)>>,
+    /// How many pods were passed over, node by node.
+    work: Cell<usize>,
 }
 
 impl Seating {
@@ -56,7 +61,14 @@ impl<'a> Snapshot<'a> {
     }
 
     pub fn positions_on(&self, node: &Node<'_>) -> &[usize] {
-        self.seating.pods_by_node.get(node.index).map_or(&[], Vec::as_slice)
+        let positions = self.seating.pods_by_node.get(node.index).map_or(&[][..], Vec::as_slice);
+        self.seating.work.update(|work| work.saturating_add(1 + positions.len()));
+        positions
+    }
+
+    /// The steps that were taken since this was last asked, for the caller to pay.
+    pub fn take_work(&self) -> usize {
+        self.seating.work.take()
     }
 
     /// The pods of `nodes` among which to look for those in the way, in order of name.
@@ -70,10 +82,12 @@ impl<'a> Snapshot<'a> {
     /// A figure for each node that depends only on the node and its pods. Asked again under the same `name`, it is
     /// worked out only for the nodes whose pods have changed.
     pub fn table(&self, name: &str, figure: impl Fn(&Node<'a>) -> i64) -> PerNode<i64> {
-        let Seating { changed, tables, .. } = &self.seating;
+        let Seating { changed, tables, work, .. } = &self.seating;
         let mut tables = tables.borrow_mut();
         let (seen, table) = tables.entry(name.to_owned()).or_insert_with(|| (changed.len(), self.per_node(&figure)));
-        for node in changed.iter().skip(*seen).filter_map(|&index| self.nodes.get(index)) {
+        let stale: BTreeSet<_> = changed.iter().skip(*seen).collect();
+        work.update(|work| work.saturating_add(changed.len() - *seen));
+        for node in stale.into_iter().filter_map(|&index| self.nodes.get(index)) {
             table[node] = figure(node);
         }
         *seen = changed.len();
@@ -86,6 +100,7 @@ impl<'a> Snapshot<'a> {
         let from = std::mem::replace(&mut moved.node, to);
         moved.is_terminating = false;
         if let Some(seated) = from.and_then(|node| self.seating.pods_by_node.get_mut(node)) {
+            *self.seating.work.get_mut() += seated.len();
             seated.retain(|&other| other != pod);
         }
         if let Some(seated) = to.and_then(|node| self.seating.pods_by_node.get_mut(node)) {

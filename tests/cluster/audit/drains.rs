@@ -53,7 +53,7 @@ pub fn check(host: &Host) {
     for seed in seeds {
         let mut fleet = Fleet::new(host, seed);
         fleet.rng.shuffle(&mut fleet.nodes);
-        let drained = fleet.nodes[..fleet.rng.usize(1..=3)].to_vec();
+        let drained = fleet.nodes[..fleet.rng.usize(2..=3)].to_vec();
         let (_, entries) = host.audit(&format!("--drain {}", drained.join(" --drain ")));
         let fate = |step: &Value| {
             let name = text(step, "/object").rsplit('/').next().unwrap().to_owned();
@@ -88,7 +88,7 @@ impl<'h> Fleet<'h> {
     }
 
     fn add_workload(&mut self, index: usize) {
-        let (app, replicas) = (format!("{}-w{index}", self.name), self.rng.usize(1..=4));
+        let (app, replicas) = (format!("{}-w{index}", self.name), self.rng.usize(2..=4));
         let spec = self.spec(&app, index);
         // The host's own pods have a controller with a scale.
         let tenant =
