@@ -110,7 +110,7 @@ func (s scene) followsAChangeOfKinds(t *testing.T) {
 	awaitReady(t, s.virtual, s.namespace, 2)
 	_, budget := s.sides(budgets, "web")
 	budget.awaitField(t, int64(1), "spec", "minAvailable")
-	history := s.host.Record(t, s.Namespace, pods, secrets, budgets)
+	ofPods, ofSecrets := s.host.Record(t, s.Namespace, pods, budgets), s.host.Record(t, s.Namespace, secrets)
 
 	// This also changes which of the host's Secrets are watched.
 	s.setRules(t, keyringRules)
@@ -126,10 +126,9 @@ func (s scene) followsAChangeOfKinds(t *testing.T) {
 	_, tooLate := s.sides(keyrings, "too-late")
 	harness.Expect(t, "a copy without a rule is absent", tooLate.absent(t), true)
 	harness.Expect(t, "the original is absent", original.absent(t), false)
-	harness.Expect(t, "deletions", named(history, watch.Deleted), nil)
-	isSecret := func(name string) bool { return strings.HasPrefix(name, "Secret ") }
-	harness.Expect(t, "a Secret was changed", slices.ContainsFunc(named(history, watch.Modified), isSecret), false)
-	harness.Expect(t, "the most pods that a drain could ever have taken", history.MostUnprotected(s.namespace), 1)
+	harness.Expect(t, "deleted pods and budgets", named(ofPods, watch.Deleted), nil)
+	harness.Expect(t, "changed and deleted Secrets", slices.Concat(named(ofSecrets, watch.Modified), named(ofSecrets, watch.Deleted)), nil)
+	harness.Expect(t, "the most pods that a drain could ever have taken", ofPods.MostUnprotected(s.namespace), 1)
 }
 
 // The tenant has one of everything that a syncer might poll for: mirrors with and without originals, and a refusal.
@@ -152,13 +151,16 @@ func (s scene) idles(t *testing.T) {
 		awaitStatus(t, s.statusURL+"/readyz", http.StatusOK)
 	}
 
+	// The counts are of both tenants, so this may have to wait for the other.
 	activity := func() []int { return []int{s.callCount(t), requestCount(t, allWrites, s.host, s.virtual)} }
-	var settled []int
-	harness.Eventually(t, "calls and writes have stopped", func() error {
-		settled = activity()
-		time.Sleep(quietSpell)
-		return harness.Equal(activity(), settled)
+	harness.Eventually(t, "there has been a spell without calls and writes", func() error {
+		before := activity()
+		for began := time.Now(); time.Since(began) < *idleSpell; {
+			time.Sleep(quietSpell / 2)
+			if err := harness.Equal(activity(), before); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
-	time.Sleep(*idleSpell)
-	harness.Expect(t, "calls and writes", activity(), settled)
 }

@@ -10,7 +10,10 @@ import (
 	"github.com/vtranslate/vtranslate/tests/e2e/harness"
 )
 
-var syncCalls = regexp.MustCompile(`(?m)^vtranslate_calls_total\{.*grpc_method="SyncObject".*\} (\d+)$`)
+var (
+	syncCalls     = regexp.MustCompile(`(?m)^vtranslate_calls_total\{.*grpc_method="SyncObject".*\} (\d+)$`)
+	syncerWatches = regexp.MustCompile(`(?m)^vtranslate_syncer_watches (\d+)$`)
+)
 
 // sumOf adds up the series that a pattern matches. Its one group is the value.
 func sumOf(t *testing.T, series *regexp.Regexp, metrics string) (total int) {
@@ -44,6 +47,16 @@ func (w *world) callCount(t *testing.T) int {
 	status, metrics := fetch(t, w.metricsURL)
 	harness.Expect(t, "the status of the service's metrics", status, http.StatusOK)
 	return sumOf(t, syncCalls, metrics)
+}
+
+// watchCount is zero for the Python syncer, which has no metrics.
+func (s scene) watchCount(t *testing.T) int {
+	t.Helper()
+	if s.statusURL == "" {
+		return 0
+	}
+	_, metrics := fetch(t, s.statusURL+"/metrics")
+	return sumOf(t, syncerWatches, metrics)
 }
 
 // awaitStopped waits until the Go syncer's metrics have a kind as stopped for a cause, or no longer.

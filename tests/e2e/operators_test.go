@@ -45,7 +45,7 @@ func (w *world) operators(t *testing.T) {
 		{name: "permissions", run: scene.aMissingPermissionStopsOneKind},
 		{name: "new-kinds", run: scene.followsAChangeOfKinds},
 		{name: "cert-manager", run: scene.usesTheHostsCertManager, setUp: (*world).startCertManager},
-		{name: "idle", run: scene.idles, alone: true},
+		{name: "idle", run: scene.idles},
 		{name: "many-namespaces", run: scene.importsInLinearWork, alone: true},
 	} {
 		t.Run(test.name, func(t *testing.T) {

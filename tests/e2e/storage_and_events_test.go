@@ -60,8 +60,10 @@ spec:
 	mirror.awaitField(t, "3Gi", "spec", "capacity", "storage")
 	harness.Expect(t, "another's volume is absent", anothers.absent(t), true)
 
+	watches := s.watchCount(t)
 	virtualClaim.remove(t)
 	mirror.awaitGone(t)
+	harness.Eventually(t, "the original is watched no longer", func() error { return harness.Equal(s.statusURL == "" || s.watchCount(t) < watches, true) })
 	harness.Expect(t, "the host's volume is being deleted", original.await(t).GetDeletionTimestamp() != nil, false)
 }
 
