@@ -9,6 +9,10 @@ use crate::{
     tenant::{is_dns_label, keys},
 };
 
+/// These ask a host's controller to copy an object from or into other namespaces.
+const REPLICATORS: [&str; 3] =
+    ["kubed.appscode.com/", "reflector.v1.k8s.emberstack.com/", "replicator.v1.mittwald.de/"];
+
 /// The object without its status, and without the metadata that belongs to the virtual cluster.
 pub fn bare_copy<'a>(pass: &Pass<'a>) -> Result<Node<'a>> {
     let source = pass.source;
@@ -56,6 +60,7 @@ pub fn crosses_to_host(tenant: &Tenant, kind: &Kind, key: &str) -> bool {
     let rules = &tenant.rules.annotations;
     !(is_bookkeeping(key)
         || key.starts_with(keys::TOKEN_PREFIX)
+        || REPLICATORS.iter().any(|prefix| key.starts_with(prefix))
         || kind.withheld_annotations.contains(&key)
         || kind.mirrored_annotations.contains(&key)
         || rules.exclude.contains(key)

@@ -49,6 +49,17 @@ fn an_import_reaches_each_namespace_and_the_host_only_for_a_pod() {
 }
 
 #[test]
+fn a_copy_never_asks_the_hosts_replicator_to_spread_it() {
+    let (mut pair, tls, original) = wildcard();
+    let keys = ["reflector.v1.k8s.emberstack.com/reflection-auto-enabled", "replicator.v1.mittwald.de/replicate-to"];
+    pair.edit(Host, &original, &json!({"metadata": {"annotations": {keys[0]: "true", keys[1]: ".*", "note": "kept"}}}));
+    pair.sync_for_a_pod(&tls);
+    let annotations =
+        pair.get(Host, &secret("team-a/tls-x-shop-x-dev", "")).unwrap()["metadata"]["annotations"].clone();
+    assert_eq!(json!([annotations[keys[0]], annotations[keys[1]], annotations["note"]]), json!([null, null, "kept"]));
+}
+
+#[test]
 fn only_what_the_rule_names_crosses_and_only_into_a_living_namespace() {
     let (mut pair, tls, _) = wildcard();
     pair.world.host.extend([secret("platform/tls", "b25l"), secret("platform/other", "b25l")]);
