@@ -5,7 +5,7 @@ use std::hint::black_box;
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use vtranslate::internals::{
-    Action, Allowance, Catalog, Cluster, Node, Object, Request, RuleFlags, Rules, Side, Tenant, TenantId, reconcile,
+    Action, Allowance, Catalog, Cluster, Node, Object, Request, Rules, Side, Tenant, TenantId, reconcile,
 };
 
 #[global_allocator]
@@ -36,8 +36,7 @@ fn translate(tenant: &Tenant, pod: &[u8], current: Option<&[u8]>, expected: Acti
 }
 
 fn pods(criterion: &mut Criterion) {
-    let tenant =
-        Rules::from_flags(&RuleFlags::default()).unwrap().tenant(&TenantId::new("a", "team-a").unwrap()).unwrap();
+    let tenant = Rules::builtin().tenant(&TenantId::new("a", "team-a").unwrap()).unwrap();
     for (size, pod) in PODS {
         let mut group = criterion.benchmark_group(size);
         group.throughput(Throughput::Bytes(pod.len() as u64));

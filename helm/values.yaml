@@ -10,6 +10,8 @@ imagePullSecrets: []
 rules: {}
 # Or the file's text: --set-file rulesFile=rules.yaml
 rulesFile: ""
+# ConfigMaps of this namespace with more rules files, so that each team keeps its own. They lie over the above, in order.
+rulesConfigMaps: []
 
 tls:
   # Turn it off only under a mesh that encrypts: tokens and Secrets cross this connection.

@@ -15,6 +15,7 @@ mod exchange;
 mod finding;
 mod fleet;
 mod flows;
+mod folders;
 mod kinds;
 mod mirror;
 mod object;

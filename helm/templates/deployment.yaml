@@ -62,6 +62,9 @@ spec:
             - --listen={{ $host }}:{{ .Values.service.port }}
             - --metrics-listen={{ $host }}:9464
             - --rules=/etc/vtranslate/rules/rules.yaml
+            {{- range .Values.rulesConfigMaps }}
+            - --rules=/etc/vtranslate/more-rules/{{ . }}
+            {{- end }}
             - --log-level={{ .Values.logLevel }}
             - --shutdown-delay={{ .Values.shutdown.delaySeconds }}s
             - --shutdown-timeout={{ .Values.shutdown.timeoutSeconds }}s
@@ -113,12 +116,19 @@ spec:
             capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: rules, mountPath: /etc/vtranslate/rules, readOnly: true}
+            {{- range $index, $configMap := .Values.rulesConfigMaps }}
+            - {name: more-rules-{{ $index }}, mountPath: /etc/vtranslate/more-rules/{{ $configMap }}, readOnly: true}
+            {{- end }}
             {{- if .Values.tls.enabled }}
             - {name: tls, mountPath: /etc/vtranslate/tls, readOnly: true}
             {{- end }}
       volumes:
         - name: rules
           configMap: {name: {{ $name }}-rules}
+        {{- range $index, $configMap := .Values.rulesConfigMaps }}
+        - name: more-rules-{{ $index }}
+          configMap: {name: {{ quote $configMap }}}
+        {{- end }}
         {{- if .Values.tls.enabled }}
         - name: tls
           secret: {secretName: {{ include "vtranslate.tlsSecret" . | quote }}}

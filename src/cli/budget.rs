@@ -9,7 +9,7 @@ use super::{
     options::{CommonArgs, Session},
     outcome::{Failure, Outcome},
     related::Related,
-    terminal::{self, BOLD, YELLOW},
+    terminal::{self, BOLD, Format, Level, YELLOW, say},
 };
 use crate::{
     api::proto::{ComputePdbBudgetRequest, ComputePdbBudgetResponse},
@@ -26,6 +26,9 @@ pub struct BudgetArgs {
     /// The scale of the pods' controllers, if the input lacks them
     #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(i32).range(0..))]
     expected_pods: Option<i32>,
+    /// Print the results in this format
+    #[arg(short, long, value_name = "FORMAT")]
+    output: Option<Format>,
     #[command(flatten)]
     common: CommonArgs,
 }
@@ -53,10 +56,10 @@ pub fn run(args: &BudgetArgs) -> Result<Outcome, Failure> {
             Err(error) => outcome = error.report(subject)?,
         }
     }
-    match args.common.output {
-        _ if budgets.is_empty() && outcome == Outcome::Fine => {
-            return Err(Failure::Refused("the input has no PodDisruptionBudget".into()));
-        }
+    if budgets.is_empty() && outcome == Outcome::Fine {
+        say(Level::Note, "the input has no PodDisruptionBudget");
+    }
+    match args.output {
         Some(format) => terminal::print(&format.render(&budgets.iter().map(entry).collect()))?,
         None if budgets.is_empty() => {}
         None => {

@@ -10,6 +10,7 @@ use super::{
     terminal::{Level, say},
 };
 use crate::{
+    folders,
     object::Object,
     yaml::{self, Problem, Value, Yaml},
 };
@@ -19,7 +20,11 @@ pub fn each_object(paths: &[PathBuf], mut take: impl FnMut(&str, Object<'_>)) ->
     let mut outcome = Outcome::Fine;
     for path in paths {
         let in_folder = !files::is_stdin(path) && path.is_dir();
-        for file in if in_folder { files::manifests_in(path)? } else { vec![path.clone()] } {
+        for file in if in_folder {
+            folders::files_in(path).map_err(|error| files::unreadable(path, &error))?
+        } else {
+            vec![path.clone()]
+        } {
             outcome = outcome.max(objects_in(&files::read(&file)?, in_folder, &mut take));
         }
     }

@@ -7,6 +7,7 @@ use std::{
 };
 
 use super::outcome::Failure;
+use crate::{folders, rules::RulesText};
 
 /// Room for every pod of a large host.
 const MAX_FILE_BYTES: u64 = 512 << 20;
@@ -17,6 +18,12 @@ pub struct File {
     /// What messages call it.
     pub name: String,
     pub bytes: Vec<u8>,
+}
+
+impl File {
+    pub fn as_rules(&self) -> RulesText<'_> {
+        RulesText { name: &self.name, bytes: &self.bytes }
+    }
 }
 
 pub fn is_stdin(path: &Path) -> bool {
@@ -45,23 +52,15 @@ pub fn read_from(name: String, source: &mut dyn Read) -> Result<File, Failure> {
     Ok(File { name, bytes })
 }
 
-/// The YAML and JSON files in a folder and below it, by name. Hidden entries and links to folders are passed over.
-pub fn manifests_in(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
-    let entries = fs::read_dir(folder).and_then(Iterator::collect::<io::Result<Vec<_>>>);
-    let mut entries = entries.map_err(|error| unreadable(folder, &error))?;
-    entries.retain(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-    entries.sort_by_key(fs::DirEntry::file_name);
-    let mut found = Vec::new();
-    for entry in entries {
-        let path = entry.path();
-        let ends_in = |wanted: &str| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted));
-        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            found.extend(manifests_in(&path)?);
-        } else if ["yaml", "yml", "json"].into_iter().any(ends_in) {
-            found.push(path);
+/// The rules files, and those in the folders, in order.
+pub fn read_rules(paths: &[PathBuf]) -> Result<Vec<File>, Failure> {
+    let mut files = Vec::new();
+    for path in paths {
+        for file in folders::rules_files(path).map_err(|error| unreadable(path, &error))? {
+            files.push(read(&file)?);
         }
     }
-    Ok(found)
+    Ok(files)
 }
 
 /// Standard input can be read once: a second reader would silently get nothing.

@@ -19,7 +19,7 @@ use crate::{
 #[derive(Debug, Clone)]
 pub struct Manifest {
     /// `file:line`.
-    source: String,
+    pub source: String,
     /// With the namespace `default` if it names none.
     pub id: ObjectRef,
     /// The uid of its controller, or nothing.
@@ -70,6 +70,12 @@ impl Manifest {
         renewed.map_or_else(|| self.to_proto(), |tree| to_proto(tree.to_json().into()))
     }
 
+    pub fn with_replicas(&self, replicas: i64) -> Self {
+        let scaled =
+            self.object().map(|it| patch::apply(&it.tree, &node!({"spec": node!({"replicas": replicas})})).to_json());
+        Self { json: scaled.map_or_else(|| self.json.clone(), Bytes::from), ..self.clone() }
+    }
+
     /// A remark about this object on standard error.
     pub fn say(&self, level: Level, message: impl fmt::Display) {
         say(level, format_args!("{}: {self}: {message}", self.source));
@@ -79,6 +85,7 @@ impl Manifest {
         for finding in findings {
             let level = if finding.severity() == proto::Severity::Warning { Level::Warning } else { Level::Note };
             let proto::Finding { code, path, message, .. } = finding;
+            let message = in_users_words(message);
             self.say(level, format_args!("{path}{}{message} [{code}]", if path.is_empty() { "" } else { ": " }));
         }
     }
@@ -98,6 +105,11 @@ impl fmt::Display for Manifest {
             id => id.fmt(f),
         }
     }
+}
+
+/// The service speaks of a request's fields, where the user has files and flags.
+pub fn in_users_words(message: &str) -> String {
+    message.replace("`related`", "the input").replace("`host`", "--host")
 }
 
 /// `managedFields` stays: it tells which node ports the tenant chose.
@@ -141,7 +153,7 @@ pub fn from_proto(object: Option<&proto::Object>) -> serde_json::Value {
 pub fn findings_json(findings: &[proto::Finding]) -> serde_json::Value {
     let entry = |finding: &proto::Finding| {
         let proto::Finding { code, path, message, .. } = finding;
-        serde_json::json!({"code": code, "severity": finding.severity().as_str_name(), "path": path, "message": message})
+        serde_json::json!({"code": code, "severity": finding.severity().as_str_name(), "path": path, "message": in_users_words(message)})
     };
     findings.iter().map(entry).collect()
 }

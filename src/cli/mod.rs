@@ -3,6 +3,7 @@
 //! `translate`, `budget` and `check` read [`manifests`], build the API's requests, and hand them to the [`service`].
 
 mod audit;
+mod autoscaler;
 mod budget;
 mod certificate;
 mod check;

@@ -10,7 +10,6 @@ use super::{
     outcome::{Failure, Outcome},
     remote::{Remote, RemoteArgs},
     service::Service,
-    terminal::Format,
 };
 use crate::tenant::{TenantId, is_dns_label};
 
@@ -25,12 +24,9 @@ pub struct CommonArgs {
     /// The virtual namespace of objects that name none [default: default]
     #[arg(short, long, value_parser = namespace)]
     namespace: Option<String>,
-    /// The rules file [default: the built-in rules]
+    /// A rules file or a folder of them; can be repeated [default: the built-in rules]
     #[arg(long, value_name = "FILE", conflicts_with = "server")]
-    rules: Option<PathBuf>,
-    /// Print the results in this format
-    #[arg(short, long, value_name = "FORMAT")]
-    pub output: Option<Format>,
+    rules: Vec<PathBuf>,
     #[command(flatten)]
     remote: RemoteArgs,
 }
@@ -49,9 +45,13 @@ impl CommonArgs {
         files::check_one_stdin(self.paths.iter().chain(&self.rules).chain(other_files))?;
         let service = match Remote::connect(&self.remote, &self.tenant)? {
             Some(remote) => Service::Remote(remote.into()),
-            None => Service::in_process(self.rules.as_deref(), &self.tenant)?,
+            None => Service::in_process(&self.rules, &self.tenant)?,
         };
         let (input, outcome) = Manifests::read(&self.paths, self.namespace.as_deref())?;
+        // The command before it in a pipeline has failed, most likely.
+        if input.iter().len() == 0 && outcome == Outcome::Fine {
+            return Err(Failure::Refused("the input has no Kubernetes object".into()));
+        }
         Ok(Session { service, input, outcome })
     }
 }

@@ -47,9 +47,9 @@ pub struct TenantArgs {
     /// The virtual cluster: its host namespace and its name
     #[arg(long, value_name = "NAMESPACE/NAME", value_parser = options::tenant)]
     tenant: TenantId,
-    /// The service's rules file [default: the built-in rules]
+    /// The service's rules files or folders; can be repeated [default: the built-in rules]
     #[arg(long, value_name = "FILE")]
-    rules: Option<PathBuf>,
+    rules: Vec<PathBuf>,
 }
 
 #[derive(Debug, Args)]
@@ -114,7 +114,7 @@ struct Permissions {
 
 impl TenantArgs {
     fn permissions(&self) -> Result<Permissions, Failure> {
-        let mut rules = host_rules(&*service::tenant_under(self.rules.as_deref(), &self.tenant)?, Runner::Plugin);
+        let mut rules = host_rules(&*service::tenant_under(&self.rules, &self.tenant)?, Runner::Plugin);
         let [in_namespace, in_cluster] = [self.tenant.namespace(), ""].map(|it| rules.remove(it).unwrap_or_default());
         Ok(Permissions { in_namespace, in_cluster, elsewhere: rules })
     }

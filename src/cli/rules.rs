@@ -28,8 +28,9 @@ Examples:
 pub enum RulesCommand {
     /// Report every error in a rules file, and warn of rules that protect less than they seem to
     Check {
-        /// The rules file, or - for standard input
-        file: PathBuf,
+        /// The rules files or folders of them, in order, or - for standard input
+        #[arg(value_name = "FILE", required = true)]
+        paths: Vec<PathBuf>,
     },
     /// Print the rules that give the same host objects as a vcluster.yaml, and name what cannot be carried over
     Import {
@@ -48,9 +49,9 @@ pub enum RulesCommand {
         /// The virtual cluster: its host namespace and its name
         #[arg(long, value_name = "NAMESPACE/NAME", value_parser = options::tenant)]
         tenant: TenantId,
-        /// The rules file [default: the built-in rules]
+        /// A rules file or a folder of them; can be repeated [default: the built-in rules]
         #[arg(long, value_name = "FILE")]
-        rules: Option<PathBuf>,
+        rules: Vec<PathBuf>,
         /// The syncer's ServiceAccount, in the tenant's host namespace
         #[arg(long, value_name = "NAME", default_value = "syncer")]
         service_account: String,
@@ -61,11 +62,11 @@ pub enum RulesCommand {
 
 pub fn run(command: &RulesCommand) -> Result<Outcome, Failure> {
     terminal::print(&match command {
-        RulesCommand::Check { file } => check(file)?,
+        RulesCommand::Check { paths } => check(paths)?,
         RulesCommand::Import { file } => import(file)?,
         RulesCommand::Preset { preset } => preset.text.to_owned(),
         RulesCommand::Rbac { tenant, rules, service_account } => {
-            let tenant = service::tenant_under(rules.as_deref(), tenant)?;
+            let tenant = service::tenant_under(rules, tenant)?;
             terminal::documents(&bound_roles(&tenant.id, service_account, host_rules(&tenant, Runner::Syncer)))
         }
         RulesCommand::Schema => Format::Json.render(&rules::json_schema()),
@@ -73,9 +74,10 @@ pub fn run(command: &RulesCommand) -> Result<Outcome, Failure> {
     Ok(Outcome::Fine)
 }
 
-fn check(path: &Path) -> Result<String, Failure> {
-    let file = files::read(path)?;
-    let warnings = rules::advise(&file.bytes, &file.name)?;
+fn check(paths: &[PathBuf]) -> Result<String, Failure> {
+    files::check_one_stdin(paths.iter())?;
+    let files = files::read_rules(paths)?;
+    let warnings = rules::advise(&files.iter().map(files::File::as_rules).collect::<Vec<_>>())?;
     for warning in &warnings {
         say(Level::Warning, warning);
     }
@@ -84,7 +86,10 @@ fn check(path: &Path) -> Result<String, Failure> {
         1 => ", with 1 warning".into(),
         count => format!(", with {count} warnings"),
     };
-    Ok(format!("{} is valid{caveat}\n", inert(&file.name)))
+    Ok(match files.as_slice() {
+        [file] => format!("{} is valid{caveat}\n", inert(&file.name)),
+        _ => format!("{} files are valid{caveat}\n", files.len()),
+    })
 }
 
 fn import(path: &Path) -> Result<String, Failure> {

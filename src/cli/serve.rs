@@ -6,8 +6,8 @@ use clap::Args;
 use tower::BoxError;
 
 use crate::{
-    rules::{RuleFlags, Rules},
-    server::{self, config::Config, reload::RulesFile},
+    rules::RuleFlags,
+    server::{self, config::Config, reload::RulesFiles},
 };
 
 /// The flags of `vtranslate serve`.
@@ -15,9 +15,9 @@ use crate::{
 pub struct ServeArgs {
     #[command(flatten)]
     config: Config,
-    /// The rules file, reloaded when it changes [default: the built-in rules]
+    /// A rules file or a folder of them, reloaded on a change; repeat it for more [default: the built-in rules]
     #[arg(long, env = "VTRANSLATE_RULES", value_name = "FILE", help_heading = "Rules")]
-    rules: Option<PathBuf>,
+    rules: Vec<PathBuf>,
     /// Annotations that cross in neither direction
     #[arg(long, env = "VTRANSLATE_EXCLUDE_ANNOTATIONS", value_name = "KEY,KEY", value_delimiter = ',')]
     #[arg(help_heading = "Rules")]
@@ -53,14 +53,12 @@ fn serve(args: ServeArgs) -> Result<(), BoxError> {
         node_selector: args.node_selector,
         reserve_taints: args.reserve_taint,
     };
-    let rules = match args.rules {
-        Some(path) => RulesFile::load(path, flags).map(|(rules, file)| (rules, Some(file))),
-        None => Rules::from_flags(&flags).map(|rules| (rules, None)).map_err(|errors| errors.to_string()),
-    };
-    let (rules, file) = rules.map_err(|errors| format!("the rules are not valid\n{errors}"))?;
+    let has_files = !args.rules.is_empty();
+    let (rules, files) =
+        RulesFiles::load(args.rules, flags).map_err(|errors| format!("the rules are not valid\n{errors}"))?;
 
     let runtime = tokio::runtime::Runtime::new()?;
-    let outcome = runtime.block_on(server::serve(args.config, rules, file));
+    let outcome = runtime.block_on(server::serve(args.config, rules, has_files.then_some(files)));
     // A big call that outlived the drain must not hold up the exit.
     runtime.shutdown_background();
     outcome

@@ -1,6 +1,6 @@
 //! The translator, in this process or behind an address. Both take the same requests and run the same code.
 
-use std::{path::Path, sync::Arc};
+use std::{path::PathBuf, sync::Arc};
 
 use super::{
     files,
@@ -44,11 +44,9 @@ impl From<Error> for CallError {
 }
 
 /// The rules in a file, or the built-in ones.
-pub fn rules(path: Option<&Path>) -> Result<Rules, Failure> {
-    Ok(match path.map(files::read).transpose()? {
-        Some(file) => Rules::parse(&file.bytes, &file.name, &RuleFlags::default())?,
-        None => Rules::builtin(),
-    })
+pub fn rules(path: &[PathBuf]) -> Result<Rules, Failure> {
+    let files = files::read_rules(path)?;
+    Ok(Rules::merge(&files.iter().map(files::File::as_rules).collect::<Vec<_>>(), &RuleFlags::default())?)
 }
 
 pub enum Service {
@@ -57,7 +55,7 @@ pub enum Service {
 }
 
 impl Service {
-    pub fn in_process(rules: Option<&Path>, tenant: &TenantId) -> Result<Self, Failure> {
+    pub fn in_process(rules: &[PathBuf], tenant: &TenantId) -> Result<Self, Failure> {
         tenant_under(rules, tenant).map(Self::InProcess)
     }
 
@@ -70,6 +68,6 @@ impl Service {
 }
 
 /// The tenant under a rules file, or else under the built-in rules.
-pub fn tenant_under(rules: Option<&Path>, tenant: &TenantId) -> Result<Arc<Tenant>, Failure> {
+pub fn tenant_under(rules: &[PathBuf], tenant: &TenantId) -> Result<Arc<Tenant>, Failure> {
     self::rules(rules)?.tenant(tenant).map_err(|error| Failure::Refused(error.to_string()))
 }

@@ -1,6 +1,7 @@
 //! What a cluster would have and manifests lack, so that answers mean something before anything is applied.
 
 use super::{
+    autoscaler,
     manifests::{Manifest, Manifests, to_proto},
     terminal::Level,
 };
@@ -31,7 +32,9 @@ pub fn for_budget(budget: &Manifest, input: &Manifests) -> Vec<proto::Object> {
     let workloads = WORKLOADS.iter().flat_map(|kind| input.find(kind, namespace, ""));
     let mut objects = Vec::new();
     for workload in workloads.filter(|workload| workload.id.uid.is_empty()) {
-        if let Some(stand_ins) = workload.object().and_then(|object| with_pods(budget, &object, &selector)) {
+        if let Some(stand_ins) =
+            autoscaler::at_rest(workload, input).object().and_then(|object| with_pods(budget, &object, &selector))
+        {
             budget.say(
                 Level::Note,
                 format_args!("the input has no pods, so every replica of {workload} counts as ready"),

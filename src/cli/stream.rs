@@ -12,6 +12,7 @@ use super::{
 };
 use crate::{
     error::Result,
+    folders,
     object::{Edit, Map, Node, Trail, leading},
     yaml,
 };
@@ -26,7 +27,11 @@ type Take<'t> = &'t mut dyn FnMut(&mut Edit<'_, '_>) -> Result<()>;
 /// Hands `take` every object in a file or folder. Any fault ends it, since a part of a host would mislead.
 pub fn each_object(path: &Path, take: Take<'_>) -> Result<(), Failure> {
     let in_folder = !files::is_stdin(path) && path.is_dir();
-    for path in if in_folder { files::manifests_in(path)? } else { vec![path.to_owned()] } {
+    for path in if in_folder {
+        folders::files_in(path).map_err(|error| files::unreadable(path, &error))?
+    } else {
+        vec![path.to_owned()]
+    } {
         let (name, mut source) = files::open(&path)?;
         let head = chunk(&mut source, &name)?;
         let is_large_json = head.len() == CHUNK_BYTES && yaml::decode(&head).text.trim_start().starts_with(['{', '[']);

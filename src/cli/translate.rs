@@ -1,6 +1,6 @@
 //! `vtranslate translate`.
 
-use std::{net::IpAddr, path::PathBuf};
+use std::{collections::BTreeSet, net::IpAddr, path::PathBuf};
 
 use anstyle::Style;
 use clap::Args;
@@ -19,7 +19,8 @@ use crate::{
     api::proto::{self, Action, Change, Cluster, TranslateObjectRequest, TranslateObjectResponse},
     context,
     error::Reason,
-    object::group_of,
+    kinds::{self, Kind},
+    object::{ObjectRef, group_of},
 };
 
 pub const EXAMPLES: &str = "\
@@ -32,22 +33,14 @@ Examples:
 /// The input settles every other need, so here this finding is only ever about `cluster`. It is told once.
 const MISSING_CONTEXT: &str = "missing-context";
 
-/// Kubernetes' own kinds that need no copy. Any other kind without a rule is an oversight or a misspelling.
-const VIRTUAL_KINDS: &str = "APIService CSIDriver CSINode CSIStorageCapacity CertificateSigningRequest ClusterRole \
-    ClusterRoleBinding ControllerRevision CustomResourceDefinition DeviceClass Event FlowSchema GatewayClass \
-    HorizontalPodAutoscaler IngressClass Lease LimitRange MutatingAdmissionPolicy MutatingAdmissionPolicyBinding \
-    MutatingWebhookConfiguration Namespace Node PodTemplate PriorityLevelConfiguration ReplicationController \
-    ResourceQuota Role RoleBinding RuntimeClass Scale ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding \
-    ValidatingWebhookConfiguration VolumeAttachment VolumeAttributesClass VolumeSnapshotClass";
-
 #[derive(Debug, Args)]
 pub struct TranslateArgs {
     /// Show a diff from each object to its host copy
     #[arg(long, conflicts_with_all = ["output", "diff_rules", "explain"])]
     diff: bool,
-    /// Show a diff from the copies under this older rules file to those under the present rules
+    /// Show a diff from the copies under these older rules to those under the present rules
     #[arg(long, value_name = "OLD", conflicts_with_all = ["output", "explain"])]
-    diff_rules: Option<PathBuf>,
+    diff_rules: Vec<PathBuf>,
     /// List each changed field with the rule behind it
     #[arg(long)]
     explain: bool,
@@ -60,6 +53,9 @@ pub struct TranslateArgs {
     /// The host's Kubernetes version [default: the newest]
     #[arg(long, value_name = "VERSION", requires = "dns_ip", value_parser = version)]
     host_version: Option<String>,
+    /// Print the results in this format
+    #[arg(short, long, value_name = "FORMAT")]
+    output: Option<Format>,
     #[command(flatten)]
     common: CommonArgs,
 }
@@ -69,43 +65,48 @@ fn version(text: &str) -> Result<String, &'static str> {
 }
 
 pub fn run(args: &TranslateArgs) -> Result<Outcome, Failure> {
-    let Session { service, input, mut outcome } = args.common.open(args.diff_rules.as_slice())?;
-    let old_rules = args.diff_rules.as_deref().map(|old| Service::in_process(Some(old), &args.common.tenant));
-    let old_rules = old_rules.transpose()?;
-    let mut copies = Vec::new();
+    let Session { service, input, mut outcome } = args.common.open(&args.diff_rules)?;
+    let compares_rules = !args.diff_rules.is_empty();
+    let old_rules = compares_rules.then(|| Service::in_process(&args.diff_rules, &args.common.tenant)).transpose()?;
+    let (mut copies, mut virtual_kinds) = (Vec::new(), BTreeSet::new());
     for subject in input.iter() {
         let job = Job { args, input: &input, subject, related: Related::of(subject, &input) };
         match job.run(&service, old_rules.as_ref()) {
             Ok(copy) => copies.push(copy),
             Err(CallError::Refused { reason, .. })
-                if reason == Reason::UnknownKind.code() && stays_virtual(subject) =>
+                if reason == Reason::UnknownKind.code() && !is_misspelt(&subject.id) =>
             {
-                subject.say(Level::Note, "skipped: this kind stays in the virtual cluster");
+                virtual_kinds.insert(subject.id.kind.as_str());
             }
             Err(error) => outcome = error.report(subject)?,
         }
     }
-    if copies.is_empty() && outcome == Outcome::Fine {
-        return Err(Failure::Refused("the input has no object of a kind that is translated".into()));
+    if !virtual_kinds.is_empty() {
+        let (kinds, way_out) = (Vec::from_iter(virtual_kinds).join(", "), "to sync one, add it to `resources`");
+        say(Level::Note, format_args!("no rule covers these kinds, so they stay virtual: {kinds}; {way_out}"));
     }
     if copies.iter().flat_map(|copy| &copy.answer.findings).any(|finding| finding.code == MISSING_CONTEXT) {
         let way_out = "give --dns-ip and --kubernetes-ip to see them";
         say(Level::Note, format_args!("pods' DNS and API addresses are left out; {way_out} [{MISSING_CONTEXT}]"));
     }
-    if args.diff || args.diff_rules.is_some() {
-        print_diffs(&copies, args.diff_rules.is_some())?;
+    if args.diff || compares_rules {
+        print_diffs(&copies, compares_rules)?;
     } else if args.explain {
-        print_changes(&copies, args.common.output)?;
+        print_changes(&copies, args.output)?;
     } else {
-        print_objects(&copies, args.common.output, input.iter().len() == 1)?;
+        print_objects(&copies, args.output, input.iter().len() == 1)?;
     }
     Ok(outcome)
 }
 
-fn stays_virtual(manifest: &Manifest) -> bool {
-    let group = group_of(&manifest.id.api_version);
-    let is_of_kubernetes = !group.contains('.') || group.ends_with(".k8s.io");
-    is_of_kubernetes && VIRTUAL_KINDS.split(' ').any(|kind| kind == manifest.id.kind)
+/// Whether no cluster would take the object, as it has nearly the name of a built-in kind, or the wrong group.
+fn is_misspelt(object: &ObjectRef) -> bool {
+    let (group, name) = (group_of(&object.api_version), format!("{:.64}", object.kind).to_lowercase());
+    let resembles = |kind: &&Kind| {
+        let typos = if group_of(kind.api_version) == group { 2 } else { 0 };
+        strsim::osa_distance(&kind.name.to_lowercase(), &name) <= typos
+    };
+    !kinds::has_definition(group) && kinds::built_in(group, &object.kind).is_none() && kinds::ALL.iter().any(resembles)
 }
 
 /// What became of one object.
@@ -201,7 +202,7 @@ fn print_objects(copies: &[HostCopy<'_>], format: Option<Format>, is_single: boo
     terminal::print(&match (format, objects.as_slice()) {
         (Some(Format::Json), [object]) if is_single => Format::Json.render(object),
         (Some(Format::Json), _) => Format::Json.render(&json!({"apiVersion": "v1", "kind": "List", "items": objects})),
-        _ => objects.iter().map(|object| Format::Yaml.render(object)).collect::<Vec<_>>().join("---\n"),
+        _ => terminal::documents(&objects),
     })
 }
 

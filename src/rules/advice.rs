@@ -2,22 +2,33 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::{Diagnostic, KeySet, RulesErrors, load, placeholders::Placeholders, presets, syntax, toleration};
+use super::{
+    Diagnostic, KeySet, RulesErrors, RulesText,
+    load::{self, joined},
+    placeholders::Placeholders,
+    presets, syntax, toleration,
+};
 use crate::yaml::{Problem, Yaml};
 
 const NAMES_SUGGESTED: usize = 50;
 
-/// Checks a file as loading does, and gives the warnings about one that loads.
-pub fn advise(bytes: &[u8], file_name: &str) -> Result<Vec<Diagnostic>, RulesErrors> {
-    let file = load::checked_document(bytes).map_err(|errors| RulesErrors(Diagnostic::of_file(file_name, errors)))?;
-    let list = |key| file.get(key).map_or(&[][..], Yaml::items);
-    let reserved =
-        KeySet::from(list("reservedTaints").iter().filter_map(Yaml::as_text).map(sample).collect::<Vec<_>>());
-    let layers = file.get("defaults").into_iter().chain(list("tenants"));
-    let idle = idle_exceptions(&layers.clone().collect::<Vec<_>>());
-    let tolerations = layers.filter_map(|layer| layer.find("pods.tolerations")).flat_map(Yaml::items);
-    let warnings = tolerations.filter_map(|toleration| unreserved(toleration, &reserved)).chain(idle);
-    Ok(Diagnostic::of_file(file_name, warnings.chain(list("tenants").iter().filter_map(by_name_alone)).collect()))
+/// Checks files as loading does, and gives the warnings about those that load.
+pub fn advise(texts: &[RulesText<'_>]) -> Result<Vec<Diagnostic>, RulesErrors> {
+    fn layers(file: &Yaml) -> impl Iterator<Item = &Yaml> + Clone {
+        file.get("defaults").into_iter().chain(joined([file], "tenants"))
+    }
+    let files = load::checked_documents(texts).map_err(RulesErrors)?;
+    let reserved: Vec<_> = joined(&files, "reservedTaints").filter_map(Yaml::as_text).map(sample).collect();
+    let (reserved, all_layers) = (KeySet::from(reserved), files.iter().flat_map(layers).collect::<Vec<_>>());
+    let refusals = refusals(&all_layers);
+    let warnings = files.iter().zip(texts).flat_map(|(file, text)| {
+        let tolerations = layers(file).filter_map(|layer| layer.find("pods.tolerations")).flat_map(Yaml::items);
+        let warnings = (tolerations.filter_map(|toleration| unreserved(toleration, &reserved)))
+            .chain(joined(layers(file), "resources").flat_map(|entry| idle_exceptions(entry, &refusals)))
+            .chain(joined([file], "tenants").filter_map(by_name_alone));
+        Diagnostic::of_file(text.name, warnings.collect())
+    });
+    Ok(warnings.collect())
 }
 
 fn sample(text: &str) -> String {
@@ -37,29 +48,30 @@ fn unreserved(written: &Yaml, reserved: &KeySet) -> Option<Problem> {
     Some(Problem::new(written.at, message))
 }
 
-/// Each `allow` whose name no refusal of its kind has, in any layer or preset of the file.
-fn idle_exceptions(layers: &[&Yaml]) -> Vec<Problem> {
-    fn all<'y>(holder: &'y Yaml, key: &str) -> &'y [Yaml] {
-        holder.get(key).map_or(&[], Yaml::items)
+/// The names of the refusals, by group and kind.
+type Refusals<'y> = HashMap<[&'y str; 2], BTreeSet<&'y str>>;
+
+fn kind_of(entry: &Yaml) -> [&str; 2] {
+    ["group", "kind"].map(|key| entry.text(key).unwrap_or_default())
+}
+
+/// Those of every layer, and of the presets that any names.
+fn refusals<'y>(layers: &[&'y Yaml]) -> Refusals<'y> {
+    let mut refusals = Refusals::new();
+    for entry in joined(layers.iter().copied(), "resources") {
+        refusals.entry(kind_of(entry)).or_default().extend(joined([entry], "refuse").filter_map(|it| it.text("name")));
     }
-    fn kind_of(entry: &Yaml) -> [&str; 2] {
-        ["group", "kind"].map(|key| entry.text(key).unwrap_or_default())
-    }
-    let entries = || layers.iter().flat_map(|layer| all(layer, "resources"));
-    let mut refusals = HashMap::<_, BTreeSet<_>>::new();
-    for entry in entries() {
-        refusals
-            .entry(kind_of(entry))
-            .or_default()
-            .extend(all(entry, "refuse").iter().filter_map(|it| it.text("name")));
-    }
-    let named = presets::among(layers.iter().flat_map(|layer| all(layer, "presets")).filter_map(Yaml::as_text));
+    let named = presets::among(joined(layers.iter().copied(), "presets").filter_map(Yaml::as_text));
     for entry in named.into_iter().filter_map(|preset| preset.contents().ok()).flat_map(|preset| &preset.entries) {
         refusals.entry([&entry.group, &entry.kind]).or_default().extend(entry.refuse.iter().map(|it| it.name.as_str()));
     }
-    let exceptions = entries().flat_map(|entry| all(entry, "allow").iter().map(move |it| (kind_of(entry), it)));
-    let idle = exceptions.filter_map(|(kind, exception)| {
-        let (known, name) = (refusals.get(&kind)?, exception.text("name")?);
+    refusals
+}
+
+/// Each `allow` of an entry whose name no refusal of its kind has.
+fn idle_exceptions<'y>(entry: &'y Yaml, refusals: &Refusals<'y>) -> Vec<Problem> {
+    let idle = joined([entry], "allow").filter_map(|exception| {
+        let (known, name) = (refusals.get(&kind_of(entry))?, exception.text("name")?);
         if known.contains(name) {
             return None;
         }

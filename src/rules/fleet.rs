@@ -7,11 +7,11 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::{
-    Diagnostic, Revision, RuleFlags, RulesErrors, Tenant, TenantRules,
+    Revision, RuleFlags, RulesErrors, RulesText, Tenant, TenantRules,
     check::check,
     key_set::Glob,
     layers::{append, overlay},
-    load,
+    load::{self, joined},
     placeholders::Placeholders,
     presets,
     schema::{BUILT_IN, EFFECTIVE},
@@ -33,6 +33,8 @@ pub struct Rules {
     generation: i64,
     /// The built-in values with `defaults` over them.
     base: Yaml,
+    /// Those that any file's `defaults` name, also if a later file's do not.
+    presets: Vec<Yaml>,
     entries: Entries,
     /// The flags and `reservedTaints`, which no entry can take away.
     enforced: Yaml,
@@ -42,37 +44,37 @@ pub struct Rules {
 impl Rules {
     /// The rules without a file or flags.
     pub fn builtin() -> Self {
-        Self::new(&Yaml::default(), &RuleFlags::default())
+        Self::new(&[], &RuleFlags::default())
     }
 
-    /// The rules without a file.
-    pub fn from_flags(flags: &RuleFlags) -> Result<Self, RulesErrors> {
-        let errors = flags.errors();
-        if errors.is_empty() { Ok(Self::new(&Yaml::default(), flags)) } else { Err(RulesErrors(errors)) }
+    /// Loads one file's contents.
+    pub fn parse(bytes: &[u8], name: &str, flags: &RuleFlags) -> Result<Self, RulesErrors> {
+        Self::merge(&[RulesText { name, bytes }], flags)
     }
 
-    /// Loads a file's contents. `file_name` is for errors, which all come at once.
-    pub fn parse(bytes: &[u8], file_name: &str, flags: &RuleFlags) -> Result<Self, RulesErrors> {
-        match (load::checked_document(bytes), flags.errors()) {
-            (Ok(file), errors) if errors.is_empty() => Ok(Self::new(&file, flags)),
-            (file, errors) => {
-                Err(RulesErrors([errors, Diagnostic::of_file(file_name, file.err().unwrap_or_default())].concat()))
-            }
+    /// Loads any number of files, each over those before it. The errors all come at once.
+    pub fn merge(files: &[RulesText<'_>], flags: &RuleFlags) -> Result<Self, RulesErrors> {
+        match (load::checked_documents(files), flags.errors()) {
+            (Ok(files), errors) if errors.is_empty() => Ok(Self::new(&files, flags)),
+            (files, errors) => Err(RulesErrors([errors, files.err().unwrap_or_default()].concat())),
         }
     }
 
-    fn new(file: &Yaml, flags: &RuleFlags) -> Self {
-        let reserved = json!({"reservedTaints": file.get("reservedTaints")});
+    fn new(files: &[Yaml], flags: &RuleFlags) -> Self {
+        let reserved = json!({"reservedTaints": joined(files, "reservedTaints").collect::<Vec<_>>()});
+        let generations = files.iter().filter_map(|file| file.get("generation")?.to_json().as_i64());
+        let defaults = files.iter().filter_map(|file| file.get("defaults"));
         Self {
-            generation: file.get("generation").and_then(|number| number.to_json().as_i64()).unwrap_or_default(),
-            base: overlay(&BUILT_IN, file.get("defaults").unwrap_or(&Yaml::default()), EFFECTIVE, &BUILT_IN),
-            entries: Entries::new(file.get("tenants").map_or(&[], Yaml::items)),
+            generation: generations.fold(0, i64::saturating_add),
+            base: defaults.clone().fold(BUILT_IN.clone(), |lower, upper| overlay(&lower, upper, EFFECTIVE, &BUILT_IN)),
+            presets: joined(defaults, "presets").cloned().collect(),
+            entries: Entries::new(joined(files, "tenants")),
             enforced: append(&Yaml::from(&reserved), &flags.layer()),
             resolved: Cache::with_weighter(16_384, CACHE_BYTES, ByBytes),
         }
     }
 
-    /// The file's `generation`.
+    /// The sum of the files' `generation`, which rises whichever of them is raised.
     pub fn generation(&self) -> i64 {
         self.generation
     }
@@ -99,8 +101,8 @@ impl Rules {
         }
         let mut rules: TenantRules = serde_path_to_error::deserialize(placeholders.expand_all(&merged)?.to_json())
             .map_err(|error| error.to_string())?;
-        let lists = self.entries.matching(id).chain([&self.base]).filter_map(|layer| layer.get("presets"));
-        let named = presets::among(lists.flat_map(Yaml::items).filter_map(Yaml::as_text));
+        let lists = self.entries.matching(id).filter_map(|layer| layer.get("presets"));
+        let named = presets::among(lists.flat_map(Yaml::items).chain(&self.presets).filter_map(Yaml::as_text));
         let used = presets::lay_under(&mut rules, &named)?;
         let json = serde_json::to_vec(&(OUTPUT_VERSION, &rules, &used.digests)).map_err(|error| error.to_string())?;
         let digest = Sha256::digest(&json).iter().take(16).flat_map(|byte| [byte >> 4, byte & 0xf]).collect::<Vec<_>>();
@@ -149,9 +151,9 @@ struct TenantEntry {
 }
 
 impl Entries {
-    fn new(written: &[Yaml]) -> Self {
+    fn new<'y>(written: impl Iterator<Item = &'y Yaml>) -> Self {
         let mut entries = Self::default();
-        for (order, entry) in written.iter().enumerate() {
+        for (order, entry) in written.enumerate() {
             let [namespace, name] =
                 ["namespace", "name"].map(|key| entry.get("match").and_then(|by| by.text(key)).unwrap_or("*"));
             let shelf = match (namespace.contains('*'), name.contains('*')) {

@@ -39,7 +39,7 @@ pub use import::import;
 pub use imports::Import;
 pub use json_schema::json_schema;
 pub use key_set::KeySet;
-pub use load::MAX_FILE_BYTES;
+pub use load::{MAX_FILE_BYTES, RulesText};
 pub use part::{Part, PartRole};
 pub use refusal::{Exception, Refusal};
 pub use report::{Diagnostic, RulesErrors};

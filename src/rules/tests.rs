@@ -122,7 +122,7 @@ fn flags_hold_on_top_of_every_entry() {
 fn a_bad_flag_is_named() {
     let flags = RuleFlags { node_selector: vec!["pool".into()], ..RuleFlags::default() };
     let expected = r#"--node-selector: "pool" has no value; write KEY=VALUE"#;
-    assert_eq!(Rules::from_flags(&flags).unwrap_err().to_string(), expected);
+    assert_eq!(Rules::merge(&[], &flags).unwrap_err().to_string(), expected);
     assert_eq!(Rules::parse(b"version: 1", "rules.yaml", &flags).unwrap_err().to_string(), expected);
 }
 
@@ -260,7 +260,7 @@ tenants:
   - {match: {name: blue, namespace: '*'}, pods: {tolerations: ['pool.example.com/${tenant.name}', '*']}}
   - {match: {name: red, namespace: 'team-*'}}
 ";
-    let warnings = advise(file.as_bytes(), "rules.yaml").unwrap();
+    let warnings = advise(&[RulesText { name: "rules.yaml", bytes: file.as_bytes() }]).unwrap();
     assert_eq!(
         warnings.iter().map(ToString::to_string).collect::<Vec<_>>(),
         [

@@ -37,7 +37,7 @@ use self::{
     identity::Authenticator,
     limits::{Shares, connections_that_fit},
     readiness::Readiness,
-    reload::RulesFile,
+    reload::RulesFiles,
     service::Translator,
     shutdown::{Signals, shut_down},
     standard::StandardServices,
@@ -46,7 +46,7 @@ use self::{
 use crate::rules::Rules;
 
 /// Serves until a signal says to stop, and the calls in flight are answered.
-pub async fn serve(config: Config, rules: Rules, file: Option<RulesFile>) -> Result<(), BoxError> {
+pub async fn serve(config: Config, rules: Rules, file: Option<RulesFiles>) -> Result<(), BoxError> {
     let Config { listen, metrics_listen, tls, identity, mut limits, rollout, logs } = config;
     let mut signals = Signals::listen()?;
     telemetry::logs::install(logs);

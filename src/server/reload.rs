@@ -1,4 +1,4 @@
-//! Follows the rules file while the server runs.
+//! Follows the rules files while the server runs.
 
 use std::{
     fs,
@@ -11,20 +11,23 @@ use std::{
 use arc_swap::ArcSwap;
 use metrics::{counter, describe_counter, describe_gauge, gauge};
 
-use crate::rules::{MAX_FILE_BYTES, RuleFlags, Rules};
+use crate::{
+    folders,
+    rules::{MAX_FILE_BYTES, RuleFlags, Rules, RulesText},
+};
 
 /// The path is opened afresh each time, so a ConfigMap's swap of symlinks is a change like any other.
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 /// A file of 10,000 entries can have as many errors.
 const MOST_ERRORS_LOGGED: usize = 10;
 
-/// What reading the file gave.
-type Reading = Result<Vec<u8>, String>;
+/// Each file's name and contents.
+type Reading = Result<Vec<(String, Vec<u8>)>, String>;
 
-/// The rules file, and the flags that hold on top of every version of it.
+/// The rules files and folders, and the flags that hold on top of every version of them.
 #[derive(Debug)]
-pub struct RulesFile {
-    path: PathBuf,
+pub struct RulesFiles {
+    paths: Vec<PathBuf>,
     flags: RuleFlags,
     /// The last reading that was loaded or refused.
     handled: Reading,
@@ -32,10 +35,10 @@ pub struct RulesFile {
     pending: Option<Reading>,
 }
 
-impl RulesFile {
+impl RulesFiles {
     /// The rules to start with. The error has every problem, one per line.
-    pub fn load(path: PathBuf, flags: RuleFlags) -> Result<(Rules, Self), String> {
-        let file = Self { handled: read(&path), path, flags, pending: None };
+    pub fn load(paths: Vec<PathBuf>, flags: RuleFlags) -> Result<(Rules, Self), String> {
+        let file = Self { handled: read(&paths), paths, flags, pending: None };
         match file.parse() {
             Ok(rules) => Ok((rules, file)),
             Err(errors) => Err(errors.join("\n")),
@@ -51,14 +54,14 @@ impl RulesFile {
         let last_successful = gauge!("vtranslate_rules_last_reload_successful");
         last_successful.set(1);
         // A pipe, as from `--rules <(...)`, can be read only once.
-        if !self.path.is_file() {
+        if !self.paths.iter().all(|path| path.is_file() || path.is_dir()) {
             return Ok(());
         }
         // Parsing a large file would hold up a worker of the runtime.
         let follower = std::thread::Builder::new().name("rules".into()).spawn(move || {
             loop {
                 std::thread::sleep(POLL_INTERVAL);
-                if self.notice(read(&self.path)) {
+                if self.notice(read(&self.paths)) {
                     let loaded = self.reload(&current);
                     last_successful.set(u8::from(loaded));
                     if loaded { &successes } else { &failures }.increment(1);
@@ -106,17 +109,26 @@ impl RulesFile {
     }
 
     fn parse(&self) -> Result<Rules, Vec<String>> {
-        let name = self.path.display().to_string();
-        let bytes = self.handled.as_ref().map_err(|error| vec![format!("{name}: {error}")])?;
-        Rules::parse(bytes, &name, &self.flags).map_err(|errors| errors.0.iter().map(ToString::to_string).collect())
+        let files = self.handled.as_ref().map_err(|error| vec![error.clone()])?;
+        let files: Vec<_> = files.iter().map(|(name, bytes)| RulesText { name, bytes }).collect();
+        Rules::merge(&files, &self.flags).map_err(|errors| errors.0.iter().map(ToString::to_string).collect())
     }
 }
 
 /// Reads no more than it takes for loading to refuse a file that is too large.
-fn read(path: &Path) -> Reading {
-    let mut bytes = Vec::new();
-    let length = fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
-    length.map(|_| bytes).map_err(|error| error.to_string())
+fn read(paths: &[PathBuf]) -> Reading {
+    let unreadable = |path: &Path, error| format!("{}: {error}", path.display());
+    let mut files = Vec::new();
+    for path in paths {
+        for path in folders::rules_files(path).map_err(|error| unreadable(path, error))? {
+            let mut bytes = Vec::new();
+            let length =
+                fs::File::open(&path).and_then(|it| it.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
+            length.map_err(|error| unreadable(&path, error))?;
+            files.push((path.display().to_string(), bytes));
+        }
+    }
+    Ok(files)
 }
 
 #[cfg(test)]
@@ -125,10 +137,11 @@ mod tests {
 
     #[test]
     fn a_change_is_handled_once_and_only_when_it_has_settled() {
+        let reading = |text: &str| Ok(vec![(String::new(), text.into())]);
         let mut file =
-            RulesFile { path: PathBuf::new(), flags: RuleFlags::default(), handled: Ok("old".into()), pending: None };
+            RulesFiles { paths: vec![], flags: RuleFlags::default(), handled: reading("old"), pending: None };
         let readings = ["old", "half", "old", "half", "new", "new", "new", "new"];
-        let noticed = readings.map(|text| file.notice(Ok(text.into())));
+        let noticed = readings.map(|text| file.notice(reading(text)));
         assert_eq!(noticed, [false, false, false, false, false, true, false, false]);
     }
 }

@@ -118,6 +118,19 @@ fn its_pods_are_admitted_as_restricted_and_pass_its_own_scheduling_check() {
 }
 
 #[test]
+fn a_teams_config_map_lies_over_the_releases_rules() {
+    let release = Release::prepare(&[]);
+    release.shell(
+        "kubectl create namespace vtranslate --dry-run=client -o yaml | kubectl apply -f -
+         kubectl -n vtranslate create configmap team-a --from-literal 'a.yaml={version: 1, defaults: {clusterDomain: a}}'",
+    );
+    release.deploy(r#"--values "$CHART/examples/mesh.yaml" --set rulesConfigMaps={team-a}"#);
+    let server = release.run_pod();
+    let tenant = eventually("an answer", || server.client().get_tenant().ok());
+    assert_eq!(from_struct(&tenant.rules.unwrap())["clusterDomain"], "a");
+}
+
+#[test]
 fn the_generation_rises_with_each_upgrade_also_after_a_rollback() {
     let release = Release::prepare(&[]);
     let rules = |domain: &str| {

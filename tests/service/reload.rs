@@ -91,3 +91,27 @@ fn a_bad_or_missing_file_keeps_the_last_good_rules_and_is_logged_once() {
     assert_eq!(failures.len(), 2);
     assert!(failures[0]["problem"].as_str().unwrap().contains("rules.yaml:2:1: unknown key \"generaton\""));
 }
+
+#[test]
+fn files_and_folders_merge_in_order_and_a_file_can_join_a_running_server() {
+    let folder = TempDir::new().unwrap();
+    let write = |name, rules: serde_json::Value| fs::write(folder.path().join(name), rules.to_string()).unwrap();
+    let team = |name: &str, generation: u8| {
+        let defaults = json!({"clusterDomain": name, "resources": [{"group": "example.com", "kind": name}]});
+        json!({"version": 1, "generation": generation, "reservedTaints": [name], "defaults": defaults})
+    };
+    write("b.yaml", team("b", 2));
+    let server = Server::start_with(Some(&rules(1, "gpu")), &["--rules", folder.path().to_str().unwrap()]);
+    write("a.json", team("a", 4));
+    wait_for_generation(&server, 7);
+    let rules = from_struct(&server.client_for("team-a", "blue").get_tenant().unwrap().rules.unwrap());
+    let kinds: Vec<_> = rules["resources"].as_array().unwrap().iter().map(|entry| &entry["kind"]).collect();
+    assert_eq!(
+        json!([rules["clusterDomain"], rules["reservedTaints"], kinds, rules["pods"]["nodeSelector"]["pool"]]),
+        json!(["b", ["a", "b"], ["a", "b"], "gpu"])
+    );
+
+    fs::write(folder.path().join("c.yml"), "version: 1\nlables: {}").unwrap();
+    eventually("the error", || server.log().contains("c.yml:2:1: unknown key").then_some(()));
+    assert_eq!(revision(&server.client()).generation, 7);
+}

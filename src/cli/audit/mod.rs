@@ -40,9 +40,9 @@ pub struct AuditArgs {
     /// The host's objects as kubectl prints them: files, folders of them, or - for standard input
     #[arg(value_name = "FILE", required = true, value_hint = ValueHint::AnyPath)]
     paths: Vec<PathBuf>,
-    /// The rules file, which says whose nodes are whose [default: tell from taints and pods]
+    /// A rules file or folder, which says whose nodes are whose [default: tell from taints and pods]
     #[arg(long, value_name = "FILE")]
-    rules: Option<PathBuf>,
+    rules: Vec<PathBuf>,
     /// Also play a drain of this node through; can be repeated
     #[arg(long, value_name = "NODE", value_delimiter = ',', value_parser = node_name)]
     drain: Vec<String>,
@@ -69,7 +69,7 @@ struct Results<'r> {
 
 pub fn run(args: &AuditArgs) -> Result<Outcome, Failure> {
     files::check_one_stdin(args.paths.iter().chain(&args.rules))?;
-    let rules = service::rules(args.rules.as_deref())?;
+    let rules = service::rules(&args.rules)?;
     let mut fleet = read(args)?;
     drain::check_nodes(&fleet, &args.drain).map_err(|error| Failure::Usage(format!("--drain: {}", error.message())))?;
 

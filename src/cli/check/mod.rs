@@ -1,23 +1,24 @@
 //! `vtranslate check`.
 
+mod data;
+mod report;
+mod sarif;
+
 use std::path::PathBuf;
 
-use anstyle::Style;
-use clap::{Args, ValueHint};
-use serde_json::{Value, json};
+use clap::{Args, ValueEnum, ValueHint};
 
 use super::{
+    autoscaler::{self, Autoscaler},
     documents,
-    manifests::{Manifest, Manifests, findings_json, to_proto},
+    manifests::{Manifest, Manifests, in_users_words, to_proto},
     options::{CommonArgs, Session},
     outcome::{Failure, Outcome},
     stand_ins,
-    terminal::{self, BOLD, DIM, GREEN, Level, RED, YELLOW, paint, say},
+    terminal::{self, Format, Level, say},
 };
 use crate::{
-    api::proto::{
-        self, AdmissionRefusal, Check, CheckSchedulingRequest, CheckSchedulingResponse, Grade, Rejection, Verdict,
-    },
+    api::proto::{self, Check, CheckSchedulingRequest, CheckSchedulingResponse, Grade, Verdict},
     scheduling,
 };
 
@@ -39,9 +40,6 @@ const SUBJECTS: [(&str, &str); 7] = [
     ("batch", "CronJob"),
 ];
 
-/// The report names this many nodes or pods in a line; `-o json` has them all.
-const MOST_NAMES: usize = 8;
-
 #[derive(Debug, Args)]
 pub struct CheckArgs {
     /// The host's Nodes, Pods and Namespaces, with its quotas, classes and volumes; can be repeated
@@ -50,51 +48,102 @@ pub struct CheckArgs {
     /// Place the objects as they stand, to see what translation prevents
     #[arg(long)]
     untranslated: bool,
+    /// Print the results in this format
+    #[arg(short, long, value_name = "FORMAT")]
+    output: Option<Output>,
     #[command(flatten)]
     common: CommonArgs,
 }
 
-type Checked<'m> = (&'m Manifest, CheckSchedulingResponse);
+#[derive(Debug, Clone, Copy, ValueEnum)]
+enum Output {
+    Yaml,
+    Json,
+    Sarif,
+}
+
+struct Checked<'m> {
+    subject: &'m Manifest,
+    /// For as many replicas as it has at least.
+    answer: CheckSchedulingResponse,
+    /// Its autoscaler, and the answer for as many as that may ask for.
+    peak: Option<(Autoscaler<'m>, CheckSchedulingResponse)>,
+}
 
 pub fn run(args: &CheckArgs) -> Result<Outcome, Failure> {
     let Session { service, input, mut outcome } = args.common.open(&args.host)?;
     let host = snapshot(&args.host)?;
-    let mut results: Vec<Checked<'_>> = Vec::new();
+    let mut results = Vec::new();
     // A Deployment speaks for its ReplicaSets and their pods.
     let speaks_for_itself = |subject: &&Manifest| !input.controller_of(subject).is_some_and(is_subject);
     for subject in input.iter().filter(|manifest| is_subject(manifest)).filter(speaks_for_itself) {
-        let request = CheckSchedulingRequest {
-            object: Some(subject.as_new(false)),
-            related: related(subject, &input),
-            host: host.clone(),
-            untranslated: args.untranslated,
+        let ask = |scaled: Manifest| {
+            service.call(CheckSchedulingRequest {
+                object: Some(scaled.as_new(false)),
+                related: related(subject, &input),
+                host: host.clone(),
+                untranslated: args.untranslated,
+            })
         };
-        match service.call(request) {
-            Ok(answer) => {
-                subject.report(&answer.findings);
-                results.push((subject, answer));
+        let checked = ask(autoscaler::at_rest(subject, &input)).and_then(|answer| {
+            let peak = Autoscaler::of(subject, &input).map(|it| ask(subject.with_replicas(it.max)).map(|at| (it, at)));
+            Ok(Checked { subject, answer, peak: peak.transpose()? })
+        });
+        match checked {
+            Ok(checked) => {
+                subject.report(&checked.answer.findings);
+                results.push(checked);
             }
             Err(error) => outcome = error.report(subject)?,
         }
     }
-    match args.common.output {
-        _ if results.is_empty() && outcome == Outcome::Fine => {
-            return Err(Failure::Refused("the input has no Pod and no workload".into()));
-        }
-        Some(format) => terminal::print(&format.render(&results.iter().map(entry).collect()))?,
-        None => terminal::print_painted(&results.iter().map(report).collect::<Vec<_>>().join("\n"))?,
+    if results.is_empty() && outcome == Outcome::Fine {
+        say(Level::Note, "the input has no Pod and no workload");
     }
-    Ok(if results.iter().any(|(_, answer)| is_critical(answer)) { Outcome::Bad } else { outcome })
+    match args.output {
+        Some(Output::Yaml) => terminal::print(&Format::Yaml.render(&results.iter().map(data::entry).collect()))?,
+        Some(Output::Json) => terminal::print(&Format::Json.render(&results.iter().map(data::entry).collect()))?,
+        Some(Output::Sarif) => terminal::print(&Format::Json.render(&sarif::log(&results)))?,
+        None => terminal::print_painted(&results.iter().map(report::of).collect::<Vec<_>>().join("\n"))?,
+    }
+    let is_critical = results.iter().flat_map(Checked::grades).any(|check| check.grade() == Grade::Critical);
+    Ok(if is_critical { Outcome::Bad } else { outcome })
+}
+
+impl Checked<'_> {
+    /// The service's checks, the autoscaler's and last the placement's.
+    fn grades(&self) -> Vec<Check> {
+        let peak = self.peak.as_ref().map(|(Autoscaler { name, min, max }, answer)| {
+            let range = format!("{name} scales it from {min} to {max}");
+            let (grade, message) = match fit(answer) {
+                None => (Grade::Ok, format!("{range}; give --host to see whether {max} fit")),
+                Some(fit) if fit.grade() == Grade::Ok => (Grade::Ok, format!("{range}, and {max} fit")),
+                Some(fit) => (Grade::Warning, format!("{range}, and {max} do not fit: {}", fit.message)),
+            };
+            Check { id: "autoscaler".into(), grade: grade.into(), message }
+        });
+        let checks = self.answer.checks.iter().map(|it| Check { message: in_users_words(&it.message), ..it.clone() });
+        checks.chain(peak).chain(fit(&self.answer)).collect()
+    }
+}
+
+/// Whether the host admits and places all replicas, if that was evaluated.
+fn fit(answer: &CheckSchedulingResponse) -> Option<Check> {
+    let (id, grade, message) = match (answer.verdict(), &answer.refusal) {
+        (Verdict::AllFit, None) => ("placement", Grade::Ok, answer.summary.clone()),
+        (Verdict::AllFit | Verdict::SomeFit | Verdict::NoneFit, _) => {
+            ("placement", Grade::Critical, answer.summary.clone())
+        }
+        (_, Some(it)) => {
+            ("admission", Grade::Critical, format!("The host refuses replica {}: {}.", it.replica, it.message))
+        }
+        (_, None) => return None,
+    };
+    Some(Check { id: id.into(), grade: grade.into(), message: in_users_words(&message) })
 }
 
 fn is_subject(manifest: &Manifest) -> bool {
     SUBJECTS.iter().any(|(group, kind)| manifest.is(group, kind))
-}
-
-fn is_critical(answer: &CheckSchedulingResponse) -> bool {
-    matches!(answer.verdict(), Verdict::SomeFit | Verdict::NoneFit)
-        || answer.refusal.is_some()
-        || answer.checks.iter().any(|check| check.grade() == Grade::Critical)
 }
 
 fn related(subject: &Manifest, input: &Manifests) -> Vec<proto::Object> {
@@ -118,74 +167,4 @@ fn snapshot(paths: &[PathBuf]) -> Result<Vec<proto::Object>, Failure> {
         say(Level::Warning, "--host has no Nodes, so nothing is placed; use `kubectl get nodes,pods,namespaces -A`");
     }
     Ok(objects)
-}
-
-fn report((subject, answer): &Checked<'_>) -> String {
-    let mut rows: Vec<_> = answer.checks.iter().map(check_row).collect();
-    let style = match answer.verdict() {
-        Verdict::AllFit => Some((GREEN, "ok")),
-        Verdict::SomeFit | Verdict::NoneFit => Some((RED, "critical")),
-        Verdict::NotEvaluated | Verdict::Unspecified => None,
-    };
-    let detail = |label: &str, text: String| [(DIM, String::new()), (DIM, format!("  {label}")), (Style::new(), text)];
-    if let Some((style, grade)) = style {
-        rows.push([(style, grade.into()), (Style::new(), "placement".into()), (Style::new(), answer.summary.clone())]);
-        rows.extend(some_of(&answer.feasible_nodes).map(|nodes| detail("room on", nodes)));
-        for Rejection { filter, message, nodes, blocking_pods } in &answer.rejections {
-            rows.push(detail(filter, format!("{}: {message}", some_of(nodes).unwrap_or_default())));
-            rows.extend(some_of(&pod_names(blocking_pods)).map(|pods| detail("  because of", pods)));
-        }
-        rows.extend(some_of(&answer.not_evaluated).map(|filters| detail("not evaluated", filters)));
-    } else if let Some(AdmissionRefusal { replica, message, .. }) = &answer.refusal {
-        let text = format!("The host refuses replica {replica}: {message}.");
-        rows.push([(RED, "critical".into()), (Style::new(), "admission".into()), (Style::new(), text)]);
-    }
-    format!("{}\n{}", paint(BOLD, subject), terminal::table("  ", &rows))
-}
-
-fn check_row(check: &Check) -> [(Style, String); 3] {
-    let (style, grade) = match check.grade() {
-        Grade::Ok => (GREEN, "ok"),
-        Grade::Warning => (YELLOW, "warning"),
-        Grade::Critical => (RED, "critical"),
-        Grade::Skipped | Grade::Unspecified => (DIM, "skipped"),
-    };
-    [(style, grade.into()), (Style::new(), check.id.clone()), (Style::new(), check.message.clone())]
-}
-
-fn pod_names(pods: &[proto::ObjectRef]) -> Vec<String> {
-    pods.iter().map(|pod| format!("{}/{}", pod.namespace, pod.name)).collect()
-}
-
-fn some_of(names: &[String]) -> Option<String> {
-    match names.split_at_checked(MOST_NAMES) {
-        Some((first, rest @ [_, ..])) => Some(format!("{} and {} more", first.join(", "), rest.len())),
-        _ => (!names.is_empty()).then(|| names.join(", ")),
-    }
-}
-
-fn entry((subject, answer): &Checked<'_>) -> Value {
-    let check = |check: &Check| json!({"id": check.id, "grade": check.grade().as_str_name(), "message": check.message});
-    let rejection = |Rejection { filter, message, nodes, blocking_pods }: &Rejection| {
-        let pods: Value =
-            blocking_pods.iter().map(|pod| json!({"namespace": pod.namespace, "name": pod.name})).collect();
-        json!({"filter": filter, "message": message, "nodes": nodes, "blockingPods": pods})
-    };
-    let refusal = |AdmissionRefusal { plugin, replica, cause, resources, message }: &AdmissionRefusal| {
-        let cause = cause.as_ref().map(|it| json!({"kind": it.kind, "namespace": it.namespace, "name": it.name}));
-        json!({"plugin": plugin, "replica": replica, "cause": cause, "resources": resources, "message": message})
-    };
-    json!({
-        "object": subject.identity(),
-        "verdict": answer.verdict().as_str_name(),
-        "summary": answer.summary,
-        "replicas": answer.replicas,
-        "replicasThatFit": answer.replicas_that_fit,
-        "feasibleNodes": answer.feasible_nodes,
-        "rejections": answer.rejections.iter().map(rejection).collect::<Value>(),
-        "refusal": answer.refusal.as_ref().map(refusal),
-        "notEvaluated": answer.not_evaluated,
-        "checks": answer.checks.iter().map(check).collect::<Value>(),
-        "findings": findings_json(&answer.findings),
-    })
 }

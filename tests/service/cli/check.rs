@@ -101,3 +101,48 @@ fn a_broken_snapshot_gives_no_verdict() {
     let ran = for_tenant(&format!("check --host {HOST} --host - {SHOP}"), r#"{"kind": "List", "items": ["#);
     assert!(ran.status == 1 && ran.stdout.is_empty() && ran.stderr.contains("take it again"), "{ran:?}");
 }
+
+#[test]
+fn the_report_has_no_skipped_line_and_none_of_the_apis_words() {
+    let ran = for_tenant("check -", shop().split("---").next().unwrap());
+    assert!(
+        ran.stdout.contains("in the input") && !ran.stdout.contains("skipped") && !ran.stdout.contains('`'),
+        "{ran:?}"
+    );
+}
+
+#[test]
+fn an_autoscaler_gives_the_replicas_and_its_peak_is_tried() {
+    let under = |max: u8| {
+        let spec =
+            json!({"scaleTargetRef": {"kind": "Deployment", "name": "web"}, "minReplicas": 3, "maxReplicas": max});
+        let metadata = json!({"name": "load", "namespace": "shop"});
+        let autoscaler = json!({"apiVersion": "autoscaling/v2", "kind": "HorizontalPodAutoscaler", "metadata": metadata, "spec": spec});
+        format!("{}---\n{autoscaler}", shop().replace("replicas: 4", "replicas: null"))
+    };
+    let check = |flags: &str, max| for_tenant(&format!("check {RULES} --host {HOST} {flags} -"), under(max));
+    assert!(check("", 8).output().contains("load scales it from 3 to 8, and 8 fit"));
+    assert!(
+        check("", 9).output().contains("warning  autoscaler") && check("", 9).output().contains("and 9 do not fit")
+    );
+    let entry = &check("-o json", 9).json()[0];
+    assert_eq!(json!([entry["replicas"], entry["autoscaler"]["replicasThatFit"]]), json!([3, 8]));
+    assert_eq!(for_tenant("budget -o json -", under(9)).json()[0]["expectedPods"], 3);
+}
+
+#[test]
+fn sarif_has_each_warning_and_error_at_its_file_and_line() {
+    let directory = tempfile::tempdir().unwrap();
+    fs::write(directory.path().join("a#b.yaml"), format!("\n\n{}", shop().split("---").next().unwrap())).unwrap();
+    let ran = for_tenant(&format!("check -o sarif {}", directory.path().display()), "");
+    let log: serde_json::Value = serde_json::from_str(&ran.stdout).unwrap();
+    let results = log["runs"][0]["results"].as_array().unwrap();
+    let seen: Vec<_> = results.iter().map(|result| json!([result["ruleId"], result["level"]])).collect();
+    let wanted =
+        json!([["deployment-has-host-podantiaffinity", "warning"], ["deployment-has-poddisruptionbudget", "error"]]);
+    assert_eq!((ran.status, &log["version"], json!(seen)), (1, &json!("2.1.0"), wanted));
+    let place = &results[0]["locations"][0]["physicalLocation"];
+    assert!(place["artifactLocation"]["uri"].as_str().unwrap().ends_with("/a%23b.yaml"));
+    let first_line = shop().lines().position(|line| !line.starts_with('#')).unwrap() + 3;
+    assert_eq!(place["region"]["startLine"], first_line);
+}

@@ -81,14 +81,13 @@ error: <stdin>:1: metadata.labels.version: must be a string, not a number
 }
 
 #[test]
-fn input_with_nothing_to_work_on_exits_1() {
+fn input_without_an_object_exits_1() {
     for (arguments, input, reason) in [
-        ("translate -", String::new(), "no object of a kind that is translated"),
+        ("translate -", String::new(), "no Kubernetes object"),
         ("translate -", "a: [".into(), "<stdin>:1:4: not YAML"),
         ("translate -", "Error from server".into(), "must be an object"),
         ("translate -", "// a\n{\"kind\":\"Pod\"}".into(), "a comment starts with #"),
-        ("budget -", config_map("a"), "no PodDisruptionBudget"),
-        ("check -", config_map("a"), "no Pod and no workload"),
+        ("budget -", String::new(), "no Kubernetes object"),
     ] {
         let ran = for_tenant(arguments, input);
         assert!(ran.status == 1 && ran.stdout.is_empty() && ran.stderr.contains(reason), "{ran:?}");
@@ -96,8 +95,23 @@ fn input_with_nothing_to_work_on_exits_1() {
 }
 
 #[test]
+fn objects_that_do_not_concern_a_command_break_no_pipeline() {
+    let widget = "{apiVersion: example.com/v1, kind: Widget, metadata: {name: a}}";
+    for (command, note) in
+        [("budget", "no PodDisruptionBudget"), ("check", "no Pod and no workload"), ("translate", "Widget")]
+    {
+        let ran = for_tenant(&format!("{command} -"), widget);
+        assert!(ran.output().is_empty() && ran.stderr.starts_with("note: ") && ran.stderr.contains(note), "{ran:?}");
+    }
+    assert_eq!(for_tenant("budget -o json -", widget).output(), "[]\n");
+}
+
+#[test]
 fn a_name_cannot_drive_the_terminal() {
-    let input = r#"{"apiVersion": "a.io/v1", "kind": "A", "metadata": {"name": "a\u001b[2J\nerror: forged"}}"#;
-    let ran = run(command("translate --tenant a/b -").env("CLICOLOR_FORCE", "1"), input);
-    assert!(ran.stderr.lines().count() == 1 && ran.stderr.contains(r"a\u{1b}[2J\nerror: forged"), "{}", ran.stderr);
+    let forged = "a\u{1b}[2J\nerror: forged";
+    for (kind, name) in [("Secret", forged), (forged, "a")] {
+        let input = serde_json::json!({"apiVersion": "v1", "kind": kind, "metadata": {"name": name}}).to_string();
+        let ran = run(command("translate --tenant a/b -").env("CLICOLOR_FORCE", "1"), input);
+        assert!(ran.stderr.lines().count() == 1 && ran.stderr.contains(r"a\u{1b}[2J\nerror: forged"), "{}", ran.stderr);
+    }
 }

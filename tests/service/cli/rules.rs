@@ -33,3 +33,14 @@ fn schema_prints_a_json_schema() {
     assert_eq!(schema["$schema"], "http://json-schema.org/draft-07/schema#");
     assert_eq!(schema["properties"]["tenants"]["items"]["required"][0], "match");
 }
+
+#[test]
+fn check_takes_a_folder_as_one_set_of_rules() {
+    let folder = tempfile::tempdir().unwrap();
+    let check = || vtranslate(&format!("rules check {}", folder.path().display()), "");
+    assert!(check().stderr.contains("the folder has no .yaml"));
+    for (name, rules) in [("a.yaml", "defaults: {pods: {tolerations: [pool]}}"), ("b.yaml", "reservedTaints: [pool]")] {
+        std::fs::write(folder.path().join(name), format!("version: 1\n{rules}")).unwrap();
+    }
+    assert_eq!(check().output(), "2 files are valid\n");
+}

@@ -101,12 +101,14 @@ fn a_role_is_skipped_and_a_custom_or_misspelt_kind_is_refused() {
         for_tenant("translate -", format!("{other}\n---\n{}", config_map("a")))
     };
     let (role, custom) = (beside("rbac.authorization.k8s.io/v1", "Role"), beside("example.com/v1", "Widget"));
-    assert!(
-        role.output().contains("a-x-default-x-blue") && role.stderr.starts_with("note: <stdin>:1: Role x: skipped")
-    );
-    assert_eq!(beside("apps/v1", "deployment").status, 1);
-    assert_eq!((custom.status, &custom.stdout), (1, &role.stdout));
-    assert!(custom.stderr.starts_with("error: <stdin>:1: Widget x: ") && custom.stderr.ends_with("[UNKNOWN_KIND]\n"));
+    for (ran, kind) in [(role, "Role"), (custom, "Widget")] {
+        assert!(ran.output().contains("a-x-default-x-blue") && ran.stderr.lines().count() == 1);
+        assert!(ran.stderr.starts_with(&format!("note: no rule covers these kinds, so they stay virtual: {kind};")));
+    }
+    for (api_version, kind) in [("apps/v1", "deployment"), ("v1", "Deployment"), ("v1", "Secrets")] {
+        let ran = beside(api_version, kind);
+        assert!(ran.status == 1 && ran.stderr.ends_with("[UNKNOWN_KIND]\n"), "{ran:?}");
+    }
 }
 
 #[test]

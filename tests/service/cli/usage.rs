@@ -23,7 +23,7 @@ fn wrong_usage_exits_2_and_names_the_way_out() {
         ("audit", "<FILE>"),
         ("audit -o yaml -", "table, json, html"),
         ("audit --drain node-9 examples/audit/host.yaml", "no Node \"node-9\""),
-        ("rules check examples", "cannot read examples"),
+        ("rules check proto", "cannot read proto"),
     ] {
         let ran = vtranslate(arguments, "");
         assert!(ran.status == 2 && ran.stdout.is_empty() && ran.stderr.contains(hint), "{arguments}: {ran:?}");
