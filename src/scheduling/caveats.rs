@@ -34,8 +34,10 @@ pub fn not_evaluated(scene: Scene<'_>, view: &View<'_, '_>, plan: Option<&Plan<'
             .any(|claim| matches!(claim.binding, Binding::Delayed { class, .. } if class.driver.is_some()))
     };
     let lacks_drivers = snapshot.csi_nodes.is_empty();
+    let mut mounted = snapshot.pods.iter().flat_map(|other| &other.volumes).filter_map(Source::claim);
+    let lacks_claims = attaches && snapshot.claims.is_empty() && mounted.next().is_some();
     for (applies, plugin) in [
-        (lacks_drivers && attaches, "NodeVolumeLimits"),
+        (lacks_claims || (lacks_drivers && attaches), "NodeVolumeLimits"),
         (lacks_drivers && pod.volumes.replicas > 1 && plan.is_some_and(is_made_for_first), "VolumeBinding"),
         (!view.list("spec.resourceClaims")?.is_empty(), "DynamicResources"),
         (!view.list("spec.schedulingGates")?.is_empty(), "SchedulingGates"),

@@ -172,7 +172,7 @@ impl<'q> Account<'q> {
                 sums.entry(line.resource).and_modify(|sum| sum.amount = sum.amount + amount).or_insert(line);
             }
         }
-        let times = sums.values().map(|sum| sum.times()).min().unwrap_or(u32::MAX);
+        let times = sums.values().map(Line::times).min().unwrap_or(u32::MAX);
         self.used.extend(sums.values().map(|sum| (sum.resource, sum.used + sum.amount * times)));
         Ok(times)
     }

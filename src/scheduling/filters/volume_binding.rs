@@ -13,6 +13,7 @@ use crate::{
         snapshot::{Node, PersistentVolume, StorageClass, find},
         volumes::{Binding, Claim, ClaimSpec, Plan, Pool, Turns},
     },
+    selector::Selector,
 };
 
 pub(super) const FILTER: Filter = Filter { name: "VolumeBinding", prepare };
@@ -119,7 +120,7 @@ impl<'s> Binder<'s> {
         let driver = class.driver.as_ref().and_then(|driver| snapshot.driver_on(node, driver));
         let keys: Vec<&str> = match driver {
             Some(driver) => driver.topology_keys.iter().map(AsRef::as_ref).collect(),
-            None => class.topologies.iter().flat_map(|term| term.required_keys()).collect(),
+            None => class.topologies.iter().flat_map(Selector::required_keys).collect(),
         };
         let node = caller.pay(keys.len() * Allowance::STEP).ok().and_then(|()| find(&snapshot.nodes, ("", &node.name)));
         Reach::Labels(keys.into_iter().filter_map(|key| Some((key, node?.labels.text(key)?))).collect())
@@ -158,7 +159,9 @@ impl<'s> Constraint<'s> for Binder<'s> {
                 .map(|(each, volume)| volume.map_or_else(|| self.made_for(node, each.class), Reach::Volume))
                 .collect();
             let taken: Vec<_> = volumes.into_iter().filter_map(|(_, volume)| volume).collect();
-            taken.into_iter().for_each(|volume| self.pool.take(volume));
+            for volume in taken {
+                self.pool.take(volume);
+            }
             self.settled.extend(settled);
         }
         self.shared.clear();

@@ -18,7 +18,7 @@ fn prepare(scene: Scene<'_>) -> Result<Constraints<'_>> {
     if let Some(disks) = Disks::of(scene)? {
         constraints.push(Box::new(disks));
     }
-    if let Some(plan) = Plan::of(scene)?.filter(|plan| plan.claims(usize::MAX).any(|claim| is_exclusive(&claim))) {
+    if let Some(plan) = Plan::of(scene)?.filter(|plan| plan.claims(usize::MAX).any(is_exclusive)) {
         constraints.push(Box::new(OnePod::of(scene, &plan)));
     }
     Ok(constraints)
@@ -79,7 +79,7 @@ impl<'s> Constraint<'s> for Disks<'s> {
     }
 }
 
-fn is_exclusive(claim: &&Claim<'_>) -> bool {
+fn is_exclusive(claim: &Claim<'_>) -> bool {
     claim.spec.is_some_and(|spec| spec.traits.access.includes(AccessModes::ONE_POD))
 }
 
@@ -99,11 +99,14 @@ impl<'s> OnePod<'s> {
         let users: HashMap<_, _> =
             neighbours.flat_map(|pod| pod.volumes.iter().filter_map(move |each| Some((each.claim()?, pod)))).collect();
         let held = |claims: &Vec<Claim<'s>>| {
-            claims.iter().filter(is_exclusive).find_map(|claim| Some((claim.clone(), Some(*users.get(claim.name?)?))))
+            claims
+                .iter()
+                .filter(|claim| is_exclusive(claim))
+                .find_map(|claim| Some((claim.clone(), Some(*users.get(claim.name?)?))))
         };
         Self {
             shared: held(&plan.shared),
-            free: plan.shared.iter().find(is_exclusive).cloned(),
+            free: plan.shared.iter().find(|claim| is_exclusive(claim)).cloned(),
             own: plan.own.map(held),
         }
     }

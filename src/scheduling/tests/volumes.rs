@@ -16,7 +16,7 @@ fn local() -> Value {
 }
 
 fn only_in(zones: &str) -> Value {
-    json!({"allowedTopologies": [{"matchLabelExpressions": [{"key": "zone", "values": Vec::from_iter(zones.split(' '))}]}]})
+    json!({"allowedTopologies": [{"matchLabelExpressions": [{"key": "zone", "values": zones.split(' ').collect::<Value>()}]}]})
 }
 
 /// A free volume of 5Gi and the class `local`, for the nodes that have this label.
@@ -204,7 +204,7 @@ fn a_tenants_claims_are_found_under_their_host_names_or_made_from_related() {
     assert_eq!(feasible(pod(scratch(&claim_spec("zonal", "1Gi"))), &[]), "a1 a2");
     assert_eq!(
         (feasible(pod(mounting("shared")), &related), feasible(pod(mounting("shared")), &[])),
-        ("a1 a2".into(), "".into())
+        ("a1 a2".into(), String::new())
     );
 }
 
@@ -323,6 +323,9 @@ fn what_the_snapshot_cannot_decide_of_a_claim_is_said_and_the_rest_is_not() {
     assert_eq!(undecided(&user, vec![bound("data", "a").remove(0)]), all);
     assert_eq!(undecided(&user, bound("data", "a")), "NodeVolumeLimits");
     assert_eq!(undecided(&user, [bound("data", "a"), vec![attaching("a1", "disks", 1)]].concat()), "");
+    let crowded =
+        vec![class("zonal", "disks", json!({})), attaching("a1", "disks", 1), resident("a1", mounting("unsent"))];
+    assert_eq!(undecided(&stateful(1, &claim_spec("zonal", "1Gi")), crowded), "NodeVolumeLimits");
     let now = class("now", "disks", json!({"volumeBindingMode": "Immediate"}));
     let set = stateful(2, &claim_spec("now", "1Gi"));
     assert_eq!(undecided(&set, vec![now, attaching("a1", "disks", 1)]), "VolumeBinding VolumeZone");

@@ -13,6 +13,7 @@ use crate::{
     scheduling::{
         Caller,
         affinity::LabelSelector,
+        node_selector::NodeSelector,
         quantity::Quantity,
         snapshot::{Node, PersistentVolume, Snapshot},
     },
@@ -40,12 +41,14 @@ struct Shelves<'s> {
 impl<'s> Shelves<'s> {
     fn each_of(&mut self, volume: &'s PersistentVolume<'s>, visit: impl Fn(&mut Shelf<'s>)) {
         visit(self.by_modes.entry(volume.traits.access.count()).or_default());
-        let Some(anchors) = volume.node_affinity.as_ref().and_then(|selector| selector.anchors()) else {
+        let Some(anchors) = volume.node_affinity.as_ref().and_then(NodeSelector::anchors) else {
             return visit(&mut self.elsewhere);
         };
         for (key, values) in anchors {
             let by_value = self.by_label.entry(key).or_default();
-            values.iter().for_each(|value| visit(by_value.entry(value).or_default()));
+            for value in values {
+                visit(by_value.entry(value).or_default());
+            }
         }
     }
 }
@@ -95,19 +98,19 @@ impl<'s> Pool<'s> {
         self.caller.pay(by_label.keys().map(|key| 2 * Allowance::STEP + key.len()).sum())?;
         let near = by_label.iter().filter_map(|(key, by_value)| by_value.get(node.labels.text(key)?));
         let mut found = Vec::new();
-        for shelf in near.chain([elsewhere]) {
-            found.extend(self.first(shelf, claim, |volume| !chosen.contains(&*volume.name) && volume.reaches(node))?);
+        for offered in near.chain([elsewhere]) {
+            found.extend(self.first(offered, claim, |volume| !chosen.contains(&*volume.name) && volume.reaches(node))?);
         }
         Ok(found.into_iter().min_by_key(|volume| (volume.capacity, &volume.name)))
     }
 
     fn first(
         &self,
-        shelf: &Shelf<'s>,
+        offered: &Shelf<'s>,
         claim: &ClaimSpec<'_>,
         is_wanted: impl Fn(&PersistentVolume<'_>) -> bool,
     ) -> Result<Option<&'s PersistentVolume<'s>>> {
-        for (_, &volume) in shelf.range((claim.size(), "")..) {
+        for (_, &volume) in offered.range((claim.size(), "")..) {
             self.caller.pay(2 * Allowance::STEP + volume.price() + LabelSelector::price(claim.selector.as_ref()))?;
             if volume.suits(claim) && is_wanted(volume) {
                 return Ok(Some(volume));

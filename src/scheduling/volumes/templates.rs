@@ -70,8 +70,8 @@ impl Maker<'_> {
                 mount.is_shared = false;
             } else if let Some(name) = volume.optional_text("persistentVolumeClaim.claimName")? {
                 let wanted = ObjectRef::new("v1", "PersistentVolumeClaim", &self.pod.namespace, name);
-                let sent = self.related.matching(&wanted)?;
-                mount.template = sent.first().map(|claim| self.on_host(&claim.view())).transpose()?;
+                let claims = self.related.matching(&wanted)?;
+                mount.template = claims.first().map(|claim| self.on_host(&claim.view())).transpose()?;
             }
         }
         for template in &templates {
