@@ -24,6 +24,7 @@ pub use self::{
 use crate::scheduling::{
     affinity::Term,
     snapshot::{Node, Snapshot},
+    wire::Str,
 };
 
 /// Every list is in order of namespace and name.
@@ -33,6 +34,8 @@ pub struct Fleet<'a> {
     /// With those that are pending or finished.
     pub pods: Vec<Pod<'a>>,
     pub budgets: Vec<Budget<'a>>,
+    /// The `apiVersion` and `kind` of objects that were not read.
+    pub passed_over: BTreeSet<(Str<'a>, Str<'a>)>,
     /// The distinct ones, which pods share.
     steerings: Vec<Steering<'a>>,
     repulsions: Vec<Repulsion>,

@@ -37,10 +37,16 @@ impl<'a> Reader<'a> {
             object.node().text_at("kind") == kind && object.node().text_at("apiVersion") == api_version
         };
         let (is_budget, is_pod) = (is("policy/v1", "PodDisruptionBudget"), is("v1", "Pod"));
+        let ignored = self.fleet.snapshot.ignored;
         if !is_budget {
             self.fleet.snapshot.take_in(object, keep)?;
         }
         let object = object.view();
+        if self.fleet.snapshot.ignored > ignored {
+            self.fleet
+                .passed_over
+                .insert((keep(shortened(object.text("apiVersion")?)), keep(shortened(object.text("kind")?))));
+        }
         let added = if is_budget {
             Budget::read(&object, keep).map(|budget| self.fleet.budgets.push(budget))
         } else if is_pod {

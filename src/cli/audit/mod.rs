@@ -20,7 +20,7 @@ use crate::{
     drain,
     error::Error,
     fleet::{Fleet, Reader},
-    scheduling::{Caller, wire::Str},
+    scheduling::{Caller, listed, wire::Str},
 };
 
 pub const EXAMPLES: &str = "\
@@ -121,6 +121,10 @@ fn read(args: &AuditArgs) -> Result<Fleet<'static>, Failure> {
     })?;
 
     let (nodes, pods, tenants) = (fleet.snapshot.nodes.len(), fleet.pods.len(), fleet.tenants().len());
+    if !fleet.passed_over.is_empty() {
+        let kinds = listed(fleet.passed_over.iter().map(|(api_version, kind)| format!("{kind:?} of {api_version}")));
+        say(Level::Warning, format_args!("these kinds are not read: {kinds}"));
+    }
     // kubectl prints an empty List when it may not list, and that must not pass for a healthy fleet.
     if nodes + pods + fleet.budgets.len() == 0 {
         let message = "the input has no Node, Pod or budget; use `kubectl get nodes,pods,pdb,namespaces -A -o json`";
@@ -201,7 +205,7 @@ impl Results<'_> {
             return format!("The drain completes: {evicted}{stranded}.");
         }
         let owners: std::collections::BTreeSet<_> = blocked.iter().map(|step| owner(&step.tenant)).collect();
-        let (stay, owners) = (counted(blocked.len(), "pod"), crate::scheduling::listed(owners.into_iter()));
+        let (stay, owners) = (counted(blocked.len(), "pod"), listed(owners.into_iter()));
         format!("The drain is blocked by {stay} of {owners}: {evicted}{stranded}.")
     }
 }

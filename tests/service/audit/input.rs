@@ -75,3 +75,10 @@ fn a_large_fleet_shows_its_progress() {
         "{ran:?}"
     );
 }
+
+#[test]
+fn a_kind_that_is_not_read_is_named() {
+    let old = with(budget(BLUE, "web", json!({"minAvailable": 1})), json!({"apiVersion": "policy/v1beta1"}));
+    let ran = run("", &[nodes("a1"), vec![pod(BLUE, "web-0", "a1"), old]]);
+    assert!(ran.stderr.contains(r#"not read: "PodDisruptionBudget" of policy/v1beta1"#), "{ran:?}");
+}
