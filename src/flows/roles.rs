@@ -61,7 +61,7 @@ pub fn host_rules(tenant: &Tenant, runner: Runner) -> BTreeMap<String, Vec<Value
 pub fn bound_roles(tenant: &TenantId, account: &str, rules: BTreeMap<String, Vec<Value>>) -> Vec<Value> {
     let (name, api_version) = (format!("vtranslate:{}:{}", tenant.namespace(), tenant.name()), format!("{RBAC}/v1"));
     let subject = json!({"kind": "ServiceAccount", "name": account, "namespace": tenant.namespace()});
-    let roles = rules.into_iter().rev().flat_map(|(namespace, rules)| {
+    let objects = rules.into_iter().rev().flat_map(|(namespace, rules)| {
         let (kind, metadata) = match namespace.as_str() {
             "" => ("ClusterRole", json!({"name": name})),
             _ => ("Role", json!({"name": name, "namespace": namespace})),
@@ -74,7 +74,7 @@ pub fn bound_roles(tenant: &TenantId, account: &str, rules: BTreeMap<String, Vec
             }),
         ]
     });
-    roles.collect()
+    objects.collect()
 }
 
 fn grants(tenant: &Tenant, runner: Runner) -> BTreeSet<Grant> {

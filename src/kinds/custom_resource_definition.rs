@@ -27,6 +27,7 @@ pub static CUSTOM_RESOURCE_DEFINITION: Kind = Kind {
     ..Kind::PLAIN
 };
 
+#[expect(clippy::unnecessary_wraps, reason = "the table of kinds sets the signature")]
 fn original<'a>(search: &mut Search<'a>) -> Result<Option<Original<'a>>> {
     let name = &search.request.subject.name;
     let group = name.split_once('.').map_or("", |(_, group)| group);
