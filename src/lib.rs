@@ -3,6 +3,7 @@
 //! The product's interfaces are its gRPC API, its command line and its rules file. This crate exports only [`run`].
 
 mod allowance;
+mod amend;
 mod api;
 mod api_server;
 mod audit;

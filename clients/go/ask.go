@@ -102,18 +102,25 @@ func (x *Exchange) call(ctx context.Context, found []*LookUp) (*Answer, error) {
 }
 
 func (x *Exchange) findMissing(ctx context.Context, answer *Answer) (added bool, err error) {
-	sent := keysOf(x.Found)
-	for _, question := range answer.GetLookUps() {
+	had := len(x.Found)
+	x.Found, err = withMissing(ctx, x.Found, answer.GetLookUps(), x.Find)
+	return len(x.Found) > had, err
+}
+
+// withMissing adds the look-ups that are asked for and not yet made, as far as it gets.
+func withMissing(ctx context.Context, made, asked []*LookUp, find Finder) ([]*LookUp, error) {
+	sent := keysOf(made)
+	for _, question := range asked {
 		if sent[LookUpKey(question)] {
 			continue
 		}
-		found, err := x.Find(ctx, question)
+		found, err := find(ctx, question)
 		if err != nil {
-			return added, lookUpError(question.GetObjects(), err)
+			return made, lookUpError(question.GetObjects(), err)
 		}
-		x.Found, added = append(x.Found, found), true
+		made = append(made, found)
 	}
-	return added, nil
+	return made, nil
 }
 
 func (x *Exchange) hasStaleLookUp(ctx context.Context) (bool, error) {

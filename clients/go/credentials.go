@@ -18,8 +18,10 @@ import (
 
 // TLS names PEM files. They are read anew for each connection, so they may be rotated.
 type TLS struct {
-	// CAFile holds the authorities that may sign the service's certificate. Empty means the system's.
+	// CAFile holds the authorities that may sign the service's certificate. Without it and CA, the system's do.
 	CAFile string
+	// CA is more such authorities, as the PEM text itself.
+	CA string
 	// CertFile and KeyFile hold the client's certificate, for a service that asks for one.
 	CertFile, KeyFile string
 	// ServerName is expected in the service's certificate instead of the address's host.
@@ -39,12 +41,17 @@ func (t *TLS) credentials() (credentials.TransportCredentials, error) {
 
 func (t *TLS) load() (credentials.TransportCredentials, error) {
 	config := &tls.Config{ServerName: t.ServerName, MinVersion: tls.VersionTLS12}
+	if t.CA != "" || t.CAFile != "" {
+		config.RootCAs = x509.NewCertPool()
+	}
+	if t.CA != "" && !config.RootCAs.AppendCertsFromPEM([]byte(t.CA)) {
+		return nil, errors.New("the CA holds no PEM certificate: give the text itself, or name its file as the CA file")
+	}
 	if t.CAFile != "" {
 		authorities, err := os.ReadFile(t.CAFile)
 		if err != nil {
 			return nil, fmt.Errorf("reading the CA file: %w", err)
 		}
-		config.RootCAs = x509.NewCertPool()
 		if !config.RootCAs.AppendCertsFromPEM(authorities) {
 			return nil, fmt.Errorf("the CA file %s holds no PEM certificate", t.CAFile)
 		}

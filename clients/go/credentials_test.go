@@ -82,4 +82,11 @@ func TestTLSAndTokensFollowTheirFiles(t *testing.T) {
 	await("with an expired token", func(err error) bool { return status.Code(err) == codes.Unauthenticated })
 	save("token", serviceAccountToken(key, testTenant.Namespace, time.Hour))
 	await("with a fresh token", func(err error) bool { return err == nil })
+
+	config := vtranslate.Config{Address: secured, TLS: &vtranslate.TLS{CA: string(certificate), ServerName: serverName}, TokenFile: filepath.Join(dir, "token")}
+	must(connect(t, config).GetTenant(t.Context()))
+	config.Tenant, config.TLS.CA = testTenant, "ca.crt"
+	if _, err := vtranslate.New(config); err == nil || !strings.Contains(err.Error(), "holds no PEM certificate") {
+		t.Errorf("with a file's name as the authority: %v", err)
+	}
 }

@@ -2,6 +2,7 @@
 //!
 //! Each has a file, in which its request implements [`Rpc`]. The server, the command line and the benchmarks need no more.
 
+mod amend_copy;
 mod batch_translate_objects;
 mod check_scheduling;
 mod compute_pdb_budget;

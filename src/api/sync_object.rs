@@ -9,10 +9,10 @@ use super::{
 };
 use crate::{
     allowance::Allowance,
-    context::{Catalog, Inquiry, LookUp, Row, Topic},
+    context::{Catalog, Inquiry, LookUp, Need, Row, Topic},
     error::{Error, Result},
     exchange::{self, Exchange, Prerequisite, Role, exchange},
-    object::Node,
+    object::{Node, Object},
     reconcile::Write,
     rules::Tenant,
 };
@@ -53,21 +53,7 @@ fn sync_object(tenant: &Tenant, request: SyncObjectRequest, call: &Call) -> Resu
         (virtual_input.as_ref().map(parse).transpose()?, host_input.as_ref().map(parse).transpose()?);
 
     let sent = request.look_ups.into_iter().enumerate().map(Sent::read).collect::<Result<Vec<_>>>()?;
-    let (mut objects, mut looked_up, mut summaries) = (Vec::new(), Vec::new(), Vec::new());
-    for Sent { look_up, found, counts } in &sent {
-        let found = Input::parse_repeated(found)?;
-        if look_up.topic == Topic::Objects {
-            objects.extend(found);
-            looked_up.push(look_up.need.clone());
-        } else {
-            let counts = counts.iter().copied().chain(std::iter::repeat(1));
-            summaries.push((
-                look_up.clone(),
-                found.into_iter().zip(counts).map(|(object, count)| Row { object, count }).collect(),
-            ));
-        }
-    }
-    let inquiry = Inquiry::new(summaries);
+    let (objects, looked_up, inquiry) = Sent::parse_all(&sent)?;
     let catalog = Catalog::new(&objects, looked_up).failing(&request.look_up_failure).within(&inquiry);
 
     let sides = [virtual_object.as_ref(), host_object.as_ref()];
@@ -116,14 +102,33 @@ fn respond(exchange: Exchange<'_>, form: Form, with_objects: bool) -> Result<Syn
 }
 
 /// One of a request's look-ups.
-struct Sent {
+pub(super) struct Sent {
     look_up: LookUp,
     found: Vec<Input>,
     counts: Vec<usize>,
 }
 
 impl Sent {
-    fn read((index, sent): (usize, proto::LookUp)) -> Result<Self> {
+    /// The virtual objects that were found, what was looked for, and the summaries.
+    pub(super) fn parse_all(sent: &[Self]) -> Result<(Vec<Object<'_>>, Vec<Need>, Inquiry<'_>)> {
+        let (mut objects, mut looked_up, mut summaries) = (Vec::new(), Vec::new(), Vec::new());
+        for Self { look_up, found, counts } in sent {
+            let found = Input::parse_repeated(found)?;
+            if look_up.topic == Topic::Objects {
+                objects.extend(found);
+                looked_up.push(look_up.need.clone());
+            } else {
+                let counts = counts.iter().copied().chain(std::iter::repeat(1));
+                summaries.push((
+                    look_up.clone(),
+                    found.into_iter().zip(counts).map(|(object, count)| Row { object, count }).collect(),
+                ));
+            }
+        }
+        Ok((objects, looked_up, Inquiry::new(summaries)))
+    }
+
+    pub(super) fn read((index, sent): (usize, proto::LookUp)) -> Result<Self> {
         let invalid = |field: &str, message: &str| Error::invalid(format!("look_ups[{index}].{field}"), message);
         let topic = TOPICS.iter().find(|(_, form)| (sent.side(), sent.summary(), sent.hosts_own) == *form);
         let &(topic, (_, summary, _)) =

@@ -13,7 +13,7 @@ use foldhash::HashSet;
 
 use self::scale::Scale;
 pub use self::{
-    order::{cover_surplus, lower_last, raise_first},
+    order::{budgets_over, cover_surplus, lower_last, raise_first},
     policy::Policy,
 };
 use crate::{

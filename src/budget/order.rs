@@ -19,20 +19,28 @@ pub fn raise_first(exchange: &mut Exchange<'_>) -> Result<()> {
     let Some(pod) = request.virtual_object().filter(|_| is_new && request.host_object().is_none()) else {
         return Ok(());
     };
-    let budgets = Need::from(ObjectRef::new("policy/v1", "PodDisruptionBudget", &pod.namespace, ""));
-    if !request.related().covers(&budgets)? {
+    let (budgets, is_complete) = budgets_over(pod, request.related())?;
+    if !is_complete {
         exchange.to_host.action = Action::Preview;
     }
-    for budget in request.related().matching(&budgets.objects)? {
+    let guard = |object| Prerequisite { object, side: Side::Host, role: Role::Guard };
+    exchange.first.extend(budgets.into_iter().map(guard));
+    Ok(())
+}
+
+/// The budgets that select a virtual pod, and whether the caller has sent all that could.
+pub fn budgets_over(pod: &Object<'_>, related: Related<'_>) -> Result<(Vec<ObjectRef>, bool)> {
+    let budgets = Need::from(ObjectRef::new("policy/v1", "PodDisruptionBudget", &pod.namespace, ""));
+    let (mut over, is_complete) = (Vec::new(), related.covers(&budgets)?);
+    for budget in related.matching(&budgets.objects)? {
         // As in an eviction, an invalid selector selects nothing.
         if let Ok(Some(selector)) = Selector::read(&budget.view(), "spec.selector")
             && selector.matches(|key| pod.label(key))
         {
-            let object = ObjectRef { name: budget.name.to_string(), ..budgets.objects.clone() };
-            exchange.first.push(Prerequisite { object, side: Side::Host, role: Role::Guard });
+            over.push(ObjectRef { name: budget.name.to_string(), ..budgets.objects.clone() });
         }
     }
-    Ok(())
+    Ok((over, is_complete))
 }
 
 /// The number to write in place of `minimum`, or `None` until the caller has counted the pods.

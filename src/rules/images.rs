@@ -10,6 +10,11 @@ use serde::{Deserialize, Serialize};
 pub struct Images(BTreeMap<String, String>);
 
 impl Images {
+    /// Whether there are no replacements.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// The image that replaces `image`: by its exact rule, or else by the rule with the longest prefix.
     pub fn translate(&self, image: &str) -> Option<String> {
         if let Some(exact) = self.0.get(image).filter(|_| !image.ends_with('*')) {

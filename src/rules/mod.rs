@@ -47,3 +47,4 @@ pub use resource::{
     Patch, PatchAction, ReferenceField, ResourceRule, ResourceSync, Scope, SelectorField, SelectorForm,
 };
 pub use tenant::{Revision, Tenant};
+pub use toleration::parse as parse_toleration;

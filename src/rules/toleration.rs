@@ -9,7 +9,7 @@ use super::syntax;
 pub(super) const EFFECTS: &[&str] = &["NoSchedule", "PreferNoSchedule", "NoExecute"];
 
 /// Reads `key=value:Effect`, `key:Effect`, `key=value`, `key` or `*` into the fields that vcluster would write.
-pub(super) fn parse(notation: &str) -> Result<Toleration, String> {
+pub fn parse(notation: &str) -> Result<Toleration, String> {
     if notation == "*" {
         return Ok(Toleration { operator: Some("Exists".into()), ..Toleration::default() });
     }

@@ -27,6 +27,8 @@ pub const OBJECT_HOST_NAME: &str = "vcluster.loft.sh/object-host-name";
 pub const OBJECT_HOST_NAMESPACE: &str = "vcluster.loft.sh/object-host-namespace";
 /// Annotation: the keys that were copied from the virtual object, one per line.
 pub const MANAGED_ANNOTATIONS: &str = "vcluster.loft.sh/managed-annotations";
+/// Annotation: how to undo the plugin's changes to vcluster's copy. vcluster syncs this key in neither direction.
+pub const AMENDMENT: &str = "vcluster.loft.sh/managed-labels";
 /// Annotation of a pod: its virtual labels, as the downward API prints them.
 pub const POD_LABELS: &str = "vcluster.loft.sh/labels";
 /// Annotation of a pod: its virtual owners, as JSON.

@@ -13,7 +13,7 @@ mod pass;
 mod patches;
 pub mod pod;
 pub mod references;
-mod refusals;
+pub mod refusals;
 pub mod selectors;
 
 pub use notes::{Change, Notes, PodToken, Reference, TokenDestination};
@@ -25,7 +25,7 @@ use crate::{
     finding::Finding,
     kinds::{Coverage, naming_of, unknown_kind},
     object::{Edit, Node, Object, ObjectRef, group_of},
-    rules::{ReferenceField, SelectorField, Tenant},
+    rules::{ReferenceField, ResourceRule, SelectorField, Tenant},
 };
 
 /// A copy as the host should get it, and what was learnt on the way.
@@ -51,15 +51,17 @@ pub fn translate(mut pass: Pass<'_>) -> Result<Translation<'_>> {
     for path in kind.pod_templates.iter().chain(rule.iter().flat_map(|rule| &rule.pod_templates)) {
         root.each(path.as_str(), |template| pod::rewrite_template(&mut pass, template))?;
     }
-    if let Some(rule) = rule {
-        let names = ["resources.references", "resources.selectors"];
-        apply_tables(&mut pass, root, names, &rule.references, &rule.selectors)?;
-        pass.rule("resources.parts", root, |pass, root| parts::rewrite(pass, root, &rule.parts))?;
-        patches::apply(&mut pass, root, rule)?;
-    }
+    rule.map_or(Ok(()), |rule| apply_rule(&mut pass, root, rule))?;
     // Last, so that nothing a tenant or a patch writes can stand in for it.
     pass.rule("identity", root, metadata::stamp_identity)?;
     Ok(Translation { copy, notes: pass.finish() })
+}
+
+/// Makes the rewrites of the operator's `resources` entry.
+pub fn apply_rule<'a>(pass: &mut Pass<'a>, root: &mut Edit<'_, 'a>, rule: &'a ResourceRule) -> Result<()> {
+    apply_tables(pass, root, ["resources.references", "resources.selectors"], &rule.references, &rule.selectors)?;
+    pass.rule("resources.parts", root, |pass, root| parts::rewrite(pass, root, &rule.parts))?;
+    patches::apply(pass, root, rule)
 }
 
 fn apply_tables<'a>(

@@ -63,14 +63,16 @@ pub fn rename_keys<'a>(pass: &mut Pass<'a>, selector: &mut Edit<'_, 'a>) -> Resu
 
 type Rename<'r, 'a> = dyn FnMut(Text<'a>) -> Text<'a> + 'r;
 
-fn map_labels<'a>(labels: &mut Edit<'_, 'a>, rename: &mut Rename<'_, 'a>) -> Result<()> {
+/// Renames the keys of a plain map of labels.
+pub fn map_labels<'a>(labels: &mut Edit<'_, 'a>, rename: &mut Rename<'_, 'a>) -> Result<()> {
     labels.view().string_map("")?;
     let labels = labels.map()?;
     *labels = std::mem::take(labels).into_iter().map(|(key, value)| (rename(key), value)).collect();
     Ok(())
 }
 
-fn map_keys<'a>(selector: &mut Edit<'_, 'a>, rename: &mut Rename<'_, 'a>) -> Result<()> {
+/// Renames the keys of a `LabelSelector`.
+pub fn map_keys<'a>(selector: &mut Edit<'_, 'a>, rename: &mut Rename<'_, 'a>) -> Result<()> {
     selector.each("matchLabels", |labels| map_labels(labels, rename))?;
     selector.each("matchExpressions[*]", |expression| {
         expression.view().required_text("key")?;

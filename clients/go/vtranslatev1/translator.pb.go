@@ -2972,6 +2972,358 @@ func (x *Eviction) GetMessage() string {
 	return ""
 }
 
+// A copy as vcluster would have it, and what it takes to apply the rules to that.
+type AmendCopyRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What vcluster is about to write or, to renew a copy, `current` with its record undone. Blank a pod's tokens.
+	Proposed *Object `protobuf:"bytes,1,opt,name=proposed,proto3" json:"proposed,omitempty"`
+	// The virtual object. Only a Service may lack it, since vcluster creates its copy first.
+	VirtualObject *Object `protobuf:"bytes,2,opt,name=virtual_object,json=virtualObject,proto3" json:"virtual_object,omitempty"`
+	// The copy that the host has, with its `managedFields`, which tell the keys that the host added. Absent for a new one.
+	Current *Object `protobuf:"bytes,3,opt,name=current,proto3" json:"current,omitempty"`
+	// The `look_ups` of an earlier answer, as in `SyncObjectRequest`.
+	LookUps []*LookUp `protobuf:"bytes,4,rep,name=look_ups,json=lookUps,proto3" json:"look_ups,omitempty"`
+	// Why a look-up cannot be sent, as in `TranslateObjectRequest`.
+	LookUpFailure string `protobuf:"bytes,5,opt,name=look_up_failure,json=lookUpFailure,proto3" json:"look_up_failure,omitempty"`
+	// How far the tenant's copies have come towards the rules' label keys. Absent means that they are there.
+	LabelMove *LabelMove `protobuf:"bytes,6,opt,name=label_move,json=labelMove,proto3" json:"label_move,omitempty"`
+	// vcluster's own `enforceTolerations`, which stay even for a reserved taint.
+	EnforcedTolerations []string `protobuf:"bytes,7,rep,name=enforced_tolerations,json=enforcedTolerations,proto3" json:"enforced_tolerations,omitempty"`
+	// vcluster's own node selector, which wins over the rules'.
+	EnforcedNodeSelector map[string]string `protobuf:"bytes,8,rep,name=enforced_node_selector,json=enforcedNodeSelector,proto3" json:"enforced_node_selector,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	unknownFields        protoimpl.UnknownFields
+	sizeCache            protoimpl.SizeCache
+}
+
+func (x *AmendCopyRequest) Reset() {
+	*x = AmendCopyRequest{}
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AmendCopyRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AmendCopyRequest) ProtoMessage() {}
+
+func (x *AmendCopyRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AmendCopyRequest.ProtoReflect.Descriptor instead.
+func (*AmendCopyRequest) Descriptor() ([]byte, []int) {
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{25}
+}
+
+func (x *AmendCopyRequest) GetProposed() *Object {
+	if x != nil {
+		return x.Proposed
+	}
+	return nil
+}
+
+func (x *AmendCopyRequest) GetVirtualObject() *Object {
+	if x != nil {
+		return x.VirtualObject
+	}
+	return nil
+}
+
+func (x *AmendCopyRequest) GetCurrent() *Object {
+	if x != nil {
+		return x.Current
+	}
+	return nil
+}
+
+func (x *AmendCopyRequest) GetLookUps() []*LookUp {
+	if x != nil {
+		return x.LookUps
+	}
+	return nil
+}
+
+func (x *AmendCopyRequest) GetLookUpFailure() string {
+	if x != nil {
+		return x.LookUpFailure
+	}
+	return ""
+}
+
+func (x *AmendCopyRequest) GetLabelMove() *LabelMove {
+	if x != nil {
+		return x.LabelMove
+	}
+	return nil
+}
+
+func (x *AmendCopyRequest) GetEnforcedTolerations() []string {
+	if x != nil {
+		return x.EnforcedTolerations
+	}
+	return nil
+}
+
+func (x *AmendCopyRequest) GetEnforcedNodeSelector() map[string]string {
+	if x != nil {
+		return x.EnforcedNodeSelector
+	}
+	return nil
+}
+
+// The state of a change of `labels.isolate` under running pods.
+//
+// Add the rules' spelling to `labels`, and amend every copy. Then make it that of `selectors`, and amend every copy.
+// Then drop the others from `labels`, and amend every copy. No selector misses a pod on the way.
+type LabelMove struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Labels are written in each of these, of which there may be 16, in that of `selectors`, and in the rules' own.
+	Labels []*LabelSpelling `protobuf:"bytes,1,rep,name=labels,proto3" json:"labels,omitempty"`
+	// The one that Services, budgets and network policies select by. Absent means vcluster's own.
+	Selectors     *LabelSpelling `protobuf:"bytes,2,opt,name=selectors,proto3" json:"selectors,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LabelMove) Reset() {
+	*x = LabelMove{}
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[26]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LabelMove) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LabelMove) ProtoMessage() {}
+
+func (x *LabelMove) ProtoReflect() protoreflect.Message {
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[26]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LabelMove.ProtoReflect.Descriptor instead.
+func (*LabelMove) Descriptor() ([]byte, []int) {
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{26}
+}
+
+func (x *LabelMove) GetLabels() []*LabelSpelling {
+	if x != nil {
+		return x.Labels
+	}
+	return nil
+}
+
+func (x *LabelMove) GetSelectors() *LabelSpelling {
+	if x != nil {
+		return x.Selectors
+	}
+	return nil
+}
+
+// Which label keys are renamed. The empty one is vcluster's own.
+type LabelSpelling struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// As the rule `labels.isolate`.
+	Isolate []string `protobuf:"bytes,1,rep,name=isolate,proto3" json:"isolate,omitempty"`
+	// As the rule `labels.fromHost`.
+	FromHost      []string `protobuf:"bytes,2,rep,name=from_host,json=fromHost,proto3" json:"from_host,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LabelSpelling) Reset() {
+	*x = LabelSpelling{}
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LabelSpelling) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LabelSpelling) ProtoMessage() {}
+
+func (x *LabelSpelling) ProtoReflect() protoreflect.Message {
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LabelSpelling.ProtoReflect.Descriptor instead.
+func (*LabelSpelling) Descriptor() ([]byte, []int) {
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{27}
+}
+
+func (x *LabelSpelling) GetIsolate() []string {
+	if x != nil {
+		return x.Isolate
+	}
+	return nil
+}
+
+func (x *LabelSpelling) GetFromHost() []string {
+	if x != nil {
+		return x.FromHost
+	}
+	return nil
+}
+
+// What to write in place of vcluster's copy.
+//
+// vcluster takes any difference from what it wrote for an edit on the host. So an amended copy has a *record*: a JSON
+// object under the annotation `vcluster.loft.sh/managed-labels`, with which a caller shows vcluster what it expects
+// whenever it reads the copy. A copy that needs none has none.
+//
+// | Key | Meaning |
+// | --- | --- |
+// | `undo` | Edits, in the form of `edits`, to apply first. |
+// | `hide` | Annotation keys to remove, with `*` for any characters. None matches a key under `vcluster.loft.sh/`. |
+// | `guarded` | If true, the rules have a say in a pod's `spec` besides its tolerations, so no change may pass unasked. |
+type AmendCopyResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What to change in `proposed`, if anything. This is a merge patch, except that an object in the place of a list
+	// edits the items whose `name` is among its keys.
+	Edits *Object `protobuf:"bytes,1,opt,name=edits,proto3" json:"edits,omitempty"`
+	// The merge patch that makes the same of `current`, if that differs.
+	HostPatch *Object `protobuf:"bytes,2,opt,name=host_patch,json=hostPatch,proto3" json:"host_patch,omitempty"`
+	// The merge patch that gives `virtual_object` the `fromHost` keys of `current`, if it lacks any.
+	VirtualPatch *Object `protobuf:"bytes,3,opt,name=virtual_patch,json=virtualPatch,proto3" json:"virtual_patch,omitempty"`
+	// The excluded annotations of `proposed`. They must not be stored on the host, so keep them in memory and show them
+	// to vcluster with the copy. It would otherwise remove them from the virtual object.
+	Withheld map[string]string `protobuf:"bytes,4,rep,name=withheld,proto3" json:"withheld,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The other objects that this answer depends on.
+	LookUps []*LookUp `protobuf:"bytes,5,rep,name=look_ups,json=lookUps,proto3" json:"look_ups,omitempty"`
+	// Some of them were not sent, so there is nothing to write yet. Make the look-ups, and call again.
+	Incomplete bool `protobuf:"varint,6,opt,name=incomplete,proto3" json:"incomplete,omitempty"`
+	// The virtual budgets to sync before a new pod is created.
+	First []*ObjectRef `protobuf:"bytes,7,rep,name=first,proto3" json:"first,omitempty"`
+	// Remarks, for the tenant.
+	Findings []*Finding `protobuf:"bytes,8,rep,name=findings,proto3" json:"findings,omitempty"`
+	// The rules that gave this answer.
+	Revision      *Revision `protobuf:"bytes,9,opt,name=revision,proto3" json:"revision,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AmendCopyResponse) Reset() {
+	*x = AmendCopyResponse{}
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[28]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AmendCopyResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AmendCopyResponse) ProtoMessage() {}
+
+func (x *AmendCopyResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[28]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AmendCopyResponse.ProtoReflect.Descriptor instead.
+func (*AmendCopyResponse) Descriptor() ([]byte, []int) {
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{28}
+}
+
+func (x *AmendCopyResponse) GetEdits() *Object {
+	if x != nil {
+		return x.Edits
+	}
+	return nil
+}
+
+func (x *AmendCopyResponse) GetHostPatch() *Object {
+	if x != nil {
+		return x.HostPatch
+	}
+	return nil
+}
+
+func (x *AmendCopyResponse) GetVirtualPatch() *Object {
+	if x != nil {
+		return x.VirtualPatch
+	}
+	return nil
+}
+
+func (x *AmendCopyResponse) GetWithheld() map[string]string {
+	if x != nil {
+		return x.Withheld
+	}
+	return nil
+}
+
+func (x *AmendCopyResponse) GetLookUps() []*LookUp {
+	if x != nil {
+		return x.LookUps
+	}
+	return nil
+}
+
+func (x *AmendCopyResponse) GetIncomplete() bool {
+	if x != nil {
+		return x.Incomplete
+	}
+	return false
+}
+
+func (x *AmendCopyResponse) GetFirst() []*ObjectRef {
+	if x != nil {
+		return x.First
+	}
+	return nil
+}
+
+func (x *AmendCopyResponse) GetFindings() []*Finding {
+	if x != nil {
+		return x.Findings
+	}
+	return nil
+}
+
+func (x *AmendCopyResponse) GetRevision() *Revision {
+	if x != nil {
+		return x.Revision
+	}
+	return nil
+}
+
 // Many translations for one tenant, with the context that they share sent once.
 type BatchTranslateObjectsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2990,7 +3342,7 @@ type BatchTranslateObjectsRequest struct {
 
 func (x *BatchTranslateObjectsRequest) Reset() {
 	*x = BatchTranslateObjectsRequest{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[25]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3002,7 +3354,7 @@ func (x *BatchTranslateObjectsRequest) String() string {
 func (*BatchTranslateObjectsRequest) ProtoMessage() {}
 
 func (x *BatchTranslateObjectsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[25]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3015,7 +3367,7 @@ func (x *BatchTranslateObjectsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchTranslateObjectsRequest.ProtoReflect.Descriptor instead.
 func (*BatchTranslateObjectsRequest) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{25}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *BatchTranslateObjectsRequest) GetRequests() []*TranslateObjectRequest {
@@ -3057,7 +3409,7 @@ type BatchTranslateObjectsResponse struct {
 
 func (x *BatchTranslateObjectsResponse) Reset() {
 	*x = BatchTranslateObjectsResponse{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[26]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3069,7 +3421,7 @@ func (x *BatchTranslateObjectsResponse) String() string {
 func (*BatchTranslateObjectsResponse) ProtoMessage() {}
 
 func (x *BatchTranslateObjectsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[26]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3082,7 +3434,7 @@ func (x *BatchTranslateObjectsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchTranslateObjectsResponse.ProtoReflect.Descriptor instead.
 func (*BatchTranslateObjectsResponse) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{26}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *BatchTranslateObjectsResponse) GetResults() []*BatchResult {
@@ -3108,7 +3460,7 @@ type BatchResult struct {
 
 func (x *BatchResult) Reset() {
 	*x = BatchResult{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[27]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3120,7 +3472,7 @@ func (x *BatchResult) String() string {
 func (*BatchResult) ProtoMessage() {}
 
 func (x *BatchResult) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[27]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3133,7 +3485,7 @@ func (x *BatchResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchResult.ProtoReflect.Descriptor instead.
 func (*BatchResult) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{27}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *BatchResult) GetOutcome() isBatchResult_Outcome {
@@ -3196,7 +3548,7 @@ type ItemError struct {
 
 func (x *ItemError) Reset() {
 	*x = ItemError{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[28]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3208,7 +3560,7 @@ func (x *ItemError) String() string {
 func (*ItemError) ProtoMessage() {}
 
 func (x *ItemError) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[28]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3221,7 +3573,7 @@ func (x *ItemError) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ItemError.ProtoReflect.Descriptor instead.
 func (*ItemError) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{28}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *ItemError) GetCode() int32 {
@@ -3263,7 +3615,7 @@ type TranslateNameRequest struct {
 
 func (x *TranslateNameRequest) Reset() {
 	*x = TranslateNameRequest{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[29]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3275,7 +3627,7 @@ func (x *TranslateNameRequest) String() string {
 func (*TranslateNameRequest) ProtoMessage() {}
 
 func (x *TranslateNameRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[29]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3288,7 +3640,7 @@ func (x *TranslateNameRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TranslateNameRequest.ProtoReflect.Descriptor instead.
 func (*TranslateNameRequest) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{29}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *TranslateNameRequest) GetVirtualObjects() []*ObjectRef {
@@ -3313,7 +3665,7 @@ type TranslateNameResponse struct {
 
 func (x *TranslateNameResponse) Reset() {
 	*x = TranslateNameResponse{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[30]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3325,7 +3677,7 @@ func (x *TranslateNameResponse) String() string {
 func (*TranslateNameResponse) ProtoMessage() {}
 
 func (x *TranslateNameResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[30]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3338,7 +3690,7 @@ func (x *TranslateNameResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TranslateNameResponse.ProtoReflect.Descriptor instead.
 func (*TranslateNameResponse) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{30}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *TranslateNameResponse) GetHostObjects() []*ObjectRef {
@@ -3357,7 +3709,7 @@ type GetTenantRequest struct {
 
 func (x *GetTenantRequest) Reset() {
 	*x = GetTenantRequest{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[31]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3369,7 +3721,7 @@ func (x *GetTenantRequest) String() string {
 func (*GetTenantRequest) ProtoMessage() {}
 
 func (x *GetTenantRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[31]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3382,7 +3734,7 @@ func (x *GetTenantRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantRequest.ProtoReflect.Descriptor instead.
 func (*GetTenantRequest) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{31}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{35}
 }
 
 // What a syncer needs to know at its start, and when the rules change.
@@ -3412,7 +3764,7 @@ type GetTenantResponse struct {
 
 func (x *GetTenantResponse) Reset() {
 	*x = GetTenantResponse{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[32]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3424,7 +3776,7 @@ func (x *GetTenantResponse) String() string {
 func (*GetTenantResponse) ProtoMessage() {}
 
 func (x *GetTenantResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[32]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3437,7 +3789,7 @@ func (x *GetTenantResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetTenantResponse.ProtoReflect.Descriptor instead.
 func (*GetTenantResponse) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{32}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *GetTenantResponse) GetRules() *structpb.Struct {
@@ -3522,7 +3874,7 @@ type SyncedKind struct {
 
 func (x *SyncedKind) Reset() {
 	*x = SyncedKind{}
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[33]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3534,7 +3886,7 @@ func (x *SyncedKind) String() string {
 func (*SyncedKind) ProtoMessage() {}
 
 func (x *SyncedKind) ProtoReflect() protoreflect.Message {
-	mi := &file_vtranslate_v1_translator_proto_msgTypes[33]
+	mi := &file_vtranslate_v1_translator_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3547,7 +3899,7 @@ func (x *SyncedKind) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SyncedKind.ProtoReflect.Descriptor instead.
 func (*SyncedKind) Descriptor() ([]byte, []int) {
-	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{33}
+	return file_vtranslate_v1_translator_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *SyncedKind) GetObjects() *ObjectRef {
@@ -3802,7 +4154,42 @@ const file_vtranslate_v1_translator_proto_rawDesc = "" +
 	"\x10replacement_node\x18\b \x01(\tR\x0freplacementNode\x12#\n" +
 	"\rnot_evaluated\x18\t \x03(\tR\fnotEvaluated\x12\x18\n" +
 	"\amessage\x18\n" +
-	" \x01(\tR\amessage\"\xfb\x01\n" +
+	" \x01(\tR\amessage\"\xb4\x04\n" +
+	"\x10AmendCopyRequest\x121\n" +
+	"\bproposed\x18\x01 \x01(\v2\x15.vtranslate.v1.ObjectR\bproposed\x12<\n" +
+	"\x0evirtual_object\x18\x02 \x01(\v2\x15.vtranslate.v1.ObjectR\rvirtualObject\x12/\n" +
+	"\acurrent\x18\x03 \x01(\v2\x15.vtranslate.v1.ObjectR\acurrent\x120\n" +
+	"\blook_ups\x18\x04 \x03(\v2\x15.vtranslate.v1.LookUpR\alookUps\x12&\n" +
+	"\x0flook_up_failure\x18\x05 \x01(\tR\rlookUpFailure\x127\n" +
+	"\n" +
+	"label_move\x18\x06 \x01(\v2\x18.vtranslate.v1.LabelMoveR\tlabelMove\x121\n" +
+	"\x14enforced_tolerations\x18\a \x03(\tR\x13enforcedTolerations\x12o\n" +
+	"\x16enforced_node_selector\x18\b \x03(\v29.vtranslate.v1.AmendCopyRequest.EnforcedNodeSelectorEntryR\x14enforcedNodeSelector\x1aG\n" +
+	"\x19EnforcedNodeSelectorEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"}\n" +
+	"\tLabelMove\x124\n" +
+	"\x06labels\x18\x01 \x03(\v2\x1c.vtranslate.v1.LabelSpellingR\x06labels\x12:\n" +
+	"\tselectors\x18\x02 \x01(\v2\x1c.vtranslate.v1.LabelSpellingR\tselectors\"F\n" +
+	"\rLabelSpelling\x12\x18\n" +
+	"\aisolate\x18\x01 \x03(\tR\aisolate\x12\x1b\n" +
+	"\tfrom_host\x18\x02 \x03(\tR\bfromHost\"\xa6\x04\n" +
+	"\x11AmendCopyResponse\x12+\n" +
+	"\x05edits\x18\x01 \x01(\v2\x15.vtranslate.v1.ObjectR\x05edits\x124\n" +
+	"\n" +
+	"host_patch\x18\x02 \x01(\v2\x15.vtranslate.v1.ObjectR\thostPatch\x12:\n" +
+	"\rvirtual_patch\x18\x03 \x01(\v2\x15.vtranslate.v1.ObjectR\fvirtualPatch\x12J\n" +
+	"\bwithheld\x18\x04 \x03(\v2..vtranslate.v1.AmendCopyResponse.WithheldEntryR\bwithheld\x120\n" +
+	"\blook_ups\x18\x05 \x03(\v2\x15.vtranslate.v1.LookUpR\alookUps\x12\x1e\n" +
+	"\n" +
+	"incomplete\x18\x06 \x01(\bR\n" +
+	"incomplete\x12.\n" +
+	"\x05first\x18\a \x03(\v2\x18.vtranslate.v1.ObjectRefR\x05first\x122\n" +
+	"\bfindings\x18\b \x03(\v2\x16.vtranslate.v1.FindingR\bfindings\x123\n" +
+	"\brevision\x18\t \x01(\v2\x17.vtranslate.v1.RevisionR\brevision\x1a;\n" +
+	"\rWithheldEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xfb\x01\n" +
 	"\x1cBatchTranslateObjectsRequest\x12A\n" +
 	"\brequests\x18\x01 \x03(\v2%.vtranslate.v1.TranslateObjectRequestR\brequests\x12/\n" +
 	"\arelated\x18\x02 \x03(\v2\x15.vtranslate.v1.ObjectR\arelated\x120\n" +
@@ -3895,14 +4282,15 @@ const file_vtranslate_v1_translator_proto_rawDesc = "" +
 	"\x18EVICTION_OUTCOME_NO_NODE\x10\x02\x12!\n" +
 	"\x1dEVICTION_OUTCOME_NOT_REPLACED\x10\x03\x12\x1c\n" +
 	"\x18EVICTION_OUTCOME_CLEARED\x10\x04\x12\x1c\n" +
-	"\x18EVICTION_OUTCOME_BLOCKED\x10\x052\xff\x05\n" +
+	"\x18EVICTION_OUTCOME_BLOCKED\x10\x052\xcf\x06\n" +
 	"\x11TranslatorService\x12Q\n" +
 	"\n" +
 	"SyncObject\x12 .vtranslate.v1.SyncObjectRequest\x1a!.vtranslate.v1.SyncObjectResponse\x12`\n" +
 	"\x0fTranslateObject\x12%.vtranslate.v1.TranslateObjectRequest\x1a&.vtranslate.v1.TranslateObjectResponse\x12c\n" +
 	"\x10ComputePdbBudget\x12&.vtranslate.v1.ComputePdbBudgetRequest\x1a'.vtranslate.v1.ComputePdbBudgetResponse\x12`\n" +
 	"\x0fCheckScheduling\x12%.vtranslate.v1.CheckSchedulingRequest\x1a&.vtranslate.v1.CheckSchedulingResponse\x12N\n" +
-	"\tPlanDrain\x12\x1f.vtranslate.v1.PlanDrainRequest\x1a .vtranslate.v1.PlanDrainResponse\x12r\n" +
+	"\tPlanDrain\x12\x1f.vtranslate.v1.PlanDrainRequest\x1a .vtranslate.v1.PlanDrainResponse\x12N\n" +
+	"\tAmendCopy\x12\x1f.vtranslate.v1.AmendCopyRequest\x1a .vtranslate.v1.AmendCopyResponse\x12r\n" +
 	"\x15BatchTranslateObjects\x12+.vtranslate.v1.BatchTranslateObjectsRequest\x1a,.vtranslate.v1.BatchTranslateObjectsResponse\x12Z\n" +
 	"\rTranslateName\x12#.vtranslate.v1.TranslateNameRequest\x1a$.vtranslate.v1.TranslateNameResponse\x12N\n" +
 	"\tGetTenant\x12\x1f.vtranslate.v1.GetTenantRequest\x1a .vtranslate.v1.GetTenantResponseB:Z8github.com/vtranslate/vtranslate/clients/go/vtranslatev1b\x06proto3"
@@ -3920,7 +4308,7 @@ func file_vtranslate_v1_translator_proto_rawDescGZIP() []byte {
 }
 
 var file_vtranslate_v1_translator_proto_enumTypes = make([]protoimpl.EnumInfo, 9)
-var file_vtranslate_v1_translator_proto_msgTypes = make([]protoimpl.MessageInfo, 35)
+var file_vtranslate_v1_translator_proto_msgTypes = make([]protoimpl.MessageInfo, 41)
 var file_vtranslate_v1_translator_proto_goTypes = []any{
 	(Severity)(0),                         // 0: vtranslate.v1.Severity
 	(Summary)(0),                          // 1: vtranslate.v1.Summary
@@ -3956,20 +4344,26 @@ var file_vtranslate_v1_translator_proto_goTypes = []any{
 	(*PlanDrainRequest)(nil),              // 31: vtranslate.v1.PlanDrainRequest
 	(*PlanDrainResponse)(nil),             // 32: vtranslate.v1.PlanDrainResponse
 	(*Eviction)(nil),                      // 33: vtranslate.v1.Eviction
-	(*BatchTranslateObjectsRequest)(nil),  // 34: vtranslate.v1.BatchTranslateObjectsRequest
-	(*BatchTranslateObjectsResponse)(nil), // 35: vtranslate.v1.BatchTranslateObjectsResponse
-	(*BatchResult)(nil),                   // 36: vtranslate.v1.BatchResult
-	(*ItemError)(nil),                     // 37: vtranslate.v1.ItemError
-	(*TranslateNameRequest)(nil),          // 38: vtranslate.v1.TranslateNameRequest
-	(*TranslateNameResponse)(nil),         // 39: vtranslate.v1.TranslateNameResponse
-	(*GetTenantRequest)(nil),              // 40: vtranslate.v1.GetTenantRequest
-	(*GetTenantResponse)(nil),             // 41: vtranslate.v1.GetTenantResponse
-	(*SyncedKind)(nil),                    // 42: vtranslate.v1.SyncedKind
-	nil,                                   // 43: vtranslate.v1.SyncedKind.DemandedByEntry
-	(*structpb.Struct)(nil),               // 44: google.protobuf.Struct
+	(*AmendCopyRequest)(nil),              // 34: vtranslate.v1.AmendCopyRequest
+	(*LabelMove)(nil),                     // 35: vtranslate.v1.LabelMove
+	(*LabelSpelling)(nil),                 // 36: vtranslate.v1.LabelSpelling
+	(*AmendCopyResponse)(nil),             // 37: vtranslate.v1.AmendCopyResponse
+	(*BatchTranslateObjectsRequest)(nil),  // 38: vtranslate.v1.BatchTranslateObjectsRequest
+	(*BatchTranslateObjectsResponse)(nil), // 39: vtranslate.v1.BatchTranslateObjectsResponse
+	(*BatchResult)(nil),                   // 40: vtranslate.v1.BatchResult
+	(*ItemError)(nil),                     // 41: vtranslate.v1.ItemError
+	(*TranslateNameRequest)(nil),          // 42: vtranslate.v1.TranslateNameRequest
+	(*TranslateNameResponse)(nil),         // 43: vtranslate.v1.TranslateNameResponse
+	(*GetTenantRequest)(nil),              // 44: vtranslate.v1.GetTenantRequest
+	(*GetTenantResponse)(nil),             // 45: vtranslate.v1.GetTenantResponse
+	(*SyncedKind)(nil),                    // 46: vtranslate.v1.SyncedKind
+	nil,                                   // 47: vtranslate.v1.AmendCopyRequest.EnforcedNodeSelectorEntry
+	nil,                                   // 48: vtranslate.v1.AmendCopyResponse.WithheldEntry
+	nil,                                   // 49: vtranslate.v1.SyncedKind.DemandedByEntry
+	(*structpb.Struct)(nil),               // 50: google.protobuf.Struct
 }
 var file_vtranslate_v1_translator_proto_depIdxs = []int32{
-	44,  // 0: vtranslate.v1.Object.value:type_name -> google.protobuf.Struct
+	50,  // 0: vtranslate.v1.Object.value:type_name -> google.protobuf.Struct
 	10,  // 1: vtranslate.v1.Cluster.owner:type_name -> vtranslate.v1.ObjectRef
 	0,   // 2: vtranslate.v1.Finding.severity:type_name -> vtranslate.v1.Severity
 	10,  // 3: vtranslate.v1.SyncObjectRequest.subject:type_name -> vtranslate.v1.ObjectRef
@@ -3984,7 +4378,7 @@ var file_vtranslate_v1_translator_proto_depIdxs = []int32{
 	10,  // 12: vtranslate.v1.SyncObjectResponse.after:type_name -> vtranslate.v1.ObjectRef
 	22,  // 13: vtranslate.v1.SyncObjectResponse.tokens:type_name -> vtranslate.v1.PodToken
 	13,  // 14: vtranslate.v1.SyncObjectResponse.findings:type_name -> vtranslate.v1.Finding
-	37,  // 15: vtranslate.v1.SyncObjectResponse.refusal:type_name -> vtranslate.v1.ItemError
+	41,  // 15: vtranslate.v1.SyncObjectResponse.refusal:type_name -> vtranslate.v1.ItemError
 	10,  // 16: vtranslate.v1.SyncObjectResponse.virtual_name:type_name -> vtranslate.v1.ObjectRef
 	10,  // 17: vtranslate.v1.SyncObjectResponse.host_name:type_name -> vtranslate.v1.ObjectRef
 	9,   // 18: vtranslate.v1.SyncObjectResponse.virtual_object:type_name -> vtranslate.v1.Object
@@ -4046,45 +4440,63 @@ var file_vtranslate_v1_translator_proto_depIdxs = []int32{
 	10,  // 74: vtranslate.v1.Eviction.virtual_pod:type_name -> vtranslate.v1.ObjectRef
 	8,   // 75: vtranslate.v1.Eviction.outcome:type_name -> vtranslate.v1.EvictionOutcome
 	10,  // 76: vtranslate.v1.Eviction.budgets:type_name -> vtranslate.v1.ObjectRef
-	18,  // 77: vtranslate.v1.BatchTranslateObjectsRequest.requests:type_name -> vtranslate.v1.TranslateObjectRequest
-	9,   // 78: vtranslate.v1.BatchTranslateObjectsRequest.related:type_name -> vtranslate.v1.Object
-	11,  // 79: vtranslate.v1.BatchTranslateObjectsRequest.cluster:type_name -> vtranslate.v1.Cluster
-	10,  // 80: vtranslate.v1.BatchTranslateObjectsRequest.looked_up:type_name -> vtranslate.v1.ObjectRef
-	36,  // 81: vtranslate.v1.BatchTranslateObjectsResponse.results:type_name -> vtranslate.v1.BatchResult
-	19,  // 82: vtranslate.v1.BatchResult.response:type_name -> vtranslate.v1.TranslateObjectResponse
-	37,  // 83: vtranslate.v1.BatchResult.error:type_name -> vtranslate.v1.ItemError
-	10,  // 84: vtranslate.v1.TranslateNameRequest.virtual_objects:type_name -> vtranslate.v1.ObjectRef
-	10,  // 85: vtranslate.v1.TranslateNameResponse.host_objects:type_name -> vtranslate.v1.ObjectRef
-	44,  // 86: vtranslate.v1.GetTenantResponse.rules:type_name -> google.protobuf.Struct
-	12,  // 87: vtranslate.v1.GetTenantResponse.revision:type_name -> vtranslate.v1.Revision
-	10,  // 88: vtranslate.v1.GetTenantResponse.unread:type_name -> vtranslate.v1.ObjectRef
-	10,  // 89: vtranslate.v1.GetTenantResponse.snapshot:type_name -> vtranslate.v1.ObjectRef
-	42,  // 90: vtranslate.v1.GetTenantResponse.kinds:type_name -> vtranslate.v1.SyncedKind
-	10,  // 91: vtranslate.v1.SyncedKind.objects:type_name -> vtranslate.v1.ObjectRef
-	4,   // 92: vtranslate.v1.SyncedKind.origin:type_name -> vtranslate.v1.Side
-	10,  // 93: vtranslate.v1.SyncedKind.on_host:type_name -> vtranslate.v1.ObjectRef
-	43,  // 94: vtranslate.v1.SyncedKind.demanded_by:type_name -> vtranslate.v1.SyncedKind.DemandedByEntry
-	14,  // 95: vtranslate.v1.TranslatorService.SyncObject:input_type -> vtranslate.v1.SyncObjectRequest
-	18,  // 96: vtranslate.v1.TranslatorService.TranslateObject:input_type -> vtranslate.v1.TranslateObjectRequest
-	24,  // 97: vtranslate.v1.TranslatorService.ComputePdbBudget:input_type -> vtranslate.v1.ComputePdbBudgetRequest
-	26,  // 98: vtranslate.v1.TranslatorService.CheckScheduling:input_type -> vtranslate.v1.CheckSchedulingRequest
-	31,  // 99: vtranslate.v1.TranslatorService.PlanDrain:input_type -> vtranslate.v1.PlanDrainRequest
-	34,  // 100: vtranslate.v1.TranslatorService.BatchTranslateObjects:input_type -> vtranslate.v1.BatchTranslateObjectsRequest
-	38,  // 101: vtranslate.v1.TranslatorService.TranslateName:input_type -> vtranslate.v1.TranslateNameRequest
-	40,  // 102: vtranslate.v1.TranslatorService.GetTenant:input_type -> vtranslate.v1.GetTenantRequest
-	15,  // 103: vtranslate.v1.TranslatorService.SyncObject:output_type -> vtranslate.v1.SyncObjectResponse
-	19,  // 104: vtranslate.v1.TranslatorService.TranslateObject:output_type -> vtranslate.v1.TranslateObjectResponse
-	25,  // 105: vtranslate.v1.TranslatorService.ComputePdbBudget:output_type -> vtranslate.v1.ComputePdbBudgetResponse
-	27,  // 106: vtranslate.v1.TranslatorService.CheckScheduling:output_type -> vtranslate.v1.CheckSchedulingResponse
-	32,  // 107: vtranslate.v1.TranslatorService.PlanDrain:output_type -> vtranslate.v1.PlanDrainResponse
-	35,  // 108: vtranslate.v1.TranslatorService.BatchTranslateObjects:output_type -> vtranslate.v1.BatchTranslateObjectsResponse
-	39,  // 109: vtranslate.v1.TranslatorService.TranslateName:output_type -> vtranslate.v1.TranslateNameResponse
-	41,  // 110: vtranslate.v1.TranslatorService.GetTenant:output_type -> vtranslate.v1.GetTenantResponse
-	103, // [103:111] is the sub-list for method output_type
-	95,  // [95:103] is the sub-list for method input_type
-	95,  // [95:95] is the sub-list for extension type_name
-	95,  // [95:95] is the sub-list for extension extendee
-	0,   // [0:95] is the sub-list for field type_name
+	9,   // 77: vtranslate.v1.AmendCopyRequest.proposed:type_name -> vtranslate.v1.Object
+	9,   // 78: vtranslate.v1.AmendCopyRequest.virtual_object:type_name -> vtranslate.v1.Object
+	9,   // 79: vtranslate.v1.AmendCopyRequest.current:type_name -> vtranslate.v1.Object
+	16,  // 80: vtranslate.v1.AmendCopyRequest.look_ups:type_name -> vtranslate.v1.LookUp
+	35,  // 81: vtranslate.v1.AmendCopyRequest.label_move:type_name -> vtranslate.v1.LabelMove
+	47,  // 82: vtranslate.v1.AmendCopyRequest.enforced_node_selector:type_name -> vtranslate.v1.AmendCopyRequest.EnforcedNodeSelectorEntry
+	36,  // 83: vtranslate.v1.LabelMove.labels:type_name -> vtranslate.v1.LabelSpelling
+	36,  // 84: vtranslate.v1.LabelMove.selectors:type_name -> vtranslate.v1.LabelSpelling
+	9,   // 85: vtranslate.v1.AmendCopyResponse.edits:type_name -> vtranslate.v1.Object
+	9,   // 86: vtranslate.v1.AmendCopyResponse.host_patch:type_name -> vtranslate.v1.Object
+	9,   // 87: vtranslate.v1.AmendCopyResponse.virtual_patch:type_name -> vtranslate.v1.Object
+	48,  // 88: vtranslate.v1.AmendCopyResponse.withheld:type_name -> vtranslate.v1.AmendCopyResponse.WithheldEntry
+	16,  // 89: vtranslate.v1.AmendCopyResponse.look_ups:type_name -> vtranslate.v1.LookUp
+	10,  // 90: vtranslate.v1.AmendCopyResponse.first:type_name -> vtranslate.v1.ObjectRef
+	13,  // 91: vtranslate.v1.AmendCopyResponse.findings:type_name -> vtranslate.v1.Finding
+	12,  // 92: vtranslate.v1.AmendCopyResponse.revision:type_name -> vtranslate.v1.Revision
+	18,  // 93: vtranslate.v1.BatchTranslateObjectsRequest.requests:type_name -> vtranslate.v1.TranslateObjectRequest
+	9,   // 94: vtranslate.v1.BatchTranslateObjectsRequest.related:type_name -> vtranslate.v1.Object
+	11,  // 95: vtranslate.v1.BatchTranslateObjectsRequest.cluster:type_name -> vtranslate.v1.Cluster
+	10,  // 96: vtranslate.v1.BatchTranslateObjectsRequest.looked_up:type_name -> vtranslate.v1.ObjectRef
+	40,  // 97: vtranslate.v1.BatchTranslateObjectsResponse.results:type_name -> vtranslate.v1.BatchResult
+	19,  // 98: vtranslate.v1.BatchResult.response:type_name -> vtranslate.v1.TranslateObjectResponse
+	41,  // 99: vtranslate.v1.BatchResult.error:type_name -> vtranslate.v1.ItemError
+	10,  // 100: vtranslate.v1.TranslateNameRequest.virtual_objects:type_name -> vtranslate.v1.ObjectRef
+	10,  // 101: vtranslate.v1.TranslateNameResponse.host_objects:type_name -> vtranslate.v1.ObjectRef
+	50,  // 102: vtranslate.v1.GetTenantResponse.rules:type_name -> google.protobuf.Struct
+	12,  // 103: vtranslate.v1.GetTenantResponse.revision:type_name -> vtranslate.v1.Revision
+	10,  // 104: vtranslate.v1.GetTenantResponse.unread:type_name -> vtranslate.v1.ObjectRef
+	10,  // 105: vtranslate.v1.GetTenantResponse.snapshot:type_name -> vtranslate.v1.ObjectRef
+	46,  // 106: vtranslate.v1.GetTenantResponse.kinds:type_name -> vtranslate.v1.SyncedKind
+	10,  // 107: vtranslate.v1.SyncedKind.objects:type_name -> vtranslate.v1.ObjectRef
+	4,   // 108: vtranslate.v1.SyncedKind.origin:type_name -> vtranslate.v1.Side
+	10,  // 109: vtranslate.v1.SyncedKind.on_host:type_name -> vtranslate.v1.ObjectRef
+	49,  // 110: vtranslate.v1.SyncedKind.demanded_by:type_name -> vtranslate.v1.SyncedKind.DemandedByEntry
+	14,  // 111: vtranslate.v1.TranslatorService.SyncObject:input_type -> vtranslate.v1.SyncObjectRequest
+	18,  // 112: vtranslate.v1.TranslatorService.TranslateObject:input_type -> vtranslate.v1.TranslateObjectRequest
+	24,  // 113: vtranslate.v1.TranslatorService.ComputePdbBudget:input_type -> vtranslate.v1.ComputePdbBudgetRequest
+	26,  // 114: vtranslate.v1.TranslatorService.CheckScheduling:input_type -> vtranslate.v1.CheckSchedulingRequest
+	31,  // 115: vtranslate.v1.TranslatorService.PlanDrain:input_type -> vtranslate.v1.PlanDrainRequest
+	34,  // 116: vtranslate.v1.TranslatorService.AmendCopy:input_type -> vtranslate.v1.AmendCopyRequest
+	38,  // 117: vtranslate.v1.TranslatorService.BatchTranslateObjects:input_type -> vtranslate.v1.BatchTranslateObjectsRequest
+	42,  // 118: vtranslate.v1.TranslatorService.TranslateName:input_type -> vtranslate.v1.TranslateNameRequest
+	44,  // 119: vtranslate.v1.TranslatorService.GetTenant:input_type -> vtranslate.v1.GetTenantRequest
+	15,  // 120: vtranslate.v1.TranslatorService.SyncObject:output_type -> vtranslate.v1.SyncObjectResponse
+	19,  // 121: vtranslate.v1.TranslatorService.TranslateObject:output_type -> vtranslate.v1.TranslateObjectResponse
+	25,  // 122: vtranslate.v1.TranslatorService.ComputePdbBudget:output_type -> vtranslate.v1.ComputePdbBudgetResponse
+	27,  // 123: vtranslate.v1.TranslatorService.CheckScheduling:output_type -> vtranslate.v1.CheckSchedulingResponse
+	32,  // 124: vtranslate.v1.TranslatorService.PlanDrain:output_type -> vtranslate.v1.PlanDrainResponse
+	37,  // 125: vtranslate.v1.TranslatorService.AmendCopy:output_type -> vtranslate.v1.AmendCopyResponse
+	39,  // 126: vtranslate.v1.TranslatorService.BatchTranslateObjects:output_type -> vtranslate.v1.BatchTranslateObjectsResponse
+	43,  // 127: vtranslate.v1.TranslatorService.TranslateName:output_type -> vtranslate.v1.TranslateNameResponse
+	45,  // 128: vtranslate.v1.TranslatorService.GetTenant:output_type -> vtranslate.v1.GetTenantResponse
+	120, // [120:129] is the sub-list for method output_type
+	111, // [111:120] is the sub-list for method input_type
+	111, // [111:111] is the sub-list for extension type_name
+	111, // [111:111] is the sub-list for extension extendee
+	0,   // [0:111] is the sub-list for field type_name
 }
 
 func init() { file_vtranslate_v1_translator_proto_init() }
@@ -4102,7 +4514,7 @@ func file_vtranslate_v1_translator_proto_init() {
 	}
 	file_vtranslate_v1_translator_proto_msgTypes[15].OneofWrappers = []any{}
 	file_vtranslate_v1_translator_proto_msgTypes[18].OneofWrappers = []any{}
-	file_vtranslate_v1_translator_proto_msgTypes[27].OneofWrappers = []any{
+	file_vtranslate_v1_translator_proto_msgTypes[31].OneofWrappers = []any{
 		(*BatchResult_Response)(nil),
 		(*BatchResult_Error)(nil),
 	}
@@ -4112,7 +4524,7 @@ func file_vtranslate_v1_translator_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_vtranslate_v1_translator_proto_rawDesc), len(file_vtranslate_v1_translator_proto_rawDesc)),
 			NumEnums:      9,
-			NumMessages:   35,
+			NumMessages:   41,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

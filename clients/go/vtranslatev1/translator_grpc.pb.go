@@ -24,6 +24,7 @@ const (
 	TranslatorService_ComputePdbBudget_FullMethodName      = "/vtranslate.v1.TranslatorService/ComputePdbBudget"
 	TranslatorService_CheckScheduling_FullMethodName       = "/vtranslate.v1.TranslatorService/CheckScheduling"
 	TranslatorService_PlanDrain_FullMethodName             = "/vtranslate.v1.TranslatorService/PlanDrain"
+	TranslatorService_AmendCopy_FullMethodName             = "/vtranslate.v1.TranslatorService/AmendCopy"
 	TranslatorService_BatchTranslateObjects_FullMethodName = "/vtranslate.v1.TranslatorService/BatchTranslateObjects"
 	TranslatorService_TranslateName_FullMethodName         = "/vtranslate.v1.TranslatorService/TranslateName"
 	TranslatorService_GetTenant_FullMethodName             = "/vtranslate.v1.TranslatorService/GetTenant"
@@ -90,6 +91,9 @@ type TranslatorServiceClient interface {
 	//
 	// The answer covers every pod that is sent, whichever tenant calls.
 	PlanDrain(ctx context.Context, in *PlanDrainRequest, opts ...grpc.CallOption) (*PlanDrainResponse, error)
+	// Takes a copy that an unmodified vcluster is about to write, and says what the rules change in it. This is the call of
+	// the vcluster plugin, for Pods, Services, budgets, network policies, Ingresses and claims.
+	AmendCopy(ctx context.Context, in *AmendCopyRequest, opts ...grpc.CallOption) (*AmendCopyResponse, error)
 	// Answers many `TranslateObject` requests in one call, under one revision of the rules.
 	BatchTranslateObjects(ctx context.Context, in *BatchTranslateObjectsRequest, opts ...grpc.CallOption) (*BatchTranslateObjectsResponse, error)
 	// Gives the host names of virtual objects, so that a syncer can fetch `current`.
@@ -150,6 +154,16 @@ func (c *translatorServiceClient) PlanDrain(ctx context.Context, in *PlanDrainRe
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(PlanDrainResponse)
 	err := c.cc.Invoke(ctx, TranslatorService_PlanDrain_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *translatorServiceClient) AmendCopy(ctx context.Context, in *AmendCopyRequest, opts ...grpc.CallOption) (*AmendCopyResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(AmendCopyResponse)
+	err := c.cc.Invoke(ctx, TranslatorService_AmendCopy_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -247,6 +261,9 @@ type TranslatorServiceServer interface {
 	//
 	// The answer covers every pod that is sent, whichever tenant calls.
 	PlanDrain(context.Context, *PlanDrainRequest) (*PlanDrainResponse, error)
+	// Takes a copy that an unmodified vcluster is about to write, and says what the rules change in it. This is the call of
+	// the vcluster plugin, for Pods, Services, budgets, network policies, Ingresses and claims.
+	AmendCopy(context.Context, *AmendCopyRequest) (*AmendCopyResponse, error)
 	// Answers many `TranslateObject` requests in one call, under one revision of the rules.
 	BatchTranslateObjects(context.Context, *BatchTranslateObjectsRequest) (*BatchTranslateObjectsResponse, error)
 	// Gives the host names of virtual objects, so that a syncer can fetch `current`.
@@ -277,6 +294,9 @@ func (UnimplementedTranslatorServiceServer) CheckScheduling(context.Context, *Ch
 }
 func (UnimplementedTranslatorServiceServer) PlanDrain(context.Context, *PlanDrainRequest) (*PlanDrainResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method PlanDrain not implemented")
+}
+func (UnimplementedTranslatorServiceServer) AmendCopy(context.Context, *AmendCopyRequest) (*AmendCopyResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method AmendCopy not implemented")
 }
 func (UnimplementedTranslatorServiceServer) BatchTranslateObjects(context.Context, *BatchTranslateObjectsRequest) (*BatchTranslateObjectsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method BatchTranslateObjects not implemented")
@@ -398,6 +418,24 @@ func _TranslatorService_PlanDrain_Handler(srv interface{}, ctx context.Context, 
 	return interceptor(ctx, in, info, handler)
 }
 
+func _TranslatorService_AmendCopy_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AmendCopyRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TranslatorServiceServer).AmendCopy(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: TranslatorService_AmendCopy_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TranslatorServiceServer).AmendCopy(ctx, req.(*AmendCopyRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _TranslatorService_BatchTranslateObjects_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(BatchTranslateObjectsRequest)
 	if err := dec(in); err != nil {
@@ -478,6 +516,10 @@ var TranslatorService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "PlanDrain",
 			Handler:    _TranslatorService_PlanDrain_Handler,
+		},
+		{
+			MethodName: "AmendCopy",
+			Handler:    _TranslatorService_AmendCopy_Handler,
 		},
 		{
 			MethodName: "BatchTranslateObjects",

@@ -7,7 +7,7 @@ use crate::{
     error::{Error, Reason, Result},
     object::{Map, Node, Object},
     reconcile::ledger::Place,
-    tenant::is_always_isolated,
+    tenant::{is_always_isolated, keys},
 };
 
 /// Notes which of the object's label keys are renamed, and refuses if that is not as it was.
@@ -26,7 +26,9 @@ pub fn record(update: &mut Update<'_>) -> Result<()> {
 /// The same for a copy without a ledger, judged by how it spells the keys. Returns the spellings that are to go.
 pub fn check_adopted(update: &Update<'_>, current: &Object<'_>) -> Result<HashSet<String>> {
     let (tenant, mut stale) = (update.tenant, HashSet::new());
-    if !update.ledger.is_adopting() {
+    // The plugin moves the keys of the copies that it amends, in steps of its own.
+    let is_amended = current.annotation(keys::AMENDMENT).is_some_and(|record| record.starts_with('{'));
+    if !update.ledger.is_adopting() || is_amended {
         return Ok(stale);
     }
     let mut spelled = HashSet::new();

@@ -72,7 +72,8 @@ fn put_first<'a>(
     config.set(field, Node::from_iter(all))
 }
 
-fn default_ndots(config: &mut Edit<'_, '_>) -> Result<()> {
+/// Gives a `dnsConfig` the option that a kubelet would, unless it has its own.
+pub fn default_ndots(config: &mut Edit<'_, '_>) -> Result<()> {
     for option in config.view().items("options")? {
         if option.text("name")? == "ndots" {
             return Ok(());

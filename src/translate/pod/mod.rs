@@ -13,6 +13,7 @@ mod spread;
 pub mod tokens;
 mod volumes;
 
+pub use self::{dns::default_ndots, placement::is_one_of};
 use super::{Pass, Purpose, limits, metadata};
 use crate::{
     error::Result,
@@ -58,9 +59,19 @@ pub fn rewrite_template<'a>(pass: &mut Pass<'a>, template: &mut Edit<'_, 'a>) ->
 
 /// Runs the [`REWRITES`] of these names on a stand-in for a pod that the host will make.
 pub fn rewrite_only<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>, names: &[&str]) -> Result<()> {
+    rewrite_named(pass, pod, names, &Subject { name: None, labels: Map::default(), starts: false })
+}
+
+/// Runs the [`REWRITES`] of these names on a form of the pass's own pod.
+pub fn rewrite_in_part<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>, names: &[&str]) -> Result<()> {
+    let source = pass.source;
+    let labels = source.labels().map(Map::lend).unwrap_or_default();
+    rewrite_named(pass, pod, names, &Subject { name: Some(&source.name), labels, starts: false })
+}
+
+fn rewrite_named<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>, names: &[&str], subject: &Subject<'a>) -> Result<()> {
     check_lists(pod)?;
-    let subject = Subject { name: None, labels: Map::default(), starts: false };
-    REWRITES.iter().filter(|(name, _)| names.contains(name)).try_for_each(|(_, rewrite)| rewrite(pass, pod, &subject))
+    REWRITES.iter().filter(|(name, _)| names.contains(name)).try_for_each(|(_, rewrite)| rewrite(pass, pod, subject))
 }
 
 type Rewrite = for<'a> fn(&mut Pass<'a>, &mut Edit<'_, 'a>, &Subject<'a>) -> Result<()>;

@@ -73,7 +73,8 @@ fn narrowed<'a>(mut toleration: Map<'a>, key: &'static str) -> Node<'a> {
     toleration.into()
 }
 
-fn is_one_of(written: &View<'_, '_>, tolerations: &[Toleration]) -> Result<bool> {
+/// Whether a toleration equals one of these in every field.
+pub fn is_one_of(written: &View<'_, '_>, tolerations: &[Toleration]) -> Result<bool> {
     let texts = [written.text("key")?, written.text("operator")?, written.text("value")?, written.text("effect")?];
     let seconds = written.integer("tolerationSeconds")?;
     Ok(tolerations.iter().any(|other| {

@@ -1,5 +1,6 @@
 //! `SyncObject`: both sides in one call, with the order, the confirmations and the look-ups.
 
+mod amend;
 mod budgets;
 mod definitions;
 mod events;

@@ -514,6 +514,78 @@ class Eviction(_message.Message):
     message: str
     def __init__(self, pod: _Optional[_Union[ObjectRef, _Mapping]] = ..., virtual_pod: _Optional[_Union[ObjectRef, _Mapping]] = ..., tenant: _Optional[str] = ..., node: _Optional[str] = ..., outcome: _Optional[_Union[EvictionOutcome, str]] = ..., round: _Optional[int] = ..., budgets: _Optional[_Iterable[_Union[ObjectRef, _Mapping]]] = ..., replacement_node: _Optional[str] = ..., not_evaluated: _Optional[_Iterable[str]] = ..., message: _Optional[str] = ...) -> None: ...
 
+class AmendCopyRequest(_message.Message):
+    __slots__ = ("proposed", "virtual_object", "current", "look_ups", "look_up_failure", "label_move", "enforced_tolerations", "enforced_node_selector")
+    class EnforcedNodeSelectorEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    PROPOSED_FIELD_NUMBER: _ClassVar[int]
+    VIRTUAL_OBJECT_FIELD_NUMBER: _ClassVar[int]
+    CURRENT_FIELD_NUMBER: _ClassVar[int]
+    LOOK_UPS_FIELD_NUMBER: _ClassVar[int]
+    LOOK_UP_FAILURE_FIELD_NUMBER: _ClassVar[int]
+    LABEL_MOVE_FIELD_NUMBER: _ClassVar[int]
+    ENFORCED_TOLERATIONS_FIELD_NUMBER: _ClassVar[int]
+    ENFORCED_NODE_SELECTOR_FIELD_NUMBER: _ClassVar[int]
+    proposed: Object
+    virtual_object: Object
+    current: Object
+    look_ups: _containers.RepeatedCompositeFieldContainer[LookUp]
+    look_up_failure: str
+    label_move: LabelMove
+    enforced_tolerations: _containers.RepeatedScalarFieldContainer[str]
+    enforced_node_selector: _containers.ScalarMap[str, str]
+    def __init__(self, proposed: _Optional[_Union[Object, _Mapping]] = ..., virtual_object: _Optional[_Union[Object, _Mapping]] = ..., current: _Optional[_Union[Object, _Mapping]] = ..., look_ups: _Optional[_Iterable[_Union[LookUp, _Mapping]]] = ..., look_up_failure: _Optional[str] = ..., label_move: _Optional[_Union[LabelMove, _Mapping]] = ..., enforced_tolerations: _Optional[_Iterable[str]] = ..., enforced_node_selector: _Optional[_Mapping[str, str]] = ...) -> None: ...
+
+class LabelMove(_message.Message):
+    __slots__ = ("labels", "selectors")
+    LABELS_FIELD_NUMBER: _ClassVar[int]
+    SELECTORS_FIELD_NUMBER: _ClassVar[int]
+    labels: _containers.RepeatedCompositeFieldContainer[LabelSpelling]
+    selectors: LabelSpelling
+    def __init__(self, labels: _Optional[_Iterable[_Union[LabelSpelling, _Mapping]]] = ..., selectors: _Optional[_Union[LabelSpelling, _Mapping]] = ...) -> None: ...
+
+class LabelSpelling(_message.Message):
+    __slots__ = ("isolate", "from_host")
+    ISOLATE_FIELD_NUMBER: _ClassVar[int]
+    FROM_HOST_FIELD_NUMBER: _ClassVar[int]
+    isolate: _containers.RepeatedScalarFieldContainer[str]
+    from_host: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, isolate: _Optional[_Iterable[str]] = ..., from_host: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class AmendCopyResponse(_message.Message):
+    __slots__ = ("edits", "host_patch", "virtual_patch", "withheld", "look_ups", "incomplete", "first", "findings", "revision")
+    class WithheldEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    EDITS_FIELD_NUMBER: _ClassVar[int]
+    HOST_PATCH_FIELD_NUMBER: _ClassVar[int]
+    VIRTUAL_PATCH_FIELD_NUMBER: _ClassVar[int]
+    WITHHELD_FIELD_NUMBER: _ClassVar[int]
+    LOOK_UPS_FIELD_NUMBER: _ClassVar[int]
+    INCOMPLETE_FIELD_NUMBER: _ClassVar[int]
+    FIRST_FIELD_NUMBER: _ClassVar[int]
+    FINDINGS_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    edits: Object
+    host_patch: Object
+    virtual_patch: Object
+    withheld: _containers.ScalarMap[str, str]
+    look_ups: _containers.RepeatedCompositeFieldContainer[LookUp]
+    incomplete: bool
+    first: _containers.RepeatedCompositeFieldContainer[ObjectRef]
+    findings: _containers.RepeatedCompositeFieldContainer[Finding]
+    revision: Revision
+    def __init__(self, edits: _Optional[_Union[Object, _Mapping]] = ..., host_patch: _Optional[_Union[Object, _Mapping]] = ..., virtual_patch: _Optional[_Union[Object, _Mapping]] = ..., withheld: _Optional[_Mapping[str, str]] = ..., look_ups: _Optional[_Iterable[_Union[LookUp, _Mapping]]] = ..., incomplete: bool = ..., first: _Optional[_Iterable[_Union[ObjectRef, _Mapping]]] = ..., findings: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ..., revision: _Optional[_Union[Revision, _Mapping]] = ...) -> None: ...
+
 class BatchTranslateObjectsRequest(_message.Message):
     __slots__ = ("requests", "related", "cluster", "looked_up")
     REQUESTS_FIELD_NUMBER: _ClassVar[int]

@@ -93,6 +93,11 @@ class TranslatorServiceStub(object):
                 request_serializer=vtranslate_dot_v1_dot_translator__pb2.PlanDrainRequest.SerializeToString,
                 response_deserializer=vtranslate_dot_v1_dot_translator__pb2.PlanDrainResponse.FromString,
                 _registered_method=True)
+        self.AmendCopy = channel.unary_unary(
+                '/vtranslate.v1.TranslatorService/AmendCopy',
+                request_serializer=vtranslate_dot_v1_dot_translator__pb2.AmendCopyRequest.SerializeToString,
+                response_deserializer=vtranslate_dot_v1_dot_translator__pb2.AmendCopyResponse.FromString,
+                _registered_method=True)
         self.BatchTranslateObjects = channel.unary_unary(
                 '/vtranslate.v1.TranslatorService/BatchTranslateObjects',
                 request_serializer=vtranslate_dot_v1_dot_translator__pb2.BatchTranslateObjectsRequest.SerializeToString,
@@ -194,6 +199,14 @@ class TranslatorServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def AmendCopy(self, request, context):
+        """Takes a copy that an unmodified vcluster is about to write, and says what the rules change in it. This is the call of
+        the vcluster plugin, for Pods, Services, budgets, network policies, Ingresses and claims.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def BatchTranslateObjects(self, request, context):
         """Answers many `TranslateObject` requests in one call, under one revision of the rules.
         """
@@ -242,6 +255,11 @@ def add_TranslatorServiceServicer_to_server(servicer, server):
                     servicer.PlanDrain,
                     request_deserializer=vtranslate_dot_v1_dot_translator__pb2.PlanDrainRequest.FromString,
                     response_serializer=vtranslate_dot_v1_dot_translator__pb2.PlanDrainResponse.SerializeToString,
+            ),
+            'AmendCopy': grpc.unary_unary_rpc_method_handler(
+                    servicer.AmendCopy,
+                    request_deserializer=vtranslate_dot_v1_dot_translator__pb2.AmendCopyRequest.FromString,
+                    response_serializer=vtranslate_dot_v1_dot_translator__pb2.AmendCopyResponse.SerializeToString,
             ),
             'BatchTranslateObjects': grpc.unary_unary_rpc_method_handler(
                     servicer.BatchTranslateObjects,
@@ -428,6 +446,33 @@ class TranslatorService(object):
             '/vtranslate.v1.TranslatorService/PlanDrain',
             vtranslate_dot_v1_dot_translator__pb2.PlanDrainRequest.SerializeToString,
             vtranslate_dot_v1_dot_translator__pb2.PlanDrainResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AmendCopy(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/vtranslate.v1.TranslatorService/AmendCopy',
+            vtranslate_dot_v1_dot_translator__pb2.AmendCopyRequest.SerializeToString,
+            vtranslate_dot_v1_dot_translator__pb2.AmendCopyResponse.FromString,
             options,
             channel_credentials,
             insecure,
