@@ -56,6 +56,8 @@ lint: lint-rust lint-dependencies lint-proto lint-go lint-python lint-helm
 lint-rust:
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets --test cluster --all-features -- -D warnings
+	# Without the feature, code that only tests and benchmarks use shows as dead.
+	cargo clippy --locked --workspace --all-targets -- -D warnings
 
 # Advisories are left out: they need the network, and change while the code does not.
 lint-dependencies:

@@ -43,11 +43,13 @@ pub struct Rules {
 
 impl Rules {
     /// The rules without a file or flags.
+    #[cfg(any(test, feature = "unstable-internals"))]
     pub fn builtin() -> Self {
         Self::new(&[], &RuleFlags::default())
     }
 
     /// Loads one file's contents.
+    #[cfg(any(test, feature = "unstable-internals"))]
     pub fn parse(bytes: &[u8], name: &str, flags: &RuleFlags) -> Result<Self, RulesErrors> {
         Self::merge(&[RulesText { name, bytes }], flags)
     }
