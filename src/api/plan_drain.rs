@@ -52,7 +52,7 @@ fn plan_drain(request: PlanDrainRequest, call: &Call) -> Result<PlanDrainRespons
 impl From<Eviction> for proto::Eviction {
     fn from(eviction: Eviction) -> Self {
         let outcome = match eviction.outcome {
-            Outcome::Replaced => EvictionOutcome::Replaced,
+            Outcome::Replaced | Outcome::Returned => EvictionOutcome::Replaced,
             Outcome::NoNode => EvictionOutcome::NoNode,
             Outcome::NotReplaced => EvictionOutcome::NotReplaced,
             Outcome::Cleared => EvictionOutcome::Cleared,

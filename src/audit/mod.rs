@@ -130,6 +130,7 @@ impl From<Eviction> for Entry {
     fn from(Eviction { pod, original, tenant, node, outcome, round, replacement_node, message, .. }: Eviction) -> Self {
         let (code, severity) = match outcome {
             Outcome::Replaced | Outcome::Cleared => ("drain-evicted", Severity::Info),
+            Outcome::Returned => ("drain-returns", Severity::Warning),
             Outcome::NotReplaced => ("drain-not-replaced", Severity::Warning),
             Outcome::NoNode => ("drain-no-node", Severity::Critical),
             Outcome::Blocked => ("drain-blocked", Severity::Critical),

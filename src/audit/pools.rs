@@ -5,11 +5,11 @@ use std::{
     sync::Arc,
 };
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::{
     error::Result,
-    fleet::{Fleet, LabelIndex, Pod},
+    fleet::{Fleet, LabelIndex, Pod, Steering},
     rules::{Rules, Tenant},
     scheduling::{
         listed,
@@ -22,7 +22,7 @@ use crate::{
 };
 
 /// A taint with one of these in its key tells of a node's state or hardware, and not of an owner.
-const NO_FENCES: [&str; 12] = [
+const NO_FENCES: [&str; 10] = [
     "node.kubernetes.io/",
     "node-role.kubernetes.io/",
     "cloudprovider.kubernetes.io/",
@@ -32,10 +32,12 @@ const NO_FENCES: [&str; 12] = [
     "CriticalAddonsOnly",
     "karpenter.sh/",
     "cilium.io/",
-    "gpu",
-    "spot",
     "scalesetpriority",
 ];
+/// So does one with such a word in its key or value, unless it says whose it is.
+const HARDWARE: [&str; 3] = ["gpu", "gpus", "spot"];
+/// A key with such a word takes an owner for its value.
+const OWNERSHIP: [&str; 4] = ["dedicated", "tenant", "team", "vcluster"];
 
 /// Nodes that only some tenants should use.
 pub struct Pool<'f> {
@@ -94,14 +96,16 @@ impl<'f> Pools<'f> {
                 tainted.entry((&taint.key, &taint.value)).or_insert((taint, Vec::new())).1.push(node);
             }
         }
-        let (grants, mut claims) = (Grants::new(&tenants), claims(fleet));
+        let (grants, mut claims, tolerated) = (Grants::new(&tenants), claims(fleet), tolerated(fleet));
         let mut pools = Self { all: Vec::new(), by_node: fleet.snapshot.per_node(|_| Vec::new()) };
         for (fence, (taint, mut nodes)) in tainted {
             nodes.dedup_by_key(|node| node.index);
             let owned = grants.owners(taint, &nodes).map(|owners| (owners, Basis::Rules)).or_else(|| {
-                let named = by_word.get(fence.1).map(|owners| (owners.clone(), Basis::Name));
+                let named = by_word.get(fence.1).filter(|owners| is_named_by(taint, owners, &tolerated));
+                let is_hardware = has_word(fence.0, &HARDWARE) || has_word(fence.1, &HARDWARE);
                 named
-                    .or_else(|| claimant(&claims.remove(&fence)?))
+                    .map(|owners| (owners.clone(), Basis::Name))
+                    .or_else(|| claimant(&claims.remove(&fence).filter(|_| !is_hardware)?))
                     .filter(|_| !NO_FENCES.iter().any(|it| fence.0.contains(it)))
             });
             if let Some((owners, basis)) = owned {
@@ -154,6 +158,29 @@ pub fn split(tenant: &str) -> (&str, &str) {
 /// What tenants of several host namespaces use is shared, and no one's own.
 fn is_one_team(tenants: &BTreeSet<&str>) -> bool {
     tenants.first().map(|first| split(first).0) == tenants.last().map(|last| split(last).0)
+}
+
+fn has_word(text: &str, words: &[&str]) -> bool {
+    text.split(|c: char| !c.is_ascii_alphanumeric()).any(|each| words.iter().any(|it| each.eq_ignore_ascii_case(it)))
+}
+
+/// Whether a taint whose value spells these tenants means them. A bare name such as `prod` may be chance.
+fn is_named_by(taint: &Taint<'_>, tenants: &BTreeSet<&str>, tolerated: &HashSet<(&str, Fence<'_>)>) -> bool {
+    let is_meant = |tenant: &&str| {
+        let (namespace, name) = split(tenant);
+        let uses_it = tolerated.contains(&(*tenant, (&*taint.key, &*taint.value))) && !has_word(&taint.key, &HARDWARE);
+        taint.value != name || taint.value == namespace || uses_it || has_word(&taint.key, &OWNERSHIP)
+    };
+    is_one_team(tenants) && tenants.iter().any(is_meant)
+}
+
+/// The taints that each tenant's pods tolerate by key and value.
+fn tolerated<'f>(fleet: &'f Fleet<'f>) -> HashSet<(&'f str, Fence<'f>)> {
+    let of_pod = |pod: &'f Pod<'f>| {
+        let tolerations = fleet.steering_of(pod).into_iter().flat_map(|steering| &steering.tolerations);
+        tolerations.map(|each| (&*pod.tenant, (&*each.key, &*each.value)))
+    };
+    fleet.pods.iter().filter(|pod| pod.is_copy).flat_map(of_pod).collect()
 }
 
 fn has_own_nodes(tenant: &Tenant) -> bool {
@@ -216,7 +243,9 @@ fn claims<'f>(fleet: &'f Fleet<'f>) -> HashMap<Fence<'f>, Vec<(&'f str, bool)>> 
         for taint in &node.taints {
             let has_it =
                 |node: &Node<'_>| node.taints.iter().any(|other| other.key == taint.key && other.value == taint.value);
-            if steerings.clone().all(|steering| steering.names(taint)) && nodes.clone().all(has_it) {
+            // vcluster's `KEY:EFFECT` has no value, so it tells of a home only beside a selector.
+            let asks = |it: &Steering<'_>| it.names(taint) || (is_confined && it.names_key_of(taint));
+            if steerings.clone().all(asks) && nodes.clone().all(has_it) {
                 claims.entry((&*taint.key, &*taint.value)).or_default().push((tenant, is_confined));
             }
         }

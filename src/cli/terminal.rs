@@ -63,7 +63,8 @@ pub fn say(level: Level, message: impl Display) {
 pub fn inert(text: impl Display) -> String {
     let mut shown = String::new();
     for c in text.to_string().chars() {
-        if c.is_control() && c != '\t' { shown.extend(c.escape_default()) } else { shown.push(c) }
+        let turns_the_line = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if turns_the_line || (c.is_control() && c != '\t') { shown.extend(c.escape_default()) } else { shown.push(c) }
     }
     shown
 }

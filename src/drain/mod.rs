@@ -12,8 +12,10 @@ use crate::{
     allowance::Allowance,
     error::{Error, Result},
     fleet::{Count, Fleet, Phase, Pod},
-    scheduling::{Caller, offer::Offer, wire::shortened},
+    scheduling::{Caller, Overdrafts, offer::Offer, wire::shortened},
 };
+
+const UNREACHABLE: &str = "node.kubernetes.io/unreachable";
 
 /// Plays the drain of `nodes` on a fleet that was read for it, and leaves the fleet's snapshot as the drain would.
 ///
@@ -27,7 +29,7 @@ pub fn play(
     let mut waiting = cordon(fleet, nodes)?;
     let total = waiting.len();
     let counts = fleet.budgets.iter().map(|budget| Count::of(budget, fleet)).collect();
-    let mut drain = Drain { fleet, caller, counts, steps: Vec::new() };
+    let mut drain = Drain { fleet, caller, counts, overdrafts: Overdrafts::default(), steps: Vec::new() };
     let mut stranded = Vec::new();
     for round in 1.. {
         let first = drain.steps.len();
@@ -43,7 +45,7 @@ pub fn play(
         // Those that are pending already are ahead in the scheduler's queue.
         drain.retry(&mut stranded)?;
         for step in first..drain.steps.len() {
-            if !drain.replace(step)? {
+            if drain.admit(step)? && !drain.replace(step)? {
                 stranded.push(step);
             }
             progress(step + 1, total);
@@ -87,6 +89,7 @@ struct Drain<'d, 'a> {
     caller: Caller<'d>,
     /// For each of the fleet's budgets.
     counts: Vec<Count>,
+    overdrafts: Overdrafts,
     steps: Vec<Step>,
 }
 
@@ -94,6 +97,8 @@ struct Drain<'d, 'a> {
 struct Step {
     pod: usize,
     round: u32,
+    /// Why the host does not create its replacement.
+    refusal: Option<String>,
     /// What the nodes last said to its replacement.
     offer: Option<Offer>,
 }
@@ -102,9 +107,17 @@ fn is_replaced(pod: &Pod<'_>) -> bool {
     pod.workload.is_some() && pod.holds_a_place()
 }
 
+/// Whether no kubelet will confirm that the pod has ended, which kubectl waits for.
+fn is_cut_off(fleet: &Fleet<'_>, pod: &Pod<'_>) -> bool {
+    fleet.node_of(pod).is_some_and(|node| node.taints.iter().any(|taint| taint.key == UNREACHABLE))
+}
+
 impl Drain<'_, '_> {
     /// Evicts a pod if the API server would.
     fn evict(&mut self, position: usize, round: u32) -> bool {
+        if self.fleet.pods.get(position).is_some_and(|pod| is_cut_off(self.fleet, pod)) {
+            return false;
+        }
         let Fleet { pods, budgets, snapshot, .. } = &mut *self.fleet;
         let Some(pod) = pods.get(position) else { return false };
         let is_allowed = match *pod.budgets {
@@ -124,17 +137,24 @@ impl Drain<'_, '_> {
         if let Some(resident) = pod.resident {
             snapshot.reseat(resident, None);
         }
-        self.steps.push(Step { pod: position, round, offer: None });
+        self.steps.push(Step { pod: position, round, refusal: None, offer: None });
         true
+    }
+
+    /// Whether an evicted pod gets a replacement that the host's quotas let in.
+    fn admit(&mut self, step: usize) -> Result<bool> {
+        let Some(step) = self.steps.get_mut(step).filter(|step| self.fleet.pods.get(step.pod).is_some_and(is_replaced))
+        else {
+            return Ok(false);
+        };
+        step.refusal = self.fleet.refusal(step.pod, &mut self.overdrafts, self.caller)?;
+        Ok(step.refusal.is_none())
     }
 
     /// Looks for a node for an evicted pod's replacement. False if that is left pending.
     fn replace(&mut self, step: usize) -> Result<bool> {
         self.caller.is_waiting()?;
-        let Some(step) = self.steps.get_mut(step).filter(|step| self.fleet.pods.get(step.pod).is_some_and(is_replaced))
-        else {
-            return Ok(true);
-        };
+        let Some(step) = self.steps.get_mut(step) else { return Ok(true) };
         let &mut Offer::Taken { node, .. } = step.offer.insert(self.fleet.offer(step.pod, self.caller)?) else {
             return Ok(false);
         };

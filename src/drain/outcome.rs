@@ -1,6 +1,6 @@
 //! What becomes of each pod, for programs and in words.
 
-use super::Step;
+use super::{Step, is_cut_off};
 use crate::{
     fleet::{Budget, Count, Fleet, Pod},
     object::ObjectRef,
@@ -35,13 +35,15 @@ pub struct Eviction {
 pub enum Outcome {
     /// Evicted, and its replacement finds a node.
     Replaced,
-    /// Evicted, and its replacement stays pending.
+    /// Evicted, and its replacement tolerates the cordon and finds a drained node best.
+    Returned,
+    /// Evicted, and its replacement stays pending, or a quota refuses it.
     NoNode,
     /// Evicted, and no controller replaces it.
     NotReplaced,
     /// It had finished or was terminating already.
     Cleared,
-    /// The API server refuses to evict it.
+    /// The API server refuses to evict it, or its node cannot confirm that it has ended.
     Blocked,
 }
 
@@ -69,21 +71,29 @@ impl Eviction {
         }
     }
 
-    pub(super) fn done(fleet: &Fleet<'_>, Step { pod, round, offer }: Step) -> Option<Self> {
+    pub(super) fn done(fleet: &Fleet<'_>, Step { pod, round, refusal, offer }: Step) -> Option<Self> {
         let (pod, mut replacement_node, mut assumed) = (fleet.pods.get(pod)?, None, Vec::new());
-        let (outcome, sequel) = match offer {
-            Some(Offer::Taken { node, not_evaluated }) => {
-                let node = replacement_node.insert(fleet.snapshot.nodes.get(node)?.name.to_string());
+        let is_per_node = pod.workload.as_ref().is_some_and(|it| it.kind == "DaemonSet");
+        let (outcome, sequel) = match (refusal, offer) {
+            (Some(refusal), _) => (Outcome::NoNode, format!("the host refuses its replacement: {refusal}")),
+            (None, Some(Offer::Taken { node, not_evaluated })) => {
+                let node = fleet.snapshot.nodes.get(node)?;
+                let name = replacement_node.insert(node.name.to_string());
                 assumed = not_evaluated;
                 let doubt = (!assumed.is_empty()).then(|| format!(" (not evaluated: {})", listed(assumed.iter())));
-                (Outcome::Replaced, format!("its replacement fits on {node}{}", doubt.unwrap_or_default()))
+                let fits = format!("its replacement fits on {name}{}", doubt.unwrap_or_default());
+                if node.unschedulable && !is_per_node {
+                    (Outcome::Returned, format!("{fits}, since it tolerates the cordon; narrow its tolerations"))
+                } else {
+                    (Outcome::Replaced, fits)
+                }
             }
-            Some(Offer::Refused(reasons)) => (Outcome::NoNode, format!("its replacement finds no node: {reasons}")),
-            None if pod.is_live() => (
+            (None, Some(Offer::Refused(why))) => (Outcome::NoNode, format!("its replacement finds no node: {why}")),
+            (None, None) if pod.is_live() => (
                 Outcome::NotReplaced,
                 "no controller replaces it, so kubectl needs --force; have its owner move it first".to_owned(),
             ),
-            None => (Outcome::Cleared, "it is ending anyway".to_owned()),
+            (None, None) => (Outcome::Cleared, "it is ending anyway".to_owned()),
         };
         let message = format!("evicted from {} in round {round}; {sequel}", pod.node_name);
         Some(Self {
@@ -98,6 +108,11 @@ impl Eviction {
         let pod = fleet.pods.get(pod)?;
         let names = listed(fleet.budgets_of(pod).map(|budget| &budget.name).collect::<Vec<_>>().into_iter());
         let cause = match *pod.budgets {
+            _ if is_cut_off(fleet, pod) => {
+                "the node, which is unreachable and cannot confirm that the pod has ended; once the machine is off, \
+                 give the node the taint node.kubernetes.io/out-of-service"
+                    .to_owned()
+            }
             [only] => format!("the budget {names}: {}", counts.get(only)?.explain(fleet.budgets.get(only)?)),
             _ => format!("the budgets {names}: a pod under two cannot be evicted; narrow their selectors"),
         };

@@ -6,15 +6,17 @@ use crate::{
     error::{Error, Result},
     object::{Edit, Map, Node, Trail, View, node},
     scheduling::{
-        Caller,
+        Caller, Overdrafts,
         candidate::Candidate,
         offer::{Offer, offer, rivals_for_attachments},
         snapshot::keep,
+        wire::Str,
     },
 };
 
-/// Without `nodeName`, which a replacement does not have.
+/// With what a quota's scopes read, and without `nodeName`, which a replacement does not have.
 const READ_BY_FILTERS: &[&str] = &[
+    "activeDeadlineSeconds",
     "affinity",
     "containers[*].ports",
     "containers[*].resources",
@@ -24,6 +26,7 @@ const READ_BY_FILTERS: &[&str] = &[
     "initContainers[*].restartPolicy",
     "nodeSelector",
     "overhead",
+    "priorityClassName",
     "resourceClaims",
     "resources",
     "tolerations",
@@ -45,12 +48,10 @@ pub(super) fn what_filters_read(spec: &View<'_, '_>) -> Result<String> {
     Ok(kept.to_string())
 }
 
-impl Fleet<'_> {
+impl<'a> Fleet<'a> {
     /// Offers a pod like the one at `position` to every node. It must be pending, or from a node that is drained.
     pub fn offer(&mut self, position: usize, caller: Caller<'_>) -> Result<Offer> {
-        let Some((pod, spec)) = self.pods.get(position).and_then(|pod| Some((pod, pod.spec.clone()?))) else {
-            return Err(Error::invalid("host", "has one pod twice, in different states; send each object once"));
-        };
+        let (pod, spec) = self.placeable(position)?;
         let (origin, namespace) = (pod.reference().to_string(), pod.namespace.to_string());
         let labels: Map<'_> = pod.labels.iter().map(|(key, value)| (key.clone(), value.clone().into())).collect();
         let metadata = node!({"labels": labels, "name": pod.name.clone(), "uid": pod.uid.clone()});
@@ -60,6 +61,19 @@ impl Fleet<'_> {
         let neighbours = self.neighbours(pod, &candidate, caller)?;
         self.snapshot.focus(neighbours);
         offer(&candidate, &view, &self.snapshot, caller)
+    }
+
+    /// Why a quota refuses the replacement of the evicted pod at `position`, if one does.
+    pub fn refusal(&self, position: usize, overdrafts: &mut Overdrafts, caller: Caller<'_>) -> Result<Option<String>> {
+        let (pod, spec) = self.placeable(position)?;
+        let origin = pod.reference().to_string();
+        let tree = node!({"spec": Node::parse(spec.as_bytes(), &origin)?});
+        overdrafts.refuse(&View::new(&tree, Trail::root(&origin)), &pod.namespace, &self.snapshot, caller)
+    }
+
+    fn placeable(&self, position: usize) -> Result<(&Pod<'a>, Str<'a>)> {
+        let found = self.pods.get(position).and_then(|pod| Some((pod, pod.spec.clone()?)));
+        found.ok_or_else(|| Error::invalid("host", "has one pod twice, in different states; send each object once"))
     }
 
     /// The positions in the snapshot of the pods that could matter to this one other than by taking room.

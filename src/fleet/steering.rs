@@ -31,6 +31,10 @@ impl Steering<'_> {
         self.tolerations.iter().any(|each| each.key == taint.key && each.value == taint.value && each.covers(taint))
     }
 
+    pub fn names_key_of(&self, taint: &Taint<'_>) -> bool {
+        self.tolerations.iter().any(|each| each.key == taint.key && each.covers(taint))
+    }
+
     pub fn reaches(&self, node: &Node<'_>) -> bool {
         self.is_let_on(node, &[]) && self.node_affinity.admits(node)
     }

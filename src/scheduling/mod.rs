@@ -28,6 +28,7 @@ mod workload;
 
 use std::fmt::Display;
 
+pub(crate) use admission::Overdrafts;
 pub use admission::Refusal;
 pub use checks::{Check, Grade};
 pub use placement::Placement;

@@ -15,7 +15,7 @@ use crate::{
 const MOST_DIGITS: usize = 40;
 
 /// An amount of a resource in thousandths, rounded up as an API server stores it.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Quantity(u128);
 
 impl Quantity {

@@ -6,8 +6,8 @@ use foldhash::HashMap;
 
 use super::{Entry, Subject};
 use crate::{
-    fleet::{Fleet, Pod, Repulsion},
-    scheduling::{affinity::Term, listed},
+    fleet::{Fleet, HOSTNAME, Pod, Repulsion},
+    scheduling::{affinity::Term, listed, snapshot::Node},
     tenant::{is_always_isolated, keys},
 };
 
@@ -19,9 +19,9 @@ pub fn find(Subject { fleet, .. }: Subject<'_>) -> Vec<Entry> {
     let mut entries = Vec::new();
     for pod in fleet.pods.iter().filter(|pod| pod.is_copy && pod.is_live()) {
         let (mut named, mut keys, mut is_broad) = (BTreeSet::new(), BTreeSet::new(), false);
-        for (position, term, repulsion) in fleet.repulsions_of(pod) {
-            let strangers =
-                known.entry((position, &pod.tenant)).or_insert_with(|| strangers(fleet, term, repulsion, &pod.tenant));
+        for (position, term, repulsion) in fleet.repulsions_of(pod).filter(|(_, term, _)| !parts_tenants(term)) {
+            let alike = (position, &pod.tenant, pod.steering);
+            let strangers = known.entry(alike).or_insert_with(|| strangers(fleet, term, repulsion, pod));
             if !strangers.is_empty() {
                 named.extend(strangers.iter().take(MOST_NAMED - named.len()).map(|stranger| stranger.described()));
                 let required = term.selector.iter().flat_map(|selector| selector.0.required_keys());
@@ -39,12 +39,20 @@ pub fn find(Subject { fleet, .. }: Subject<'_>) -> Vec<Entry> {
     entries
 }
 
-/// The first few holders that are not the tenant's. A term has no effect from a node that lacks its topology key.
-fn strangers<'f>(fleet: &'f Fleet<'f>, term: &Term<'_>, repulsion: &'f Repulsion, tenant: &str) -> Vec<&'f Pod<'f>> {
-    let has_effect =
-        |pod: &Pod<'_>| fleet.node_of(pod).is_none_or(|node| node.labels.get(&term.topology_key).is_some());
-    let others = fleet.pods_at(&repulsion.holders).filter(|pod| !(pod.is_copy && pod.tenant == tenant));
-    others.filter(|pod| pod.is_live() && has_effect(pod)).take(MOST_NAMED).collect()
+/// A term that asks only whose a pod is keeps tenants apart on purpose.
+fn parts_tenants(term: &Term<'_>) -> bool {
+    let mut required = term.selector.iter().flat_map(|selector| selector.0.required_keys()).peekable();
+    required.peek().is_some() && required.all(|key| key == keys::MANAGED_BY)
+}
+
+/// The first few holders that are not of the pod's tenant, and that cost it a node.
+fn strangers<'f>(fleet: &'f Fleet<'f>, term: &Term<'_>, repulsion: &'f Repulsion, pod: &Pod<'_>) -> Vec<&'f Pod<'f>> {
+    let is_lost = |node: &Node<'_>| {
+        let is_open = || fleet.steering_of(pod).is_some_and(|steering| steering.reaches(node));
+        node.labels.get(&term.topology_key).is_some() && (&*term.topology_key != HOSTNAME || is_open())
+    };
+    let others = fleet.pods_at(&repulsion.holders).filter(|other| !(other.is_copy && other.tenant == pod.tenant));
+    others.filter(|other| other.is_live() && fleet.node_of(other).is_none_or(is_lost)).take(MOST_NAMED).collect()
 }
 
 fn message(strangers: &BTreeSet<String>, keys: &BTreeSet<&str>, is_broad: bool) -> String {

@@ -44,7 +44,10 @@ fn is_foreign(pod: &Pod<'_>, steering: &Steering<'_>, pool: &Pool<'_>) -> bool {
         let is_beside = pool.owners.iter().any(|owner| split(owner).0 == pod.namespace);
         return pool.taint.is_some() && !pool.owners.is_empty() && !pod.is_system && !is_beside && !has_asked();
     }
-    !pool.owners.contains(&*pod.tenant) && (pool.basis != Basis::Residence || !has_asked())
+    // The operator also places the control planes.
+    let may_ask = !pod.is_copy || pool.basis == Basis::Residence;
+    let is_welcome = pool.owners.contains(&*pod.tenant) || (may_ask && has_asked());
+    !is_welcome
 }
 
 /// The pools that have a taint, by what a toleration must say to cover it.

@@ -9,6 +9,8 @@ mod token_in_annotation;
 mod unschedulable;
 
 pub use self::unschedulable::try_pending;
+use std::collections::BTreeSet;
+
 use super::{Entry, pools::Pools};
 use crate::fleet::{Budget, Fleet};
 
@@ -40,8 +42,9 @@ pub fn all(subject: Subject<'_>) -> Vec<Entry> {
         .collect()
 }
 
-/// The tenant to tell of a budget: its own, or for the host's budget, that of a pod under it.
-fn concerned<'f>(budget: &'f Budget<'_>, fleet: &'f Fleet<'_>) -> Option<&'f str> {
-    let of_pods = fleet.pods_at(&budget.pods).filter(|pod| pod.is_live()).map(|pod| &*pod.tenant);
-    std::iter::once(&*budget.tenant).chain(of_pods).find(|tenant| !tenant.is_empty())
+/// An entry for the budget's tenant, or of the host's budget, for each tenant with a pod under it.
+fn tell_of(budget: &Budget<'_>, fleet: &Fleet<'_>, message: &str) -> Vec<Entry> {
+    let of_pods = fleet.pods_at(&budget.pods).filter(|pod| pod.is_live() && budget.tenant.is_empty());
+    let tenants: BTreeSet<_> = of_pods.map(|pod| &*pod.tenant).chain([&*budget.tenant]).collect();
+    tenants.into_iter().filter(|it| !it.is_empty()).map(|it| Entry::of_budget(it, budget, message.to_owned())).collect()
 }

@@ -1,13 +1,13 @@
 //! Replicas that share one node or one zone, although there is another that they could use.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
 use super::{Entry, Subject};
 use crate::{
     fleet::{HOSTNAME, Pod, zone_of},
-    scheduling::{listed, snapshot::Node},
+    scheduling::{Quantity, listed, snapshot::Node},
 };
 
 /// The kinds whose pods stand in for each other.
@@ -28,12 +28,20 @@ pub fn find(subject: Subject<'_>) -> Vec<Entry> {
     let has_zones = zones.clone().min() != zones.max();
     for ((tenant, namespace, kind, name), replicas) in workloads {
         let [(pod, node), _, ..] = *replicas else { continue };
+        if kind == "Deployment" && is_one_replica_in_rollout(&replicas) {
+            continue;
+        }
         let on_one_node = replicas.iter().all(|(_, other)| other.index == node.index);
         let zone = zone_of(node).filter(|&zone| has_zones && replicas.iter().all(|(_, it)| zone_of(it) == Some(zone)));
         if !on_one_node && zone.is_none() {
             continue;
         }
-        let choice = choices.entry((tenant, pod.steering)).or_insert_with(|| Choice::of(pod, subject, has_zones));
+        let resident = pod.resident.and_then(|position| fleet.snapshot.pods.get(position));
+        let requests: Vec<_> =
+            resident.into_iter().flat_map(|it| it.requests.iter()).map(|(k, v)| (&**k, *v)).collect();
+        let choice = choices
+            .entry((tenant, pod.steering, requests.clone()))
+            .or_insert_with(|| Choice::of(pod, &requests, subject, has_zones));
         let (place, key) = match zone {
             _ if on_one_node && choice.nodes.iter().any(|&other| other != node.index) => {
                 (format!("on the node {}", node.name), HOSTNAME)
@@ -60,6 +68,12 @@ pub fn find(subject: Subject<'_>) -> Vec<Entry> {
     entries
 }
 
+/// An old pod beside its successor is no pair of replicas.
+fn is_one_replica_in_rollout(pods: &[(&Pod<'_>, &Node<'_>)]) -> bool {
+    let revisions: BTreeSet<_> = pods.iter().map(|(pod, _)| pod.labels.text("pod-template-hash")).collect();
+    revisions.len() == pods.len()
+}
+
 /// Up to two of the nodes, and of the zones, that a pod could use. One of two is always another than its own.
 #[derive(Default)]
 struct Choice<'s> {
@@ -68,9 +82,13 @@ struct Choice<'s> {
 }
 
 impl<'s> Choice<'s> {
-    fn of(pod: &Pod<'_>, Subject { fleet, pools, .. }: Subject<'s>, has_zones: bool) -> Self {
+    fn of(pod: &Pod<'_>, requests: &[(&str, Quantity)], subject: Subject<'s>, has_zones: bool) -> Self {
+        let Subject { fleet, pools, .. } = subject;
         let is_usable = |node: &&Node<'_>| {
             !node.unschedulable
+                && requests
+                    .iter()
+                    .all(|(name, amount)| *amount <= node.allocatable.get(name).copied().unwrap_or_default())
                 && fleet.steering_of(pod).is_some_and(|steering| steering.reaches_unpinned(node))
                 && pools.with(node).all(|pool| pool.owners.contains(&*pod.tenant))
         };

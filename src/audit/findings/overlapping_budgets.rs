@@ -1,15 +1,14 @@
 //! A budget that shares pods with another, or that counts pods from beyond its virtual namespace.
 
-use super::{Entry, Subject, concerned};
+use super::{Entry, Subject, tell_of};
 use crate::fleet::{Budget, Fleet, Pod};
 
 pub fn find(Subject { fleet, .. }: Subject<'_>) -> Vec<Entry> {
     let judge = |budget: &Budget<'_>| {
         let faults: Vec<_> = [shared(budget, fleet), strays(budget, fleet)].into_iter().flatten().collect();
-        let tenant = concerned(budget, fleet).filter(|_| !faults.is_empty())?;
-        Some(Entry::of_budget(tenant, budget, faults.join(". Also, ")))
+        (!faults.is_empty()).then(|| tell_of(budget, fleet, &faults.join(". Also, ")))
     };
-    fleet.budgets.iter().filter_map(judge).collect()
+    fleet.budgets.iter().filter_map(judge).flatten().collect()
 }
 
 fn shared(budget: &Budget<'_>, fleet: &Fleet<'_>) -> Option<String> {

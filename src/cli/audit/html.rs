@@ -38,13 +38,14 @@ impl Display for Page<'_> {
         let Self(results) = *self;
         let numbers = Numbers(results.map.tenants.keys().map(String::as_str).zip(0..).collect());
         let troubled = audit::tenants_by_trouble(results.findings);
-        writeln!(f, "{HEAD}<p class=\"verdict {}\">{}</p>", worst(results.findings).word(), results.summary())?;
+        let (severity, summary) = (worst(results.findings).word(), results.summary());
+        writeln!(f, "{HEAD}<p class=\"verdict {severity}\">{summary} <a href=\"#tenants\">See each tenant.</a></p>")?;
         if !results.drained.is_empty() {
             let (severity, summary) = (worst(results.steps).word(), Text(results.drain_summary()));
             writeln!(f, "<p class=\"verdict {severity}\">{summary} <a href=\"#drain\">See its steps.</a></p>")?;
         }
         map(f, results, &numbers)?;
-        f.write_str("<h2>Tenants</h2>\n")?;
+        f.write_str("<h2 id=\"tenants\">Tenants</h2>\n")?;
         for (tenant, entries) in &troubled {
             section(f, tenant, entries, troubled.len() <= MOST_OPEN, &numbers)?;
         }
@@ -83,8 +84,9 @@ fn map(f: &mut Formatter<'_>, results: &Results<'_>, numbers: &Numbers<'_>) -> R
     let is_labelled = results.map.tiles.len() <= MOST_LABELLED;
     let size = if is_labelled { "large" } else { "small" };
     f.write_str(
-        "<h2>Nodes</h2>\n<p class=\"key\">Each bar shows whose pods a node runs, in the colours of the tenants below; \
-         grey is the host's. A red or amber frame marks a finding there, and a dashed one a cordon.</p>\n",
+        "<h2>Nodes</h2>\n<p class=\"key\">Each bar shows whose pods a node runs, in the colours of the tenants below. \
+         Grey is the host's, and the pale end stands for further tenants. \
+         A red or amber frame marks a finding there, and a dashed one a cordon.</p>\n",
     )?;
     for zone in results.map.tiles.chunk_by(|a, b| a.zone == b.zone) {
         let name = zone.first().map(|tile| &*tile.zone).filter(|name| !name.is_empty()).unwrap_or("No zone");
@@ -133,7 +135,9 @@ fn tile(
     }
     f.write_str("</div>")?;
     if is_labelled {
-        named.iter().try_for_each(|(tenant, pods)| write!(f, "<small>{} {pods}</small>", numbers.badge(tenant)))?;
+        for (tenant, pods) in named {
+            write!(f, "<small>{} × {pods}</small>", numbers.badge(tenant))?;
+        }
         write!(f, "<small>{facts}</small><small class=\"codes\">{codes}</small>")?;
     }
     f.write_str("</div>\n")

@@ -118,7 +118,7 @@ fn of_claim<'c>(claim: &Claim<'c>) -> Option<Charge<'c>> {
     Some(charge)
 }
 
-fn of_pod<'c>(spec: &'c Spec<'_>, pod: &View<'_, '_>) -> Result<Charge<'c>> {
+pub(super) fn of_pod<'c>(spec: &'c Spec<'_>, pod: &View<'_, '_>) -> Result<Charge<'c>> {
     let demand = &spec.demand;
     let mut charge = Charge::counting("", &["pods", "count/pods"]);
     let is_compute = |name: &str| matches!(name, "cpu" | "memory" | "ephemeral-storage");

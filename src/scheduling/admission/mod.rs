@@ -4,12 +4,14 @@
 
 mod charges;
 mod limit_ranger;
+mod overdraft;
 mod priority;
 mod resource_quota;
 mod runtime_class;
 mod validation;
 
 pub use charges::Extras;
+pub use overdraft::Overdrafts;
 
 use super::{
     Caller,

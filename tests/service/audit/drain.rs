@@ -147,3 +147,35 @@ fn the_rpc_answers_as_the_command_does() {
         [nodes("a1"), (0..1000).map(each).collect(), replicas(BLUE, "web", &["a1"; 1000].join(" "), &json!({}))];
     assert_eq!(plan(&["a1"], &list(&crowd)).unwrap_err().reason, "TOO_LARGE");
 }
+
+#[test]
+fn an_overdrawn_quota_refuses_replacements_until_it_is_met() {
+    let played = |hard: &str, scopes: Value| {
+        let quota = json!({
+            "apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "compute", "namespace": "team-a"},
+            "spec": {"hard": {"requests.cpu": hard}, "scopes": scopes}, "status": {"used": {"requests.cpu": "3"}},
+        });
+        [nodes("a1 b1"), replicas(BLUE, "web", "a1 a1 b1", &requesting("1")), vec![quota]]
+    };
+    let all = ["1 evicted web-0", "1 evicted web-1"];
+    assert_eq!(steps("--drain a1", &played("3", json!([]))), all);
+    assert_eq!(steps("--drain a1", &played("2", json!(["BestEffort"]))), all);
+    assert_eq!(steps("--drain a1", &played("2", json!([]))), ["1 no-node web-0", "1 evicted web-1"]);
+    assert_says(&audit("--drain a1", &played("2", json!([])))[0], &["compute allows requests.cpu=2, and 3 is in use"]);
+}
+
+#[test]
+fn an_unreachable_node_keeps_its_pods() {
+    let taint = json!({"key": "node.kubernetes.io/unreachable", "effect": "NoExecute"});
+    let pods = vec![with(pod(BLUE, "db-0", "a1"), terminating()), with(pod(BLUE, "job-0", "a1"), finished())];
+    let host = [vec![with(node("a1"), json!({"spec": {"taints": [taint]}})), node("b1")], pods];
+    assert_eq!(steps("--drain a1", &host), ["1 evicted job-0", "0 blocked db-0"]);
+    assert_says(&audit("--drain a1", &host)[1], &["unreachable", "out-of-service"]);
+}
+
+#[test]
+fn a_replacement_that_tolerates_the_cordon_is_a_warning() {
+    let any = json!({"spec": {"tolerations": [{"operator": "Exists"}]}});
+    let pods = vec![with(pod_of("DaemonSet", BLUE, "agent-0", "a1"), any.clone()), with(pod(BLUE, "web-0", "a1"), any)];
+    assert_eq!(steps("--drain a1", &[nodes("a1"), pods]), ["1 evicted agent-0", "1 returns web-0"]);
+}

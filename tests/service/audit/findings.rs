@@ -260,3 +260,79 @@ fn a_token_is_reported_and_never_printed() {
         assert!(ran.stdout.contains("token-in-annotation") && !format!("{ran:?}").contains("s3cr3t"), "{format}");
     }
 }
+
+fn tainted(name: &str, key: &str, value: &str) -> Value {
+    let taint = json!({"key": key, "value": value, "effect": "NoSchedule"});
+    with(node(name), json!({"metadata": {"labels": {"pool": value}}, "spec": {"taints": [taint]}}))
+}
+
+fn living_behind(key: &str, value: &str) -> Value {
+    json!({"spec": {"tolerations": [{"key": key, "value": value}], "nodeSelector": {"pool": value}}})
+}
+
+#[test]
+fn pools_that_only_look_dedicated() {
+    let control_plane = |name| {
+        let labels = json!({"metadata": {"labels": {"app": "vcluster", "release": name}}});
+        with(with(host_pod("planes", &format!("{name}-0"), "a2"), labels), living_behind("dedicated", "vcluster"))
+    };
+    let by_key = json!({"spec": {"tolerations": [{"key": "pool", "operator": "Exists"}]}});
+    let on_pool = |tenant, key, value| with(pod(tenant, "web-0", "a2"), living_behind(key, value));
+    let prod = |namespace: &str| pod(&format!("{namespace}/prod"), "web-0", "a1");
+    let any = with(pod(RED, "web-0", "a2"), json!({"spec": {"tolerations": [{"operator": "Exists"}]}}));
+    for (key, value, pods) in [
+        ("dedicated", "vcluster", vec![control_plane("vcluster"), control_plane("blue")]),
+        ("env", "prod", vec![prod("team-a"), on_pool(RED, "env", "prod")]),
+        ("tenant", "prod", vec![prod("team-a"), prod("team-c"), on_pool(RED, "tenant", "prod")]),
+        ("pool", "all", vec![on_pool(BLUE, "pool", "all"), with(on_pool(RED, "pool", "all"), by_key)]),
+        ("sku", "gpu", vec![on_pool(BLUE, "sku", "gpu"), any]),
+    ] {
+        assert_eq!(brief(&audit("", &[vec![node("a1"), tainted("a2", key, value)], pods])), NONE, "{key}={value}");
+    }
+}
+
+#[test]
+fn a_taint_that_names_its_owner_dedicates_any_hardware() {
+    for (key, value) in [("dedicated-gpu", "team-a"), ("dedicated-gpu", "blue"), ("hotspot.example.com/for", "team-a")]
+    {
+        let host = [vec![node("a1"), tainted("a2", key, value), pod(BLUE, "web-0", "a1"), pod(RED, "web-0", "a2")]];
+        assert_eq!(brief(&audit("", &host)), ["team-b/red foreign-pod-on-dedicated-node web-0"], "{key}={value}");
+    }
+}
+
+#[test]
+fn anti_affinity_that_costs_no_node_or_parts_tenants_on_purpose() {
+    let everywhere = json!({"namespaceSelector": {}});
+    let behind_a_taint = with(host_pod("data", "db-0", "a2"), repelling("db", everywhere.clone()));
+    let marker = "vcluster.loft.sh/managed-by";
+    let others =
+        json!([{"key": marker, "operator": "Exists"}, {"key": marker, "operator": "NotIn", "values": ["red"]}]);
+    let term = with(everywhere, json!({"labelSelector": {"matchLabels": null, "matchExpressions": others}}));
+    for repeller in [behind_a_taint, with(pod(RED, "web-0", "a1"), repelling("", term))] {
+        let host = [nodes("a1 b1"), vec![tainted("a2", "disks", "fast"), pod(BLUE, "db-0", "b1"), repeller.clone()]];
+        assert_eq!(brief(&audit("", &host)), NONE, "{repeller}");
+    }
+}
+
+#[test]
+fn replicas_that_no_other_node_could_hold_and_a_rollout_of_one() {
+    let large = with(node("a1"), json!({"status": {"allocatable": {"cpu": "64"}}}));
+    assert_eq!(brief(&audit("", &[vec![large, node("b1")], replicas(BLUE, "web", "a1 a1", &requesting("8"))])), NONE);
+    let of_revision = |hash: &str| {
+        replicas(BLUE, &format!("web-{hash}"), "a1", &json!({"metadata": {"labels": {"pod-template-hash": hash}}}))
+    };
+    assert_eq!(brief(&audit("", &[nodes("a1 b1"), of_revision("5d4"), of_revision("7f8")])), NONE);
+}
+
+#[test]
+fn each_tenant_under_a_hosts_budget_hears_of_it() {
+    let hosts = json!({
+        "apiVersion": "policy/v1", "kind": "PodDisruptionBudget", "metadata": {"name": "all", "namespace": "team-a"},
+        "spec": {"selector": {}, "minAvailable": 2},
+    });
+    let host = [nodes("a1 b1"), vec![hosts, pod(BLUE, "web-0", "a1"), pod("team-a/green", "web-0", "b1")]];
+    assert_eq!(
+        brief(&audit("", &host)),
+        ["team-a/blue budget-blocks-drain all", "team-a/green budget-blocks-drain all"]
+    );
+}

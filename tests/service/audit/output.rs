@@ -32,7 +32,7 @@ fn the_table_shortens_what_json_lists_in_full() {
 
 #[test]
 fn users_text_stays_text() {
-    let text = "\"'><script>\u{1b}[2J&amp;";
+    let text = "\"'><script>\u{1b}[2J&amp;\u{202e}";
     let tenant = format!("team-a/{text}");
     let odd = with(node("a1"), json!({"metadata": {"name": text, "labels": {ZONE: text}}}));
     let host = [
@@ -40,7 +40,7 @@ fn users_text_stays_text() {
         vec![pod(&tenant, "web-0", text), pod(&tenant, "web-1", text), pod(&tenant, text, "b1")],
     ];
     let page = run("--drain b1 -o html", &host).stdout;
-    assert!(page.contains("<b>&quot;&#39;&gt;&lt;script&gt;\\u{1b}[2J&amp;amp;</b>"), "{page}");
+    assert!(page.contains("<b>&quot;&#39;&gt;&lt;script&gt;\\u{1b}[2J&amp;amp;\\u{202e}</b>"), "{page}");
     assert!(
         ["<script", "\"'", "\u{1b}", "src=", "http:", "https:", "url("].iter().all(|part| !page.contains(part)),
         "{page}"
