@@ -5,7 +5,7 @@
 # - the Secret `syncer`, whose key kubeconfig is that of an administrator of the virtual cluster,
 # - the ConfigMap `vtranslate-ca`, copied from the service's namespace.
 #
-# docs/writing-a-syncer.md has the commands.
+# README.md has the commands.
 apiVersion: v1
 kind: ServiceAccount
 metadata: {name: syncer}

@@ -97,7 +97,7 @@
   edit: {metadata: {labels: {release: null}}}
   expect: {object: {metadata: {labels: {vcluster.loft.sh/label-a-x-a4d451ec23: null, kept: "1", added: host}}}}
 
-# These ledgers were worked out from docs/bookkeeping.md. They must be understood for ever: otherwise the copy would be adopted
+# These ledgers were worked out from src/reconcile/ledger/README.md. They must be understood for ever: otherwise the copy would be adopted
 # afresh, and the host's rewrites would be undone.
 - name: a stored ledger of format 1
   object:

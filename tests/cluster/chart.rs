@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use tonic::Code;
 
 use crate::support::{
+    manual,
     release::{CHART, Release},
     server::{
         Server, eventually, from_struct,
@@ -19,9 +20,7 @@ use crate::support::{
 
 /// The script in the `sh` block that follows a heading of the chart's manual.
 fn documented(heading: &str) -> String {
-    let section = include_str!("../../docs/helm.md").split_once(heading).unwrap().1;
-    let script = section.split_once("```sh\n").unwrap().1.split_once("```").unwrap().0;
-    script.replace("./helm", r#""$CHART""#)
+    manual::script("docs/helm.md", heading).replace("./helm", r#""$CHART""#)
 }
 
 /// Puts the chart that held its certificate in its manifest into `released/helm`.

@@ -21,7 +21,8 @@ func (s scene) theManifestRunsTheSyncer(t *testing.T) {
 	t.Cleanup(func() { s.syncer.Restart(t) })
 	rules := filepath.Join(t.TempDir(), "rules.yaml")
 	harness.Check(t, os.WriteFile(rules, []byte("version: 1"), 0o600))
-	shell(t, harness.Path("."), `vtranslate() { "$BINARY" "$@"; }`+"\n"+blocks(t, "sh")[2], "BINARY="+harness.Binary(), "KUBECONFIG="+s.host.Kubeconfig,
+	commands := block(t, "clients/go-syncer/README.md", "## Deploying it", "sh")
+	shell(t, harness.Path("."), `vtranslate() { "$BINARY" "$@"; }`+"\n"+commands, "BINARY="+harness.Binary(), "KUBECONFIG="+s.host.Kubeconfig,
 		"RULES="+rules, "VIRTUAL_KUBECONFIG="+s.virtual.Kubeconfig, "DNS_IP="+dnsIP, "KUBERNETES_IP="+s.syncerFlag("--kubernetes-ip"))
 	deployed, err := s.host.AppsV1().Deployments(s.Namespace).Get(t.Context(), "syncer", metav1.GetOptions{})
 	harness.Check(t, err)

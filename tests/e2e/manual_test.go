@@ -12,14 +12,16 @@ import (
 	"github.com/vtranslate/vtranslate/tests/e2e/harness"
 )
 
-// blocks returns the fenced blocks of "Writing a syncer" in one language.
-func blocks(t *testing.T, language string) (found []string) {
-	manual, err := os.ReadFile(harness.Path("docs/writing-a-syncer.md"))
+// block returns the first fenced block in a language that follows a heading of a page.
+func block(t *testing.T, page, heading, language string) string {
+	t.Helper()
+	manual, err := os.ReadFile(harness.Path(page))
 	harness.Check(t, err)
-	for _, block := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllSubmatch(manual, -1) {
-		found = append(found, string(block[1]))
+	found := regexp.MustCompile("(?s)" + regexp.QuoteMeta(heading) + "\n.*?```" + language + "\n(.*?)```").FindSubmatch(manual)
+	if found == nil {
+		t.Fatalf("%s has no %s block under %q", page, language, heading)
 	}
-	return found
+	return string(found[1])
 }
 
 func shell(t *testing.T, dir, script string, variables ...string) string {
@@ -34,11 +36,11 @@ func shell(t *testing.T, dir, script string, variables ...string) string {
 }
 
 func TestTheManualsProgramRunsInAScratchProject(t *testing.T) {
-	project, program := t.TempDir(), blocks(t, "go")[1]
+	project, program := t.TempDir(), block(t, "clients/go/README.md", "## A first call", "go")
 	program = strings.ReplaceAll(program, "localhost:50051", harness.StartService(t, "").Address)
 	harness.Check(t, os.WriteFile(filepath.Join(project, "main.go"), []byte(program), 0o600))
 
-	shell(t, project, "go mod init example.com/scratch\n"+blocks(t, "sh")[0])
+	shell(t, project, "go mod init example.com/scratch\n"+block(t, "clients/go/README.md", "## A first call", "sh"))
 
 	promised := regexp.MustCompile(`Println.* // (.*\n)`).FindStringSubmatch(program)[1]
 	harness.Expect(t, "the output", shell(t, project, "go run ."), promised)
@@ -49,10 +51,10 @@ func TestTheManualsProgramRunsInAScratchProject(t *testing.T) {
 func TestTheManualShowsTheOnePageSyncer(t *testing.T) {
 	program, err := os.ReadFile(harness.Path("clients/go-syncer/examples/onepage/main.go"))
 	harness.Check(t, err)
-	harness.Expect(t, "the manual's syncer", blocks(t, "go")[0], string(program))
+	harness.Expect(t, "the manual's syncer", block(t, "docs/writing-a-syncer.md", "## A whole syncer", "go"), string(program))
 }
 
 func TestTheManualsCommandListsTheSyncersFlags(t *testing.T) {
-	help := shell(t, harness.Path("."), blocks(t, "sh")[1])
+	help := shell(t, harness.Path("."), block(t, "clients/go-syncer/README.md", "# The reference syncer", "sh"))
 	harness.Expect(t, "the help names --sweep-period", strings.Contains(help, "-sweep-period"), true)
 }

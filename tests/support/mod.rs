@@ -6,5 +6,6 @@ pub mod cases;
 pub mod cli;
 pub mod control_plane;
 pub mod credentials;
+pub mod manual;
 pub mod release;
 pub mod server;

@@ -42,6 +42,15 @@ def test_it_installs_and_calls_the_service(source, service, tmp_path):
     assert run("venv/bin/python", "-c", PROGRAM, service.address, cwd=tmp_path) == "Pod team-a/web-x-shop-x-dev\n"
 
 
+def test_the_readmes_command_installs_the_syncer(tmp_path):
+    section = (PACKAGE / "README.md").read_text().partition("# vtranslate for Python")[2]
+    command = section.partition("```sh\n")[2].partition("```")[0]
+    shutil.copytree(PACKAGE, tmp_path / "clients/python", ignore=shutil.ignore_patterns(".*", "__pycache__"))
+    run(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
+    run("sh", "-ec", f". venv/bin/activate; export PIP_COMPILE=0\n{command}", cwd=tmp_path)
+    run("venv/bin/python", "-c", "import vtranslate.kube, vtranslate.syncer", cwd=tmp_path)
+
+
 def test_a_type_checker_sees_both_clients_signatures(tmp_path):
     (tmp_path / "user.py").write_text(
         "import vtranslate\n"

@@ -1,7 +1,7 @@
 //! What the tenant last asked for, kept on the copy as hashes.
 //!
 //! With it a stateless service can tell who changed a field: a value is written again only when its hash changes, and
-//! removed only if it was ours. `docs/bookkeeping.md` specifies what is stored.
+//! removed only if it was ours. `README.md` in this folder specifies what is stored.
 //!
 //! A copy carries the ledger in two formats. The second is the one that is read. The first confuses some short keys,
 //! but a replica that knows no other would take a copy without it for vcluster's, and undo what the host did to it.

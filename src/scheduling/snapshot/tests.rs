@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use super::{kinds::HostKind, *};
+use super::*;
 use crate::{
     allowance::Allowance,
     error::{Error, Reason, Result},
@@ -218,14 +218,4 @@ fn trimming_keeps_all_that_is_read_and_nothing_else() {
     assert!(!trimmed.contains("unread"), "{trimmed}");
     assert_eq!(format!("{:?}", read(trimmed.as_bytes())), format!("{:?}", read(list(&whole).as_bytes())));
     assert_eq!(trim(&object::Node::from(&json!({"apiVersion": "v1", "kind": "Secret"}))), None);
-}
-
-#[test]
-fn the_manual_lists_the_fields_that_are_kept() {
-    let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/scheduling.md")).unwrap();
-    for &HostKind { kind, fields, .. } in HOST_KINDS {
-        let start = format!("| {kind} | `");
-        let rows = manual.lines().filter(|line| line.starts_with(&start));
-        assert_eq!(rows.flat_map(|row| row.split('`').skip(1).step_by(2)).collect::<Vec<_>>(), fields);
-    }
 }

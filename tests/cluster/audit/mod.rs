@@ -1,6 +1,7 @@
 //! The audit on a real host, with its scheduler and disruption controller, and copies as stock vcluster makes them.
 
 mod drains;
+mod manual;
 mod planted;
 
 use std::{process::Command, time::Duration};
@@ -29,6 +30,7 @@ struct Host {
 fn the_audit_finds_what_was_planted_and_its_drains_come_true() {
     let plane = ControlPlane::start(&["scheduler", "controllers=disruption"]);
     let host = Host { plane, server: Server::with_rules(STOCK_RULES) };
+    manual::check(&host);
     planted::check(&host);
     drains::check(&host);
 }

@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use super::for_tenant;
-use crate::support::cli::vtranslate;
+use crate::support::{cli::vtranslate, manual};
 
 /// The host's `spec` for an object of the virtual namespace `shop`.
 fn host_spec(rules: &str, api_version: &str, kind: &str, spec: &Value) -> Value {
@@ -24,7 +24,8 @@ fn confined(mut labels: Value) -> Value {
 fn every_example_passes_without_a_warning() {
     let files =
         ["cert-manager", "fleet", "istio", "prometheus-operator"].map(|name| format!("examples/rules/{name}.yaml"));
-    let reference = ["docs/rules.md", "docs/presets.md"].map(|page| fs::read_to_string(page).unwrap()).concat();
+    let reference =
+        ["rules", "presets", "host-operators"].map(|page| manual::read(&format!("docs/{page}.md"))).concat();
     let blocks = reference.split("```yaml\n").skip(1).map(|rest| rest.split("```").next().unwrap().to_owned());
     for rules in files.iter().map(|file| fs::read_to_string(file).unwrap()).chain(blocks) {
         assert_eq!(vtranslate("rules check -", &rules).output(), "<stdin> is valid\n", "{rules}");

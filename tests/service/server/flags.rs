@@ -7,6 +7,7 @@ use tempfile::TempDir;
 
 use crate::support::{
     credentials::Certificate,
+    manual,
     server::{Server, from_struct},
 };
 
@@ -70,12 +71,17 @@ fn the_manual_lists_every_flag_with_its_default_and_each_has_its_variable() {
             (format!("--{flag}"), default.to_owned())
         })
         .collect();
-    let rows = include_str!("../../../docs/operations.md").lines().filter(|line| line.starts_with("| `--"));
-    let in_manual: BTreeSet<_> = rows
-        .map(|row| {
-            let mut cells = row.split('|').skip(1).map(|cell| cell.trim_matches([' ', '`']).to_owned());
-            (cells.next().unwrap(), cells.next().unwrap())
+    let manual = ["operations", "security", "rules"].map(|page| manual::read(&format!("docs/{page}.md"))).concat();
+    let manual = manual.split_whitespace().collect::<Vec<_>>().join(" ");
+    let in_manual: BTreeSet<_> = (manual.split("`--").skip(1))
+        .filter_map(|rest| rest.split_once('`'))
+        .map(|(flag, rest)| {
+            let default = rest.strip_prefix(" (`").and_then(|it| it.split('`').next());
+            (format!("--{flag}"), default.unwrap_or_default().to_owned())
         })
         .collect();
-    assert_eq!(in_help, in_manual);
+    assert_eq!(in_help.difference(&in_manual).next(), None, "the manual lacks it");
+    let is_named = |flag: &str| in_help.iter().any(|(name, _)| name == flag);
+    let stale = in_manual.difference(&in_help).find(|(flag, default)| !is_named(flag) || !default.is_empty());
+    assert_eq!(stale, None, "the server lacks it");
 }

@@ -50,7 +50,7 @@ fn calls_are_counted_by_method_kind_code_and_namespace() {
     for name in names {
         assert!(page.contains(&format!("# HELP {name} ")), "{name} has no help");
         assert!(
-            include_str!("../../../docs/operations.md").contains(&format!("| `{name}` |")),
+            include_str!("../../../docs/operations.md").contains(&format!("`{name}`")),
             "{name} is not in the manual"
         );
     }

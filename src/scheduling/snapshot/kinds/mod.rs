@@ -72,7 +72,7 @@ impl<'a> Metadata<'a> {
 
 macro_rules! kinds {
     ($($list:ident: $kind:ident,)*) => {
-        /// The kinds and fields that a prediction reads. `docs/scheduling.md` lists the same.
+        /// The kinds and fields that a prediction reads. `GetTenant` lists them.
         pub const HOST_KINDS: &[HostKind] = &[$($kind::HOST_KIND),*];
 
         /// The host's objects. Each list is in order of namespace and name.
