@@ -106,11 +106,12 @@ func (s scene) aMissingPermissionStopsOneKind(t *testing.T) {
 
 func (s scene) followsAChangeOfKinds(t *testing.T) {
 	s.setRules(t, "")
+	ofPods := s.host.Record(t, s.Namespace, pods, budgets)
 	s.apply(t, secret("used", "value"), oneAtATime, deployment(2, "volumes: [{name: a, secret: {secretName: used}}]"))
 	awaitReady(t, s.virtual, s.namespace, 2)
 	_, budget := s.sides(budgets, "web")
 	budget.awaitField(t, int64(1), "spec", "minAvailable")
-	ofPods, ofSecrets := s.host.Record(t, s.Namespace, pods, budgets), s.host.Record(t, s.Namespace, secrets)
+	ofSecrets := s.host.Record(t, s.Namespace, secrets)
 
 	// This also changes which of the host's Secrets are watched.
 	s.setRules(t, keyringRules)
