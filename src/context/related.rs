@@ -63,9 +63,11 @@ impl<'r> Related<'r> {
     /// Whether the caller has sent all of `wanted`.
     pub fn covers(&self, wanted: &Need) -> Result<bool> {
         self.depend_on(wanted);
+        // An exchange's caller follows what the answer lists, and would miss a change since it made a wider look-up.
+        let is_followed = |done: &Need| !self.takes_surveys() || done.objects.name == wanted.objects.name;
         for promises in self.catalog.promises(&wanted.objects.name) {
             self.allowance.spend(promises.len() * Allowance::STEP, "looked_up")?;
-            if promises.iter().any(|done| done.includes(wanted)) {
+            if promises.iter().any(|done| done.includes(wanted) && is_followed(done)) {
                 return Ok(true);
             }
         }
