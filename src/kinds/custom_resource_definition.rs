@@ -46,9 +46,14 @@ fn adapt<'a>(definition: &mut Edit<'_, 'a>, held: Option<&'a Object<'a>>) -> Res
     definition.remove("status")?;
     let mut versions = definition.node().items_at("spec.versions").to_vec();
     if definition.node().text_at("spec.conversion.strategy") == "Webhook" {
-        // The webhook is out of the virtual cluster's reach, and one version needs none.
-        let rank = |version: &Node<'_>| (is_set(version, "served"), is_set(version, "storage"));
-        versions = versions.into_iter().max_by_key(rank).into_iter().collect();
+        // The webhook is out of the virtual cluster's reach, and one version needs none. Stored objects cannot be
+        // converted there, so another version's schema would prune them.
+        let in_use = held.and_then(|held| held.tree.items_at("spec.versions").iter().find(|it| is_set(it, "storage")));
+        let has_same = |version: &Node<'_>, field| in_use.is_none_or(|it| it.get(field) == version.get(field));
+        let rank =
+            |version: &Node<'_>| (is_set(version, "served"), has_same(version, "name"), is_set(version, "storage"));
+        let is_safe = |it: &Node<'_>| has_same(it, "name") || (is_set(it, "served") && has_same(it, "schema"));
+        versions = versions.into_iter().filter(is_safe).max_by_key(rank).or(in_use.cloned()).into_iter().collect();
         definition.set("spec.conversion", node!({"strategy": "None"}))?;
     }
     let is_only_one = versions.len() == 1;

@@ -3,6 +3,7 @@
 use crate::{
     error::Result,
     kinds::{Demand, Kind},
+    mirror::Mirroring,
     object::Edit,
     translate::Pass,
 };
@@ -12,6 +13,7 @@ pub static SERVICE_ACCOUNT: Kind = Kind {
     name: "ServiceAccount",
     demand: |sync| Demand::of(sync.service_accounts),
     rewrite,
+    mirroring: Mirroring { is_withheld: |_, account| account.name == "default", ..Mirroring::PLAIN },
     ..Kind::PLAIN
 };
 

@@ -41,6 +41,8 @@ pub(super) fn write<'a>(
     }
     let mut plan = Plan::new(Side::Virtual, mirror);
     plan.step("", |copy| {
+        // One that the tenant added would keep the mirror from the host.
+        copy.each("metadata.annotations", |all| all.map().map(|all| all.retain(|key, _| key != keys::MADE_FOR)))?;
         follow_keys(keys, Ledger::on(mirror, host), copy)?;
         let mut content = wanted.as_map().cloned().unwrap_or_default();
         content.retain(|key, _| !NOT_CONTENT.contains(&key));

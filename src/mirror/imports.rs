@@ -1,6 +1,6 @@
 //! Mirrors of the host's objects that the rules' `imports` name.
 
-use super::{Original, Search};
+use super::{Original, Search, is_withheld};
 use crate::{
     context::Need,
     error::Result,
@@ -22,7 +22,8 @@ pub(super) fn original<'a>(search: &mut Search<'a>) -> Result<Option<Original<'a
         // A role that names one object allows no watch by labels.
         let query = if import.host_name().is_some() { String::new() } else { selector.to_query() };
         let original = search.on_host(import.host_namespace(), name, query)?;
-        selector.matches(|key| original.label(key)).then(|| Original::of(original))
+        let is_offered = import.host_name().is_some() || !is_withheld(search.tenant, original);
+        (is_offered && selector.matches(|key| original.label(key))).then(|| Original::of(original))
     }))
 }
 

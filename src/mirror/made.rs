@@ -1,6 +1,6 @@
 //! Mirrors of what a host's operator makes for a tenant's object, its *maker*.
 
-use super::{Original, Search, is_mirror, rivals, table_of};
+use super::{Original, Search, is_mirror, is_withheld, rivals, search::Reservation};
 use crate::{
     context::Need,
     error::Result,
@@ -148,8 +148,24 @@ pub(super) fn original<'a>(search: &mut Search<'a>) -> Result<Option<Original<'a
     if rivals::stronger_than(search, &made)?.is_some() {
         return Ok(None);
     }
-    search.is_reserved = made.suffix.is_empty();
-    let Some(original) = search.any_on_host(tenant.id.namespace(), &host_name, String::new()) else { return Ok(None) };
+    let on_host = search.any_on_host(tenant.id.namespace(), &host_name, String::new());
+    let original = on_host.filter(|it| !is_our_copy(tenant, &request.subject, it));
+    search.reservation = match (made.suffix, on_host, original, search.own()) {
+        ("", Some(_), None, None) => Reservation::Clearing,
+        ("", ..) => Reservation::Held,
+        _ => Reservation::None,
+    };
+    let Some(original) = original else {
+        if search.reservation == Reservation::Held && search.own().is_some() {
+            let message = format!(
+                "the {} {} has the host make an object under this name, so this one does not reach the host; \
+                 delete it, or have one of the two use another name",
+                made.maker.kind, made.maker.name
+            );
+            search.findings.push(Finding::warning("mirror-blocked", "metadata.name", message));
+        }
+        return Ok(None);
+    };
     if let Some(reason) = why_withheld(search, &made, original) {
         let message = format!("the host has an object under this name that {reason}; choose another name");
         search.findings.push(Finding::warning("mirror-refused", "metadata.name", message));
@@ -160,6 +176,13 @@ pub(super) fn original<'a>(search: &mut Search<'a>) -> Result<Option<Original<'a
     annotations.insert(keys::MADE_FOR, maker.trim_end().to_owned());
     let amendment = node!({"metadata": node!({"annotations": Node::from(annotations)})});
     Ok(Some(Original { object: original, amendment: Some(amendment) }))
+}
+
+/// Whether it was copied from the subject before a maker took the name.
+fn is_our_copy(tenant: &Tenant, subject: &ObjectRef, object: &Object<'_>) -> bool {
+    object.annotation(keys::OBJECT_KIND).is_some_and(|stated| stated.ends_with(&format!("={}", subject.kind)))
+        && object.label(keys::MANAGED_BY) == Some(tenant.id.name())
+        && ownership::names_source(object, subject)
 }
 
 /// Naming an object must not be a way to read it. The host may have passed the maker's own marks on to it.
@@ -177,11 +200,7 @@ fn why_withheld(search: &Search<'_>, made: &Made<'_>, original: &Object<'_>) -> 
         || (is_copy && differs(names_source, &subject.name))
     {
         Some("is another object's copy, or was made for one")
-    } else if (table_of(made.group, made.kind).mirroring.is_withheld)(tenant, original)
-        || original.label("app") == Some("vcluster")
-        || original.label("vcluster-name").is_some()
-        || (is_owned_by_tenant && names_source.is_none())
-    {
+    } else if is_withheld(tenant, original) || (is_owned_by_tenant && names_source.is_none()) {
         Some("holds tokens, or belongs to the virtual cluster itself")
     } else if original.tree.text_at(CREATED) < made.maker.tree.text_at(CREATED)
         && !namesakes(&made.stem, &subject.namespace).is_empty()

@@ -14,6 +14,7 @@ pub use made::made_kinds;
 pub use rivals::check_references;
 pub use search::Search;
 
+use self::search::Reservation;
 use crate::{
     error::Result,
     exchange::Request,
@@ -30,7 +31,7 @@ use crate::{
 pub struct Mirroring {
     /// Finds an original that no rule has to name.
     pub original: for<'a> fn(&mut Search<'a>) -> Result<Option<Original<'a>>>,
-    /// Whether a host object is kept from tenants, although one of their objects names it as made for it.
+    /// Whether a host object is kept from tenants, unless an import names that very object.
     pub is_withheld: fn(&Tenant, &Object<'_>) -> bool,
     /// Makes an original fit for the virtual cluster, given the mirror that is there.
     pub adapt: for<'a> fn(&mut Edit<'_, 'a>, Option<&'a Object<'a>>) -> Result<()>,
@@ -108,6 +109,13 @@ pub fn stands_for_original(object: &Object<'_>) -> bool {
     is_mirror(object) && (made::is_in_place(object) || !table_of(object.group(), &object.kind).mirroring.gets_a_copy)
 }
 
+/// Whether a host object holds tokens, or belongs to one of the two clusters themselves.
+fn is_withheld(tenant: &Tenant, object: &Object<'_>) -> bool {
+    (table_of(object.group(), &object.kind).mirroring.is_withheld)(tenant, object)
+        || object.label("app") == Some("vcluster")
+        || object.label("vcluster-name").is_some()
+}
+
 fn table_of(group: &str, kind: &str) -> &'static Kind {
     built_in(group, kind).unwrap_or(&Kind::PLAIN)
 }
@@ -117,8 +125,11 @@ pub fn sync<'a>(tenant: &'a Tenant, request: &'a Request<'a>) -> Result<Outcome<
     let (subject, mut search) = (&request.subject, Search::new(tenant, request));
     let kind = table_of(group_of(&subject.api_version), &subject.kind);
     let mut original = None;
-    for find in [imports::original, made::original, kind.mirroring.original] {
-        original = if original.is_none() { find(&mut search)? } else { original };
+    // What a tenant asks the host for wins over an import, as its own object does.
+    for find in [made::original, imports::original, kind.mirroring.original] {
+        if original.is_none() && search.reservation == Reservation::None {
+            original = find(&mut search)?;
+        }
     }
     let mirror = request.virtual_object().filter(|it| is_mirror(it));
     let mut answer = match (original, search.own(), mirror) {
@@ -142,7 +153,9 @@ pub fn sync<'a>(tenant: &'a Tenant, request: &'a Request<'a>) -> Result<Outcome<
         }
     }
     // A tenant's edit of a mirror is undone before it can reach the host.
-    let may_flow = answer.action == Action::None && !search.is_reserved && !mirror.is_some_and(stands_for_original);
+    let may_flow = answer.action == Action::None
+        && search.reservation != Reservation::Held
+        && !mirror.is_some_and(stands_for_original);
     answer.findings.extend(search.findings);
     Ok(Outcome { answer, may_flow })
 }

@@ -4,7 +4,7 @@
 
 use super::{
     Search,
-    made::{CREATED, Made, claim_to, made_for},
+    made::{CREATED, Made, claim_to, made_for, made_kinds},
 };
 use crate::{
     context::Need,
@@ -25,6 +25,12 @@ fn get<'a>(search: &mut Search<'a>, place: &ObjectRef) -> Result<Option<&'a Obje
 fn others(place: &ObjectRef, stem: &str, suffix: &str) -> Vec<ObjectRef> {
     let others = namesakes(stem, &place.namespace).into_iter();
     others.map(|(stem, namespace)| ObjectRef { namespace, name: stem + suffix, ..place.clone() }).collect()
+}
+
+/// Whether the host could make this object at any time, or have one left from an earlier maker.
+fn may_be_made(search: &mut Search<'_>, place: &ObjectRef) -> Result<bool> {
+    let is_made = made_kinds(search.tenant).any(|(_, kind)| kind == place.kind);
+    Ok(is_made && !search.all(&ObjectRef::new("v1", "Namespace", "", &place.namespace).into())?.is_empty())
 }
 
 /// A namesake with at least as good a claim. The older claim is the better, and then the one whose object exists.
@@ -55,7 +61,7 @@ pub fn check_references<'a>(tenant: &'a Tenant, request: &'a Request<'a>, refere
         for other in others(named, &named.name, "") {
             let is_made = made.iter().any(|made| made.kind == named.kind && made.stem == named.name);
             let (own, others) = (get(&mut search, named)?, get(&mut search, &other)?);
-            if own.is_none() && others.is_some() && !is_made {
+            if own.is_none() && !is_made && (others.is_some() || may_be_made(&mut search, &other)?) {
                 clash.get_or_insert((named.clone(), other));
             }
         }

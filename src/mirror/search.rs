@@ -19,14 +19,23 @@ pub struct Search<'a> {
     /// What was asked.
     pub request: &'a Request<'a>,
     pub(super) findings: Vec<Finding>,
-    /// Whether the host name of the subject's copy is one that the host makes an original under.
-    pub(super) is_reserved: bool,
+    pub(super) reservation: Reservation,
     is_incomplete: bool,
+}
+
+/// Whether the host makes an original under the host name of the subject's copy.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reservation {
+    None,
+    /// It does, and an earlier copy must go first.
+    Clearing,
+    /// It does, so nothing is written there.
+    Held,
 }
 
 impl<'a> Search<'a> {
     pub(super) fn new(tenant: &'a Tenant, request: &'a Request<'a>) -> Self {
-        Self { tenant, request, findings: Vec::new(), is_reserved: false, is_incomplete: false }
+        Self { tenant, request, findings: Vec::new(), reservation: Reservation::None, is_incomplete: false }
     }
 
     pub(super) fn is_incomplete(&self) -> bool {

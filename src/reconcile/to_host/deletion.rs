@@ -3,6 +3,7 @@
 use crate::{
     error::{Error, Reason, Result},
     kinds::{Coverage, Flow, Kind},
+    mirror::is_mirror,
     object::{Node, Object},
     reconcile::{
         Action, Answer, Request, Side,
@@ -94,6 +95,8 @@ pub fn instead_of_writing<'a>(
     let Some(current) = current else { return (kind.deletion.without_copy)(tenant, request, source) };
     if matches!(kind.replacement, Replacement::OnNewUid | Replacement::OnAnyConflict)
         && is_of_earlier_object(source, current)
+        // A mirror that the tenant deleted is made again, which must not reach the host.
+        && !is_mirror(source)
     {
         return delete(Side::Host, current, None).map(Some);
     }

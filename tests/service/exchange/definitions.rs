@@ -38,6 +38,12 @@ fn it_is_installed_without_the_hosts_webhook_follows_upgrades_and_is_never_delet
 
     pair.edit(Virtual, &widgets, &json!({"status": {"storedVersions": ["v1"]}}));
     pair.put(Host, &definition("Widget", "Webhook", &[("v1", false), ("v2", true)]));
+    assert_eq!(pair.sync(&widgets).writes, NOTHING, "the version of the stored objects is still served");
+    let mut renamed_fields = definition("Widget", "Webhook", &[("v2", true)]);
+    renamed_fields["spec"]["versions"][0]["schema"] = json!({"other": "fields"});
+    pair.put(Host, &renamed_fields);
+    assert_eq!(pair.sync(&widgets).writes, NOTHING, "this schema would prune them");
+    pair.put(Host, &definition("Widget", "Webhook", &[("v2", true)]));
     pair.sync(&widgets);
     let versions = json!([version("v2", true), version("v1", false)]);
     assert_eq!(pair.get(Virtual, &widgets).unwrap()["spec"]["versions"], versions);

@@ -150,3 +150,36 @@ fn a_mistaken_import_is_refused_with_the_way_out() {
         assert!(ran.status == 1 && ran.stderr.contains("<stdin>:3:") && ran.stderr.contains(complaint), "{ran:?}");
     }
 }
+
+#[test]
+fn an_import_of_many_leaves_out_tokens_and_what_each_cluster_makes_for_itself() {
+    for (kind, name, rest) in [
+        ("Secret", "token", json!({"type": "kubernetes.io/service-account-token"})),
+        ("Secret", "release", json!({"type": "helm.sh/release.v1"})),
+        ("Secret", "vc-dev", json!({"metadata": {"labels": {"app": "vcluster"}}})),
+        ("ConfigMap", "kube-root-ca.crt", json!({})),
+        ("ServiceAccount", "default", json!({})),
+    ] {
+        for (from, writes) in [("*", 0), (name, 1)] {
+            let mut pair =
+                Pair::new(&json!({"imports": [{"kind": kind, "from": format!("platform/{from}"), "to": "*/*"}]}));
+            pair.put(Host, &at("v1", kind, &format!("platform/{name}"), &rest));
+            let synced = pair.sync(&at("v1", kind, &format!("shop/{name}"), &json!({})));
+            assert_eq!(synced.writes.iter().filter(|it| it.starts_with("Virtual")).count(), writes, "{from} {name}");
+        }
+    }
+}
+
+#[test]
+fn neither_deleting_nor_marking_a_mirror_disturbs_its_copy() {
+    let (mut pair, tls, original) = wildcard();
+    pair.sync(&tls);
+    pair.edit(Virtual, &tls, &json!({"metadata": {"uid": "first"}}));
+    pair.sync_for_a_pod(&tls);
+    pair.edit(Virtual, &tls, &json!({"metadata": {"uid": "second"}}));
+    assert_eq!(pair.sync_for_a_pod(&tls).writes, ["Host Patch Secret"]);
+
+    pair.edit(Virtual, &tls, &json!({"metadata": {"annotations": {"vtranslate/made-for": "A b"}}}));
+    pair.edit(Host, &original, &json!({"data": {"key": "dHdv"}}));
+    assert_eq!(pair.sync_for_a_pod(&tls).writes, ["Virtual Patch Secret", "Host Patch Secret"]);
+}

@@ -2,10 +2,14 @@
 
 use serde_json::{Value, json};
 
-use super::stored::{NOTHING, Pair, at, namespace, secret, with_metadata};
+use super::{
+    ask, confirmed,
+    stored::{NOTHING, Pair, at, namespace, secret, with_metadata},
+};
 use crate::support::server::proto::{
     Action,
     Side::{Host, Virtual},
+    SyncObjectRequest,
 };
 
 fn pair() -> Pair {
@@ -196,4 +200,64 @@ fn what_is_named_after_its_maker_is_mirrored_and_reaches_pods_by_a_copy() {
 
     pair.edit(Virtual, &database, &json!({"spec": {"credentials": {"name": "mine"}}}));
     assert_eq!(pair.sync(&credentials).writes, ["Virtual Delete Secret", "Host Delete Secret"]);
+}
+
+#[test]
+fn a_pod_cannot_wait_for_what_the_host_makes_for_a_namesake() {
+    let volumes = json!([{"name": "loot", "secret": {"secretName": "a"}}]);
+    let pod = at("v1", "Pod", "b-x-c/web", &json!({"spec": {"containers": [], "volumes": volumes}}));
+    let mut pair = pair();
+    pair.world.own.extend([namespace("b-x-c"), pod.clone()]);
+    let mut alone = self::pair();
+    alone.world.own.clone_from(&pair.world.own);
+    assert_eq!(alone.sync(&pod).refusal(), "");
+
+    pair.world.own.push(namespace("c"));
+    assert_eq!(pair.sync(&pod).refusal(), "REFERENCE_NOT_PERMITTED");
+    pair.put(Virtual, &secret("b-x-c/a", "bWluZQ=="));
+    assert_eq!(pair.sync(&pod).refusal(), "");
+}
+
+#[test]
+fn the_copy_of_a_tenants_own_secret_is_no_original() {
+    let (mut pair, tls) = (pair(), secret("shop/tls", "bWluZQ=="));
+    pair.put(Virtual, &tls);
+    assert_eq!(pair.sync_for_a_pod(&tls).writes, ["Host Create Secret"]);
+    pair.put(Virtual, &certificate("shop/web", "tls"));
+    let held = pair.sync_for_a_pod(&tls);
+    assert_eq!((held.writes, held.findings), (vec![], vec!["mirror-blocked".into()]));
+
+    pair.remove(Virtual, &tls);
+    assert_eq!(pair.sync_for_a_pod(&tls).writes, ["Host Delete Secret"]);
+    pair.put(Host, &secret("team-a/tls-x-shop-x-dev", "b25l"));
+    assert_eq!(pair.sync_for_a_pod(&tls).writes, ["Virtual Create Secret"]);
+}
+
+#[test]
+fn a_maker_takes_its_name_from_an_import() {
+    let mut pair = Pair::new(&json!({
+        "resources": [{"group": "example.com", "kind": "Certificate",
+                       "references": [{"path": "spec.secretName", "kind": "Secret", "madeOnHost": true}]}],
+        "imports": [{"kind": "Secret", "from": "platform/wildcard", "to": "*/tls"}],
+    }));
+    let tls = secret("shop/tls", "");
+    pair.put(Host, &secret("platform/wildcard", "b25l"));
+    assert_eq!(pair.sync_for_a_pod(&tls).writes, ["Virtual Create Secret", "Host Create Secret"]);
+    pair.put(Virtual, &certificate("shop/web", "tls"));
+    assert_eq!(pair.sync_for_a_pod(&tls).writes, ["Virtual Delete Secret", "Host Delete Secret"]);
+    pair.put(Host, &secret("team-a/tls-x-shop-x-dev", "dHdv"));
+    assert_eq!(pair.sync_for_a_pod(&tls).writes, ["Virtual Create Secret"]);
+    assert_eq!(pair.get(Virtual, &tls).unwrap()["data"]["key"], "dHdv");
+}
+
+#[test]
+fn an_answer_rests_only_on_the_look_ups_that_it_lists() {
+    let (mut pair, tls, _) = issued();
+    let of_all_makers = pair.world.sync(&pair.client, confirmed(ask(&tls, [None, None]))).look_ups;
+    pair.sync(&tls);
+    let look_ups = of_all_makers.iter().map(|it| pair.world.find(it)).collect();
+    let request = confirmed(ask(&tls, [pair.get(Virtual, &tls).as_ref(), None]));
+    let request = SyncObjectRequest { look_ups, ..request };
+    let answer = pair.client.call(async |mut stub| stub.sync_object(request.clone()).await).unwrap();
+    assert_eq!(answer.action(), Action::Preview);
 }
