@@ -41,9 +41,9 @@ test-cluster:
 test-e2e: e2e-parts
 	go -C tests/e2e test -count=1 -timeout 30m
 
-# vet would analyse all of vcluster's dependencies. `make lint` checks these modules.
 test-plugin: debug-binary
-	scripts/install-tools $(CONTROL_PLANE)
+	scripts/install-tools $(CONTROL_PLANE) helm
+	scripts/stock-vcluster
 	go -C clients/vcluster-plugin test -count=1 -vet=off ./...
 	go -C tests/vcluster test -count=1 -vet=off -timeout=20m ./...
 

@@ -28,10 +28,9 @@ type programs struct {
 
 func stockVCluster(binary string) contender {
 	return func(t testing.TB, host, virtual *harness.Cluster) programs {
-		return programs{syncer: vcluster.Start(t, vcluster.Options{
-			Binary: binary, Host: host, Virtual: virtual, Tenant: tenant,
-			Values: "sync: {toHost: {podDisruptionBudgets: {enabled: true}}}",
-		})}
+		stock := vcluster.New(t, vcluster.Options{Binary: binary, Host: host, Virtual: virtual, Tenant: tenant})
+		stock.Start(t, vcluster.Release{Values: []string{vcluster.SyncBudgets}})
+		return programs{syncer: stock.Process}
 	}
 }
 

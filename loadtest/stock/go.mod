@@ -1,5 +1,5 @@
-// Pins the vcluster that tests/e2e/harness/vcluster builds and runs. It is a module of its own, which CI leaves alone,
-// because the whole program needs far more dependencies than tests/vcluster does.
+// Pins the vcluster that scripts/stock-vcluster builds. It is a module of its own, so that no linter reads vcluster's
+// dependencies. Keep those that our other modules share at the same versions, and they are compiled only once.
 module github.com/vtranslate/vtranslate/loadtest/stock
 
 go 1.26.3

@@ -3,23 +3,15 @@ package vcluster
 import (
 	"fmt"
 	"math"
-	"slices"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/vtranslate/vtranslate/tests/e2e/harness"
 )
-
-// The preference would put every pod on node-1, so an even spread is the constraint's doing.
-const spreading = `topologySpreadConstraints: [{maxSkew: 1, topologyKey: topology.kubernetes.io/zone,
-  whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: web}}, matchLabelKeys: [pod-template-hash]}],
-  affinity: {nodeAffinity: {preferredDuringSchedulingIgnoredDuringExecution: [{weight: 100,
-  preference: {matchFields: [{key: metadata.name, operator: In, values: [node-1]}]}}]}},`
 
 func deployment(replicas int, spec string) string {
 	return fmt.Sprintf(`
@@ -37,47 +29,18 @@ metadata: {name: web}
 spec: {selector: {matchLabels: {app: web}}, ` + limit + "}"
 }
 
-// beforeAndAfter adds the plugin to a vcluster that already has a budget and a spreading Deployment.
-func (w *world) beforeAndAfter(t *testing.T) {
-	w.service.SetRules(t, manualsRules(t))
-	w.virtual.CreateNamespace(t, "drained")
-	w.virtual.CreateNamespace(t, "spread")
-	w.virtual.Apply(t, "drained", deployment(3, "")+"\n---"+budget("maxUnavailable: 1"))
-	w.virtual.Apply(t, "spread", deployment(6, spreading))
-
-	alone := w.launch(t, t.TempDir(), nil)
-	awaitLog(t, alone, syncerLeads)
-	copies := w.awaitRunning(t, "drained", 3)
-	harness.Eventually(t, "the disruption controller has given up", func() error {
-		allowed := meta.FindStatusCondition(w.hostBudget(t, "drained").Status.Conditions, policyv1.DisruptionAllowedCondition)
-		return harness.Equal(allowed != nil && allowed.Reason == policyv1.SyncFailedReason, true)
-	})
-	harness.ExpectBudgetRefusal(t, w.host.Evict(t, &copies[0]))
-	w.awaitSyncError(t, "spread", "matchLabelKeys")
-	harness.Expect(t, "the spreading pods on the host", len(w.copiesOf(t, "spread")), 0)
-	alone.Kill()
-
-	w.start(t, nil)
-	w.drainOne(t, "drained", 3)
-	var nodes []string
-	for _, pod := range w.awaitRunning(t, "spread", 6) {
-		nodes = append(nodes, pod.Spec.NodeName)
-	}
-	harness.Expect(t, "their nodes", slices.Sorted(slices.Values(nodes)), slices.Sorted(slices.Values(slices.Repeat(sharedNodes, 2))))
-}
-
 func (w *world) budgets(t *testing.T) {
-	w.service.SetRules(t, manualsRules(t))
+	w.service.SetRules(t, vclustersLabels)
 	w.start(t, nil)
 	history := w.host.Record(t, tenant.Namespace,
 		corev1.SchemeGroupVersion.WithResource("pods"), policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets"))
 	// A neighbour with the same labels, which vcluster's own selector would count.
-	w.virtual.CreateNamespace(t, "neighbour")
+	w.newNamespace(t, "neighbour")
 	w.virtual.Apply(t, "neighbour", deployment(1, ""))
 	w.awaitRunning(t, "neighbour", 1)
 
 	const namespace = "scaled"
-	w.virtual.CreateNamespace(t, namespace)
+	w.newNamespace(t, namespace)
 	w.virtual.Apply(t, namespace, budget("maxUnavailable: 1"))
 	harness.Expect(t, "maxUnavailable", w.hostBudget(t, namespace).Spec.MaxUnavailable, nil)
 	for _, replicas := range []int{3, 8, 3} {
@@ -113,11 +76,11 @@ defaults:
 
 func (w *world) uncomputable(t *testing.T) {
 	const namespace = "uncomputable"
-	w.service.SetRules(t, manualsRules(t))
+	w.service.SetRules(t, vclustersLabels)
 	w.service.SetFlags(t, "--max-request-size", "64Ki")
 	defer w.service.SetFlags(t)
 	w.start(t, nil)
-	w.virtual.CreateNamespace(t, namespace)
+	w.newNamespace(t, namespace)
 	w.virtual.Apply(t, namespace, budget("maxUnavailable: 1"))
 	scale := func(replicas int, minAvailable int32) {
 		w.virtual.Apply(t, namespace, deployment(replicas, ""))

@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	containers     = `containers: [{name: main, image: "registry.example/app:1"}]`
-	dedicatedNodes = `
+	vclustersLabels = "defaults: {labels: {isolate: []}}"
+	containers      = `containers: [{name: main, image: "registry.example/app:1"}]`
+	dedicatedNodes  = `
 reservedTaints: [dedicated]
 defaults:
   labels: {isolate: []}
@@ -37,7 +38,7 @@ func (w *world) placement(t *testing.T) {
 		"sync.fromHost.nodes.selector.labels": map[string]any{"pool": "blue"},
 	})
 	const namespace = "placed"
-	w.virtual.CreateNamespace(t, namespace)
+	w.newNamespace(t, namespace)
 	w.virtual.Apply(t, namespace, "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: patient}, value: 1, preemptionPolicy: Never}")
 	harness.Eventually(t, "admission knows the class", func() error {
 		_, err := w.virtual.CoreV1().Pods(namespace).Create(t.Context(), &corev1.Pod{
@@ -94,9 +95,9 @@ func (w *world) placement(t *testing.T) {
 
 func (w *world) outage(t *testing.T) {
 	w.service.SetRules(t, dedicatedNodes)
-	vcluster := w.start(t, nil)
+	w.start(t, nil)
 	const namespace = "outage"
-	w.virtual.CreateNamespace(t, namespace)
+	w.newNamespace(t, namespace)
 	w.virtual.Apply(t, namespace, pod("old", "tolerations: ["+otherNodes+"],"))
 	w.awaitRunning(t, namespace, 1)
 
@@ -104,7 +105,6 @@ func (w *world) outage(t *testing.T) {
 		updated := w.tolerateMore(t, namespace, "old", `{"key": "spot", "operator": "Exists"}`)
 		harness.Expect(t, "the tolerations", tolerated(updated), []string{ownNodes})
 		// vcluster must be able to start, too.
-		vcluster.Kill()
 		w.start(t, nil)
 		w.virtual.Apply(t, namespace, pod("new", ""))
 		w.awaitSyncError(t, namespace, "vtranslate: Unavailable")
@@ -119,7 +119,7 @@ func (w *world) failOpen(t *testing.T) {
 	w.service.SetRules(t, dedicatedNodes)
 	w.start(t, settings{"plugins.vtranslate.config.failOpen": true})
 	const namespace = "fail-open"
-	w.virtual.CreateNamespace(t, namespace)
+	w.newNamespace(t, namespace)
 	w.whileAway(t, func() {
 		w.virtual.Apply(t, namespace, pod("unruled", "tolerations: ["+otherNodes+"],")+"\n---"+budget("maxUnavailable: 1"))
 		passed := w.awaitRunning(t, namespace, 1)[0]
@@ -134,15 +134,15 @@ func (w *world) failOpen(t *testing.T) {
 func (w *world) isolatedLabels(t *testing.T) {
 	const advice = "set `labels: {isolate: []}` for this tenant"
 	w.service.SetRules(t, "")
-	refused := w.launch(t, w.plugins, nil)
-	awaitLog(t, refused, syncerEnded)
-	harness.Expect(t, "vcluster's last words say what to do", strings.Contains(refused.Log(), advice), true)
+	w.launch(t, nil)
+	w.vcluster.AwaitLog(t, advice)
+	harness.Eventually(t, "vcluster has exited", func() error { return harness.Equal(w.vcluster.HasExited(), true) })
 
-	w.service.SetRules(t, manualsRules(t))
+	w.service.SetRules(t, vclustersLabels)
 	w.start(t, settings{"plugins.vtranslate.config.failOpen": true})
 	w.service.SetRules(t, "")
 	const namespace = "isolated"
-	w.virtual.CreateNamespace(t, namespace)
+	w.newNamespace(t, namespace)
 	w.virtual.Apply(t, namespace, pod("app", ""))
 	w.awaitSyncError(t, namespace, advice)
 	harness.Expect(t, "the pods on the host", len(w.copiesOf(t, namespace)), 0)

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"context"
+	"net/netip"
 	"slices"
 	"sync"
 	"testing"
@@ -17,6 +18,8 @@ import (
 type Kubelet struct {
 	cluster *Cluster
 	working sync.Mutex
+	// lastAddress is the last that a pod got. While it is invalid, pods get none.
+	lastAddress netip.Addr
 }
 
 // RunKubelet starts a [Kubelet] for the rest of the test.
@@ -46,6 +49,11 @@ func (k *Kubelet) WhilePaused(run func()) {
 	run()
 }
 
+// GiveAddresses lets the pods that start from now on be endpoints. Nothing answers at those addresses.
+func (k *Kubelet) GiveAddresses() {
+	k.WhilePaused(func() { k.lastAddress = netip.MustParseAddr("10.244.0.0") })
+}
+
 // tend ignores errors, since the next round tries again.
 func (k *Kubelet) tend(ctx context.Context, pod *corev1.Pod) {
 	pods := k.cluster.CoreV1().Pods(pod.Namespace)
@@ -53,7 +61,12 @@ func (k *Kubelet) tend(ctx context.Context, pod *corev1.Pod) {
 	case pod.DeletionTimestamp != nil:
 		_ = pods.Delete(ctx, pod.Name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0)), Preconditions: &metav1.Preconditions{UID: &pod.UID}})
 	case pod.Status.Phase == corev1.PodPending || hasLostConditions(pod):
-		_, _ = pods.UpdateStatus(ctx, started(pod), metav1.UpdateOptions{})
+		pod = started(pod)
+		if k.lastAddress.IsValid() && pod.Status.PodIP == "" {
+			k.lastAddress = k.lastAddress.Next()
+			pod.Status.PodIP = k.lastAddress.String()
+		}
+		_, _ = pods.UpdateStatus(ctx, pod, metav1.UpdateOptions{})
 	}
 }
 

@@ -82,6 +82,11 @@ func (s *Service) SetRules(t testing.TB, rules string) {
 	s.awaitRules(t)
 }
 
+// RulesFile is the path of the rules that the service now has.
+func (s *Service) RulesFile() string {
+	return s.rulesFile
+}
+
 // HostRoles are what `vtranslate rules rbac` prints for a tenant under some rules.
 func (s *Service) HostRoles(t testing.TB, tenant vtranslate.Tenant, rules string) string {
 	t.Helper()

@@ -3,24 +3,29 @@ package vcluster
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
 	"io"
 	"net"
 	"sync"
+	"testing"
+
+	"github.com/vtranslate/vtranslate/tests/e2e/harness"
 )
 
-// forward passes connections from one address to another until the context ends, and copies what clients send.
-func forward(ctx context.Context, from, to string, sent io.Writer) error {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", from)
-	if err != nil {
-		return err
-	}
-	context.AfterFunc(ctx, func() { _ = listener.Close() })
+// tap ends TLS for a service on loopback, and copies what clients send. It returns its address and its authority's file.
+func tap(t *testing.T, service string, sent io.Writer) (address, authority string) {
+	authority, key := harness.SelfSigned(t)
+	pair, err := tls.LoadX509KeyPair(authority, key)
+	harness.Check(t, err)
+	listener, err := tls.Listen("tcp", "127.0.0.1:0", &tls.Config{Certificates: []tls.Certificate{pair}, NextProtos: []string{"h2"}})
+	harness.Check(t, err)
+	t.Cleanup(func() { _ = listener.Close() })
 	go func() {
 		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
-			go relay(ctx, client, to, sent)
+			go relay(t.Context(), client, service, sent)
 		}
 	}()
-	return nil
+	return listener.Addr().String(), authority
 }
 
 func relay(ctx context.Context, client net.Conn, to string, sent io.Writer) {
