@@ -13,13 +13,11 @@ import (
 	"os/signal"
 	"syscall"
 
-	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/kubernetes/scheme"
-	"k8s.io/client-go/tools/events"
 	"k8s.io/klog/v2"
 
 	vtranslate "github.com/vtranslate/vtranslate/clients/go"
 	"github.com/vtranslate/vtranslate/clients/go-syncer/engine"
+	"github.com/vtranslate/vtranslate/clients/go-syncer/remarks"
 )
 
 func main() {
@@ -57,20 +55,21 @@ func run(ctx context.Context, options options) error {
 	service, serviceErr := vtranslate.New(options.service)
 	virtual, virtualErr := engine.NewCluster(virtualConfig)
 	host, hostErr := engine.NewCluster(hostConfig)
-	typed, typedErr := kubernetes.NewForConfig(virtualConfig)
-	if err := errors.Join(serviceErr, virtualErr, hostErr, typedErr); err != nil {
+	reporter, reporterErr := remarks.Start(ctx, virtualConfig, name)
+	if err := errors.Join(serviceErr, virtualErr, hostErr, reporterErr); err != nil {
 		return err
 	}
 	defer func() { _ = service.Close() }()
-	broadcaster := events.NewBroadcaster(&events.EventSinkImpl{Interface: typed.EventsV1()})
-	if err := broadcaster.StartRecordingToSinkWithContext(ctx); err != nil {
-		return err
-	}
-	reporter := &reporter{recorder: broadcaster.NewRecorder(scheme.Scheme, name)}
 
 	syncer := engine.New(engine.Config{
 		Client: service, Virtual: virtual, Host: host, HostNamespace: options.service.Tenant.Namespace,
-		Workers: options.workers, SweepPeriod: options.sweepPeriod, Report: reporter.report,
+		Workers: options.workers, SweepPeriod: options.sweepPeriod,
+		Report: func(key engine.Key, outcome *engine.Outcome) {
+			if outcome != nil {
+				countSync(key, outcome.Err)
+			}
+			reporter.Report(key, outcome)
+		},
 	})
 	health := &health{engine: syncer}
 	if options.metricsListen != "" {

@@ -1,4 +1,5 @@
-package main
+// Package remarks tells a tenant of findings and refusals, as Events on the virtual object.
+package remarks
 
 import (
 	"cmp"
@@ -11,6 +12,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes/scheme"
+	eventsv1 "k8s.io/client-go/kubernetes/typed/events/v1"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/events"
 
 	vtranslate "github.com/vtranslate/vtranslate/clients/go"
@@ -21,8 +25,8 @@ import (
 // The API server refuses an Event with a longer note.
 const maxNoteBytes = 1024
 
-// reporter tells the tenant of findings and refusals, as Events on the virtual object.
-type reporter struct {
+// Reporter writes Events in the background.
+type Reporter struct {
 	recorder events.EventRecorder
 	// told holds each object's last remarks: every sync repeats them, and an Event must not.
 	told sync.Map
@@ -33,13 +37,23 @@ type remark struct {
 	eventType, reason, note string
 }
 
-func (r *reporter) report(key engine.Key, outcome *engine.Outcome) {
+// Start returns a reporter that writes to the virtual cluster under a controller's name, until ctx ends.
+func Start(ctx context.Context, virtual *rest.Config, name string) (*Reporter, error) {
+	client, err := eventsv1.NewForConfig(virtual)
+	if err != nil {
+		return nil, err
+	}
+	broadcaster := events.NewBroadcaster(&events.EventSinkImpl{Interface: client})
+	return &Reporter{recorder: broadcaster.NewRecorder(scheme.Scheme, name)}, broadcaster.StartRecordingToSinkWithContext(ctx)
+}
+
+// Report is an [engine.Config]'s Report. It logs a failure too.
+func (r *Reporter) Report(key engine.Key, outcome *engine.Outcome) {
 	if outcome == nil {
 		r.told.Delete(key)
 		return
 	}
 	object, err := outcome.About, outcome.Err
-	countSync(key, err)
 	// The engine logs a stopped kind once for all its objects.
 	if err != nil && !errors.Is(err, context.Canceled) && !errors.As(err, new(*engine.Stoppage)) {
 		slog.Error("Cannot sync", "object", key.String(), "error", err)
