@@ -2,13 +2,14 @@ package main
 
 import (
 	"context"
-	"encoding/json"
+	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/tidwall/gjson"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	vtranslate "github.com/vtranslate/vtranslate/clients/go"
@@ -21,27 +22,29 @@ const (
 	sweepPeriod   = 10 * time.Minute
 )
 
-// budgetKeeper patches the host budgets that vcluster has made. vcluster calls no hook when it sees nothing to
-// change, and it cannot see that a scale or the rules have.
+// budgetKeeper keeps minAvailable right in the host's budgets, since vcluster cannot see that a scale has changed.
 type budgetKeeper struct {
-	enabled bool
-	service *service
+	plugin  *plugin
 	engine  *engine.Engine
 	started sync.Once
 }
 
-func newBudgetKeeper(vcluster vcluster, service *service, virtual, host *cluster) *budgetKeeper {
-	k := &budgetKeeper{enabled: vcluster.syncsBudgets, service: service}
+func newBudgetKeeper(p *plugin) *budgetKeeper {
+	k := &budgetKeeper{plugin: p}
 	k.engine = engine.New(engine.Config{
-		Client:        service.Client,
-		Virtual:       virtual.watched,
-		Host:          host.watched,
-		HostNamespace: vcluster.tenant.Namespace,
+		Client:        p.service,
+		Virtual:       p.virtual.watched,
+		Host:          p.host.watched,
+		HostNamespace: p.vcluster.tenant.Namespace,
 		Workers:       budgetWorkers,
 		SweepPeriod:   sweepPeriod,
 		Narrow:        keepOnlyBudgets,
-		Prepare:       func(x *vtranslate.Exchange) { x.BeforeWrites = k.keepToTheSpec },
-		Report:        virtual.report,
+		Prepare: func(x *vtranslate.Exchange) {
+			x.BeforeWrites = func(ctx context.Context, answer *vtranslate.Answer) error {
+				return k.keepToTheNumber(ctx, answer, x.Sides[vtranslate.Host])
+			}
+		},
+		Report: k.report,
 	})
 	return k
 }
@@ -51,90 +54,89 @@ func keepOnlyBudgets(tenant *vtranslatev1.GetTenantResponse) {
 	tenant.MirrorSelector = ""
 	tenant.Kinds = slices.DeleteFunc(tenant.GetKinds(), func(kind *vtranslatev1.SyncedKind) bool {
 		objects := kind.GetObjects()
-		return schema.FromAPIVersionAndKind(objects.GetApiVersion(), objects.GetKind()).GroupKind() != budgetKind.GroupKind()
+		return schema.FromAPIVersionAndKind(objects.GetApiVersion(), objects.GetKind()).GroupKind() != budgets.GroupKind()
 	})
 }
 
-// start syncs every budget, and goes on for as long as the process: a vcluster that loses the lead exits.
 func (k *budgetKeeper) start() {
-	if k.enabled {
-		k.started.Do(func() {
-			go func() {
-				slog.Error("Budgets are no longer kept", "error", k.engine.Run(context.Background()))
-			}()
-		})
-	}
+	k.started.Do(func() {
+		go func() {
+			slog.Error("Budgets are no longer kept", "error", k.engine.Run(context.Background()))
+		}()
+	})
 }
 
-// ready is for hooks, which only the leader calls, and some before it says that it leads.
-func (k *budgetKeeper) ready(ctx context.Context) (*engine.Engine, error) {
+// find answers a look-up from the keeper's caches. Only the leader asks, though perhaps before it says that it leads.
+func (k *budgetKeeper) find(ctx context.Context, question *vtranslate.LookUp) (*vtranslate.LookUp, error) {
 	k.start()
 	select {
 	case <-k.engine.Started():
-		return k.engine, nil
+		return k.engine.Find(ctx, question, time.Now())
 	case <-ctx.Done():
 		return nil, fmt.Errorf("waiting to see the budgets: %w", ctx.Err())
 	}
 }
 
-// find answers a look-up from the keeper's caches, which have nothing if vcluster syncs no budgets.
-func (k *budgetKeeper) find(ctx context.Context, question *vtranslate.LookUp) (*vtranslate.LookUp, error) {
-	if !k.enabled {
-		return vtranslate.Find(question, nil), nil
+// raise syncs the budgets that come before a new pod. It takes those that [budgetKeeper.find] has found.
+func (k *budgetKeeper) raise(ctx context.Context, first []*vtranslate.ObjectRef, pod name, readAt time.Time) error {
+	if len(first) == 0 {
+		return nil
 	}
-	caches, err := k.ready(ctx)
-	if err != nil {
-		return nil, err
+	// vcluster may have seen the pod before the keeper's watch has.
+	if _, err := k.engine.Servers()[vtranslate.Virtual].Read(ctx, pod.ref(), ""); err != nil {
+		return err
 	}
-	return caches.Find(ctx, question, time.Now())
-}
-
-// raiseFor syncs the budgets that come before a new pod. What else does is vcluster's to sync.
-func (k *budgetKeeper) raiseFor(ctx context.Context, pod *vtranslate.Answer, readAt time.Time) error {
-	for _, first := range pod.GetFirst() {
-		if first.GetObject().GetKind() != budgetKind.Kind {
-			continue
-		}
-		keeper, err := k.ready(ctx)
-		if err == nil {
-			// vcluster may have seen the pod before the keeper's watch has.
-			_, err = keeper.Servers()[vtranslate.Virtual].Read(ctx, pod.GetVirtualName(), "")
-		}
-		if err == nil {
-			err = keeper.Await(ctx, first.GetObject(), readAt)
-		}
-		if err != nil {
-			return fmt.Errorf("raising the budget %s first: %w", first.GetObject().GetName(), err)
+	for _, budget := range first {
+		if err := k.engine.Await(ctx, budget, readAt); err != nil {
+			return fmt.Errorf("raising the budget %s first: %w", budget.GetName(), err)
 		}
 	}
 	return nil
 }
 
-// keepToTheSpec leaves it to vcluster to create and delete a budget, and to write its metadata and status.
-func (k *budgetKeeper) keepToTheSpec(ctx context.Context, answer *vtranslate.Answer) error {
-	var kept []*vtranslatev1.Write
-	for _, write := range answer.GetWrites() {
-		if write.GetSide() != vtranslate.Host || write.GetVerb() != vtranslatev1.Verb_VERB_PATCH {
-			continue
-		}
-		var patch struct {
-			Metadata struct {
-				ResourceVersion string `json:"resourceVersion"`
-			} `json:"metadata"`
-			Spec json.RawMessage `json:"spec"`
-		}
-		if err := vtranslate.Decode(write.GetBody(), &patch); err != nil {
-			return err
-		}
-		if patch.Spec != nil {
-			body, err := json.Marshal(patch)
-			if err != nil {
-				return err
-			}
+// keepToTheNumber leaves it to vcluster and the hooks to create and delete a budget, and to write all else in it.
+func (k *budgetKeeper) keepToTheNumber(ctx context.Context, answer *vtranslate.Answer, held *vtranslate.Document) error {
+	writes := answer.GetWrites()
+	answer.Writes = nil
+	if held != nil && isUnamended(held) {
+		return k.amendFirst(ctx, budgets.parse(held.JSON))
+	}
+	for _, write := range writes {
+		patch := gjson.ParseBytes(write.GetBody().GetJson())
+		number := patch.Get("spec.minAvailable")
+		if write.GetSide() == vtranslate.Host && write.GetVerb() == vtranslatev1.Verb_VERB_PATCH && number.Exists() {
+			body := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q},"spec":{"minAvailable":%s}}`, patch.Get("metadata.resourceVersion").Str, number.Raw)
 			write.Body = &vtranslatev1.Object{Form: &vtranslatev1.Object_Json{Json: body}}
-			kept = append(kept, write)
+			answer.Writes = append(answer.Writes, write)
 		}
 	}
-	answer.Writes = kept
-	return k.service.checkRevision(ctx, answer)
+	return nil
+}
+
+// isUnamended tells a budget as vcluster left it, whose selector would count the pods of other namespaces. A record
+// may be left from before the plugin was removed.
+func isUnamended(budget *vtranslate.Document) bool {
+	selector := gjson.Get(budget.JSON, "spec.selector")
+	return !budget.Annotations.Has(recordAnnotation) || selector.Exists() && !vtranslate.StringMap(selector.Get("matchLabels").Raw).Has(markerLabel)
+}
+
+func (k *budgetKeeper) amendFirst(ctx context.Context, held *object) error {
+	if !held.isCopy() {
+		return nil
+	}
+	state, err := k.plugin.status.load(ctx)
+	if err == nil {
+		_, err = k.plugin.renew(ctx, held, state.move)
+	}
+	return err
+}
+
+// report passes over the refusal of a budget that the first pass is yet to amend.
+func (k *budgetKeeper) report(key engine.Key, outcome *engine.Outcome) {
+	if outcome != nil {
+		if refusal, ok := errors.AsType[*vtranslate.Error](outcome.Err); ok && refusal.Reason == "ISOLATION_CHANGED" {
+			return
+		}
+	}
+	k.plugin.events.Report(key, outcome)
 }

@@ -1,4 +1,4 @@
-// The vcluster plugin gives an unmodified vcluster working disruption budgets and the fleet's placement rules.
+// The vcluster plugin applies the service's rules to what an unmodified vcluster writes.
 // vcluster starts it; docs/vcluster-plugin.md says how to set that up.
 package main
 
@@ -26,7 +26,7 @@ func main() {
 	})
 }
 
-// exitWithParent keeps a plugin from writing budgets for a vcluster that is gone, which never stops its plugins.
+// exitWithParent keeps a plugin from writing for a vcluster that is gone, which never stops its plugins.
 func exitWithParent() {
 	for parent := os.Getppid(); os.Getppid() == parent; {
 		time.Sleep(time.Second)

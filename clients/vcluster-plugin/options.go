@@ -16,6 +16,8 @@ type options struct {
 	TokenFile      string          `json:"tokenFile"`
 	PlaintextToken bool            `json:"plaintextToken"`
 	FailOpen       bool            `json:"failOpen"`
+	Observe        bool            `json:"observe"`
+	MetricsAddress string          `json:"metricsAddress"`
 }
 
 func parseOptions(text string) (options, error) {
@@ -25,7 +27,8 @@ func parseOptions(text string) (options, error) {
 		err = errors.New("address is missing: set it to the service's host:port")
 	}
 	if err != nil {
-		return options{}, fmt.Errorf("the plugin's config in vcluster.yaml, which takes address, tls, tokenFile, plaintextToken and failOpen: %w", err)
+		return options{}, fmt.Errorf("the plugin's config in vcluster.yaml, which takes "+
+			"address, tls, tokenFile, plaintextToken, failOpen, observe and metricsAddress: %w", err)
 	}
 	return parsed, nil
 }

@@ -1,52 +1,54 @@
 package main
 
 import (
-	"encoding/json"
-	"errors"
-	"fmt"
+	"github.com/tidwall/gjson"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"github.com/vtranslate/vtranslate/clients/vcluster-plugin/internal/protocol"
 )
 
-// specFields are new values for fields of an object's spec. Nil removes a field.
-type specFields map[string]any
-
-// takeOver returns the named fields of an object's spec, also those that it lacks.
-func takeOver(object *unstructured.Unstructured, names ...string) specFields {
-	fields := specFields{}
-	for _, name := range names {
-		fields[name] = specField[any](object, name)
-	}
-	return fields
-}
-
-// replaceIn sets the fields in the object, and returns it as a hook must.
+// reply is what a hook returns for an object that it changes so.
 //
 // vcluster unmarshals the reply over the struct that it sent, so maps and list items would keep what the reply leaves
-// out. The reply therefore has `spec` twice, and the first sets each field to null.
-func (f specFields) replaceIn(object *unstructured.Unstructured) (string, error) {
-	spec, ok := object.Object["spec"].(map[string]any)
-	if !ok {
-		return "", errors.New("the object has no spec")
+// out. The reply therefore names a changed part several times, and empties it first. For the same reason it needs no
+// other part, which spares vcluster most of a hook's cost. Only another plugin needs the whole object.
+func reply(sent *object, c changes, whole bool) *protocol.HookReply {
+	if whole && len(c) == 0 {
+		return &protocol.HookReply{}
 	}
-	nulls := specFields{}
-	for name, value := range f {
-		nulls[name], spec[name] = nil, value
-		if value == nil {
-			delete(spec, name)
+	var members []string
+	for parent, changed := range c.byParent() {
+		var steps []string
+		for field, value := range changed {
+			if blank := blankOf(gjson.Parse(sent.part(part{parent, field}))); blank != "" {
+				steps = append(steps, member(field, blank))
+			}
+			steps = append(steps, member(field, null), member(field, value))
 		}
+		members = append(members, member(parent, braced(steps)))
 	}
-	cleared, clearedErr := json.Marshal(nulls)
-	whole, wholeErr := json.Marshal(object.Object)
-	if err := errors.Join(clearedErr, wholeErr); err != nil {
-		return "", err
+	if whole {
+		json := sent.with(c).json
+		members = append(members, json[1:len(json)-1])
 	}
-	return fmt.Sprintf(`{"spec":%s,%s`, cleared, whole[1:]), nil
+	return &protocol.HookReply{ObjectJson: braced(members), Changed: true}
 }
 
-// specField returns the value at a path below spec, or the zero value. It is not a copy.
-func specField[T any](object *unstructured.Unstructured, path ...string) T {
-	field, _, _ := unstructured.NestedFieldNoCopy(object.Object, append([]string{"spec"}, path...)...)
-	value, _ := field.(T)
-	return value
+// blankOf empties the Go values that null leaves as they are: all but pointers, maps and slices.
+func blankOf(value gjson.Result) string {
+	switch {
+	case value.IsObject():
+		blank := fields{}
+		for key := range value.ForEach {
+			blank[key.Str] = null
+		}
+		return blank.String()
+	case value.Type == gjson.String:
+		return `""`
+	case value.Type == gjson.Number:
+		return "0"
+	case value.IsBool():
+		return "false"
+	default:
+		return ""
+	}
 }

@@ -4,7 +4,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
+	"os"
+	"path/filepath"
+
+	"github.com/tidwall/gjson"
 
 	vtranslate "github.com/vtranslate/vtranslate/clients/go"
 )
@@ -13,9 +16,11 @@ import (
 type vcluster struct {
 	tenant                            vtranslate.Tenant
 	hostKubeconfig, virtualKubeconfig []byte
-	syncsBudgets                      bool
+	// synced are those of the kinds that it copies to the host.
+	synced                              []*kind
+	hasOtherPlugins, replicatesServices bool
 	// tolerations and nodeSelector are what vcluster.yaml enforces.
-	tolerations  []any
+	tolerations  []string
 	nodeSelector map[string]string
 }
 
@@ -23,14 +28,17 @@ type vcluster struct {
 func parseVcluster(document string) (vcluster, error) {
 	var envelope struct {
 		Config, SyncerConfig, WorkloadConfig []byte
-		CurrentNamespace                     string
+		CurrentNamespace, WorkingDir         string
 	}
 	var config struct {
-		Name string
+		Name       string
+		Networking struct {
+			ReplicateServices struct{ ToHost []any }
+		}
 		Sync struct {
 			ToHost struct {
-				Namespaces, PodDisruptionBudgets struct{ Enabled bool }
-				Pods                             struct{ EnforceTolerations []string }
+				Namespaces struct{ Enabled bool }
+				Pods       struct{ EnforceTolerations []string }
 			}
 			FromHost struct {
 				Nodes struct {
@@ -50,37 +58,32 @@ func parseVcluster(document string) (vcluster, error) {
 		return vcluster{}, errors.New("the plugin needs all copies in one host namespace: turn sync.toHost.namespaces off, or remove the plugin")
 	}
 	parsed := vcluster{
-		tenant:            vtranslate.Tenant{Namespace: envelope.CurrentNamespace, Name: config.Name},
-		hostKubeconfig:    envelope.WorkloadConfig,
-		virtualKubeconfig: envelope.SyncerConfig,
-		syncsBudgets:      config.Sync.ToHost.PodDisruptionBudgets.Enabled,
-		nodeSelector:      config.Sync.FromHost.Nodes.Selector.Labels,
+		tenant:             vtranslate.Tenant{Namespace: envelope.CurrentNamespace, Name: config.Name},
+		hostKubeconfig:     envelope.WorkloadConfig,
+		virtualKubeconfig:  envelope.SyncerConfig,
+		hasOtherPlugins:    !isAlone(envelope.WorkingDir),
+		replicatesServices: len(config.Networking.ReplicateServices.ToHost) > 0,
+		tolerations:        config.Sync.ToHost.Pods.EnforceTolerations,
+		nodeSelector:       config.Sync.FromHost.Nodes.Selector.Labels,
 	}
-	for _, text := range config.Sync.ToHost.Pods.EnforceTolerations {
-		parsed.tolerations = append(parsed.tolerations, parseToleration(text))
+	for _, kind := range kinds {
+		if gjson.GetBytes(envelope.Config, "sync.toHost."+kind.setting+".enabled").Bool() {
+			parsed.synced = append(parsed.synced, kind)
+		}
 	}
 	return parsed, nil
 }
 
-// parseToleration gives exactly the toleration that vcluster makes of `key=value:Effect` and its shorter forms,
-// so that a tenant's wider one cannot pass for it.
-func parseToleration(text string) map[string]any {
-	if text == "*" {
-		return map[string]any{"operator": "Exists"}
+// isAlone takes the plugin's own folder, beside which vcluster has one for each other plugin.
+func isAlone(folder string) bool {
+	all, err := os.ReadDir(filepath.Dir(folder))
+	return err == nil && len(all) == 1 && all[0].Name() == filepath.Base(folder)
+}
+
+// lastingSpellings has vcluster's own if it makes selectors that no hook sees.
+func (v vcluster) lastingSpellings() []*spelling {
+	if v.replicatesServices {
+		return []*spelling{{}}
 	}
-	pair, effect, hasEffect := strings.Cut(text, ":")
-	key, value, hasValue := strings.Cut(pair, "=")
-	toleration := map[string]any{}
-	for field, text := range map[string]string{"key": key, "value": value, "effect": effect} {
-		if text != "" {
-			toleration[field] = text
-		}
-	}
-	switch {
-	case hasEffect && hasValue:
-		toleration["operator"] = "Equal"
-	case hasEffect:
-		toleration["operator"] = "Exists"
-	}
-	return toleration
+	return nil
 }

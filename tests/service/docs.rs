@@ -30,6 +30,9 @@ const RUN_ELSEWHERE: &[(&str, &str, &str)] = &[
     ("docs/helm.md", "## Upgrading from", "tests/cluster/chart/certificate.rs"),
     ("docs/helm.md", "### Rendered manifests without autoscaling", "tests/cluster/chart/replicas.rs"),
     ("docs/scheduling.md", "# Scheduling", "tests/cluster/audit/manual.rs"),
+    ("docs/vcluster-plugin.md", "## Set it up", "tests/vcluster/manual_test.go"),
+    ("docs/vcluster-plugin.md", "## Observe first", "tests/vcluster/observe_test.go"),
+    ("docs/vcluster-plugin.md", "## Remove the plugin", "tests/vcluster/move_test.go"),
 ];
 
 /// By their paths from the repository's root.

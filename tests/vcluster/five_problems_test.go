@@ -21,16 +21,16 @@ type problem struct {
 	before, after func(t *testing.T, namespace string)
 }
 
-// fiveProblems runs stock vcluster, and then adds the plugin. That solves the last three.
+// fiveProblems runs stock vcluster, and then adds the plugin. The rules are the built-in ones, but for dedicated nodes.
 func (w *world) fiveProblems(t *testing.T) {
 	problems := []problem{
-		{"anti-affinity", w.theHostsPodsRepel, nil},
-		{"annotations", w.theHostsAnnotationIsLost, nil},
+		{"anti-affinity", w.theHostsPodsRepel, w.onlyTheTenantsPodsRepel},
+		{"annotations", w.theHostsAnnotationIsLost, w.theHostsAnnotationStays},
 		{"drained", w.theBudgetBlocksEveryEviction, func(t *testing.T, namespace string) { w.drainOne(t, namespace, 3) }},
 		{"spread", w.spreadingPodsAreRefused, w.podsSpread},
 		{"dedicated", w.anyoneGetsOntoADedicatedNode, w.nodesAreDedicated},
 	}
-	w.service.SetRules(t, vclustersLabels)
+	w.service.SetRules(t, "")
 	for _, problem := range problems {
 		w.newNamespace(t, problem.name)
 	}
@@ -39,7 +39,8 @@ func (w *world) fiveProblems(t *testing.T) {
 		t.Run("before/"+problem.name, func(t *testing.T) { problem.before(t, problem.name) })
 	}
 	w.start(t, nil)
-	for _, problem := range problems[2:] {
+	w.awaitSettled(t)
+	for _, problem := range problems {
 		t.Run("after/"+problem.name, func(t *testing.T) { problem.after(t, problem.name) })
 	}
 }
@@ -83,6 +84,23 @@ func (w *world) theHostsPodsRepel(t *testing.T, namespace string) {
 	w.awaitRunning(t, namespace, 0)
 }
 
+func (w *world) onlyTheTenantsPodsRepel(t *testing.T, namespace string) {
+	w.virtual.Apply(t, namespace, oneOnEachNode(3))
+	harness.Expect(t, "the tenant's nodes", nodesOf(w.awaitRunning(t, namespace, 3)), sharedNodes)
+	w.virtual.Apply(t, namespace, oneOnEachNode(4))
+	w.awaitUnschedulable(t, namespace, "etcd-3", "pod anti-affinity")
+
+	w.awaitQuiet(t, "pods")
+	seen, err := w.virtual.CoreV1().Pods(namespace).List(t.Context(), metav1.ListOptions{LabelSelector: "app.kubernetes.io/name=etcd"})
+	harness.Check(t, err)
+	harness.Expect(t, "the pods that the tenant finds by its own key", len(seen.Items), 4)
+	for _, pod := range seen.Items {
+		for key := range pod.Labels {
+			harness.Expect(t, key+" is a key of the host's", strings.HasPrefix(key, "vcluster.loft.sh/"), false)
+		}
+	}
+}
+
 const balancersKey = "lb.example/id"
 
 // annotatedByTheHost makes a Service, to whose copy a cloud's controller then adds an annotation.
@@ -116,6 +134,11 @@ func (w *world) replaceAnnotations(t *testing.T, namespace, name, owner string) 
 func (w *world) theHostsAnnotationIsLost(t *testing.T, namespace string) {
 	w.annotatedByTheHost(t, namespace, "old")
 	harness.Expect(t, "the host's annotation", w.replaceAnnotations(t, namespace, "old", "bob")[balancersKey], "")
+}
+
+func (w *world) theHostsAnnotationStays(t *testing.T, namespace string) {
+	w.annotatedByTheHost(t, namespace, "new")
+	harness.Expect(t, "the host's annotation", w.replaceAnnotations(t, namespace, "new", "bob")[balancersKey], "lb-42")
 }
 
 func (w *world) theBudgetBlocksEveryEviction(t *testing.T, namespace string) {
@@ -161,14 +184,13 @@ func (w *world) nodesAreDedicated(t *testing.T, namespace string) {
 	const reserved = "reservedTaints: [dedicated]"
 	w.service.SetRules(t, reserved+`
 defaults:
-  labels: {isolate: []}
   pods:
     nodeSelector: {dedicated: "${tenant.namespace}"}
     tolerations: ["dedicated=${tenant.namespace}:NoSchedule"]`)
 	w.virtual.Apply(t, namespace, pod("plain", ""))
 	harness.Expect(t, "the node of a tenant that has one", nodesOf(w.awaitRunning(t, namespace, 1)), []string{"dedicated"})
 
-	w.service.SetRules(t, reserved+"\n"+vclustersLabels)
+	w.service.SetRules(t, reserved)
 	w.virtual.Apply(t, namespace, pod("second-intruder", intruding))
 	w.awaitUnschedulable(t, namespace, "second-intruder", "2 node(s) had untolerated taint")
 	harness.Check(t, w.host.CoreV1().Nodes().Delete(t.Context(), othersNode, metav1.DeleteOptions{}))

@@ -7,10 +7,11 @@ import "testing"
 func TestPlugin(t *testing.T) {
 	w := newWorld(t)
 	t.Run("five-problems", w.fiveProblems)
+	t.Run("rules", w.rules)
+	t.Run("in-and-out", w.inAndOut)
 	t.Run("budgets", w.budgets)
 	t.Run("uncomputable", w.uncomputable)
 	t.Run("placement", w.placement)
 	t.Run("outage", w.outage)
 	t.Run("fail-open", w.failOpen)
-	t.Run("isolated-labels", w.isolatedLabels)
 }

@@ -2,6 +2,7 @@ package vcluster
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -100,12 +101,14 @@ func (w *world) outage(t *testing.T) {
 	w.newNamespace(t, namespace)
 	w.virtual.Apply(t, namespace, pod("old", "tolerations: ["+otherNodes+"],"))
 	w.awaitRunning(t, namespace, 1)
+	w.awaitSettled(t)
 
 	w.whileAway(t, func() {
 		updated := w.tolerateMore(t, namespace, "old", `{"key": "spot", "operator": "Exists"}`)
 		harness.Expect(t, "the tolerations", tolerated(updated), []string{ownNodes})
 		// vcluster must be able to start, too.
 		w.start(t, nil)
+		w.createService(t, namespace, "unruled", nil)
 		w.virtual.Apply(t, namespace, pod("new", ""))
 		w.awaitSyncError(t, namespace, "vtranslate: Unavailable")
 		harness.Expect(t, "the pods on the host", len(w.copiesOf(t, namespace)), 1)
@@ -131,23 +134,6 @@ func (w *world) failOpen(t *testing.T) {
 	harness.Expect(t, "maxUnavailable", w.hostBudget(t, namespace).Spec.MaxUnavailable, nil)
 }
 
-func (w *world) isolatedLabels(t *testing.T) {
-	const advice = "set `labels: {isolate: []}` for this tenant"
-	w.service.SetRules(t, "")
-	w.launch(t, nil)
-	w.vcluster.AwaitLog(t, advice)
-	harness.Eventually(t, "vcluster has exited", func() error { return harness.Equal(w.vcluster.HasExited(), true) })
-
-	w.service.SetRules(t, vclustersLabels)
-	w.start(t, settings{"plugins.vtranslate.config.failOpen": true})
-	w.service.SetRules(t, "")
-	const namespace = "isolated"
-	w.newNamespace(t, namespace)
-	w.virtual.Apply(t, namespace, pod("app", ""))
-	w.awaitSyncError(t, namespace, advice)
-	harness.Expect(t, "the pods on the host", len(w.copiesOf(t, namespace)), 0)
-}
-
 func (w *world) whileAway(t *testing.T, run func()) {
 	w.service.Kill()
 	defer w.service.Restart(t)
@@ -157,17 +143,17 @@ func (w *world) whileAway(t *testing.T, run func()) {
 // tolerateMore adds tolerations to a virtual pod, and returns its copy once vcluster has written that update.
 func (w *world) tolerateMore(t *testing.T, namespace, name string, tolerations ...string) (host *corev1.Pod) {
 	t.Helper()
-	const marker = "registry.example/app:2"
-	patch := `[{"op": "replace", "path": "/spec/containers/0/image", "value": "` + marker + `"}`
+	steps := []string{`{"op": "replace", "path": "/spec/containers/0/image", "value": "registry.example/app:2"}`}
 	for _, toleration := range tolerations {
-		patch += `, {"op": "add", "path": "/spec/tolerations/-", "value": ` + toleration + "}"
+		steps = append(steps, `{"op": "add", "path": "/spec/tolerations/-", "value": `+toleration+"}")
 	}
-	_, err := w.virtual.CoreV1().Pods(namespace).Patch(t.Context(), name, types.JSONPatchType, []byte(patch+"]"), metav1.PatchOptions{})
+	patch := "[" + strings.Join(steps, ", ") + "]"
+	_, err := w.virtual.CoreV1().Pods(namespace).Patch(t.Context(), name, types.JSONPatchType, []byte(patch), metav1.PatchOptions{})
 	harness.Check(t, err)
 	harness.Eventually(t, "the host has the update", func() error {
 		host, err = w.host.CoreV1().Pods(tenant.Namespace).Get(t.Context(), hostName(namespace, name), metav1.GetOptions{})
 		harness.Check(t, err)
-		return harness.Equal(host.Spec.Containers[0].Image, marker)
+		return harness.Equal(path.Base(host.Spec.Containers[0].Image), "app:2")
 	})
 	return host
 }

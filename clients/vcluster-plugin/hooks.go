@@ -1,0 +1,137 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	vtranslate "github.com/vtranslate/vtranslate/clients/go"
+)
+
+// hook sees an object that vcluster has read or is about to write. An error fails that call.
+type hook func(ctx context.Context, sent *object) (changes, error)
+
+// hookKey has a verb and a side, such as CreatePhysical.
+type hookKey struct {
+	*kind
+	event string
+}
+
+// hooks cost vcluster a call each, so there are no others than these. Without any, an observer cannot hold up a write.
+func (p *plugin) hooks() map[hookKey]hook {
+	hooks := map[hookKey]hook{}
+	if p.options.Observe {
+		return hooks
+	}
+	for _, kind := range p.vcluster.synced {
+		hooks[hookKey{kind, "GetPhysical"}] = p.read
+		hooks[hookKey{kind, "CreatePhysical"}] = p.create
+		hooks[hookKey{kind, "UpdatePhysical"}] = p.update
+	}
+	return hooks
+}
+
+// read shows vcluster the copy that it expects. It would take any difference for an edit on the host.
+func (p *plugin) read(_ context.Context, held *object) (changes, error) {
+	p.memory.noteRead(held)
+	return p.undo(held), nil
+}
+
+func (p *plugin) undo(held *object) changes {
+	return held.undo(p.memory.withheldFrom(held.name))
+}
+
+func (p *plugin) create(ctx context.Context, proposed *object) (changes, error) {
+	if proposed.original().name == "" {
+		return nil, nil
+	}
+	answer, readAt, err := p.amendWrite(ctx, proposed, nil)
+	if isAway(err) && p.mayCreateUnasked(ctx, proposed.kind) {
+		slog.Warn("The service is away, so a copy passes without the rules", "object", proposed.original(), "error", err)
+		p.follower.missed.Store(true)
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := p.budgets.raise(ctx, answer.GetFirst(), proposed.original(), readAt); err != nil && (!p.options.FailOpen || !isAway(err)) {
+		return nil, err
+	}
+	return proposed.edit(editsOf(answer)), nil
+}
+
+func (p *plugin) update(ctx context.Context, proposed *object) (changes, error) {
+	if proposed.original().name == "" {
+		return nil, nil
+	}
+	current, err := p.currentOf(ctx, proposed)
+	if err != nil {
+		return nil, fmt.Errorf("reading the host's %s: %w", proposed.name, err)
+	}
+	// The host refuses a write to an older version. After an update, vcluster writes the status to what came back.
+	restored := proposed.towards(current)
+	if current.version != proposed.version || len(restored) == 0 {
+		return nil, nil
+	}
+	intended := current.with(p.undo(current)).towards(proposed)
+	if len(intended) == 0 {
+		return restored, nil
+	}
+	answer, _, err := p.amendWrite(ctx, proposed, current)
+	if isAway(err) && p.mayUpdateUnasked(ctx, current, intended) {
+		slog.Warn("The service is away, so an update passes without the rules", "object", proposed.original(), "error", err)
+		p.follower.missed.Store(true)
+		delete(intended, tolerationsPart)
+		return proposed.towards(current.with(intended)), nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return proposed.edit(editsOf(answer)), nil
+}
+
+// currentOf seldom has to ask the host, since vcluster reads a copy just before it writes to it.
+func (p *plugin) currentOf(ctx context.Context, proposed *object) (*object, error) {
+	if recent := p.memory.lastRead(proposed.name); recent != nil && recent.version == proposed.version {
+		return recent, nil
+	}
+	return p.host.get(ctx, proposed.name)
+}
+
+// amendWrite does all that comes before one of vcluster's writes. It also tells when the virtual object had been read.
+func (p *plugin) amendWrite(ctx context.Context, proposed, current *object) (_ *vtranslate.Amendment, _ time.Time, err error) {
+	p.memory.noteWrite(proposed.name)
+	defer func() {
+		if err != nil && !isAway(err) {
+			p.memory.endWrite(proposed.name)
+		}
+	}()
+	state, err := p.status.load(ctx)
+	if err != nil {
+		return nil, time.Time{}, err
+	}
+	virtual, err := p.virtual.originalOf(ctx, proposed)
+	readAt := time.Now()
+	if err != nil {
+		return nil, readAt, err
+	}
+	answer, err := p.amender.ask(ctx, proposed, virtual, current, state.move)
+	if err != nil {
+		return nil, readAt, err
+	}
+	p.tell(virtual, answer, nil)
+	return answer, readAt, p.carryOut(ctx, answer, proposed.name, virtual)
+}
+
+// carryOut sees to the parts of an answer that are not for the host.
+func (p *plugin) carryOut(ctx context.Context, answer *vtranslate.Amendment, host name, virtual *object) error {
+	p.memory.withhold(host, answer.GetWithheld())
+	return p.virtual.patch(ctx, virtual, answer.GetVirtualPatch().GetJson())
+}
+
+func editsOf(answer *vtranslate.Amendment) gjson.Result {
+	return gjson.ParseBytes(answer.GetEdits().GetJson())
+}
