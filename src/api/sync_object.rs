@@ -1,5 +1,6 @@
 //! `SyncObject`.
 
+use foldhash::HashMap;
 use prost::Message;
 
 use super::{
@@ -12,7 +13,7 @@ use crate::{
     context::{Catalog, Inquiry, LookUp, Need, Row, Topic},
     error::{Error, Result},
     exchange::{self, Exchange, Prerequisite, Role, exchange},
-    object::{Node, Object},
+    object::{Node, Object, ObjectRef, group_of},
     reconcile::Write,
     rules::Tenant,
 };
@@ -112,10 +113,25 @@ impl Sent {
     /// The virtual objects that were found, what was looked for, and the summaries.
     pub(super) fn parse_all(sent: &[Self]) -> Result<(Vec<Object<'_>>, Vec<Need>, Inquiry<'_>)> {
         let (mut objects, mut looked_up, mut summaries) = (Vec::new(), Vec::new(), Vec::new());
-        for Self { look_up, found, counts } in sent {
+        // An earlier list may be out of date, and an answer that lists only the later look-up must not rest on it.
+        let mut latest = HashMap::<_, HashMap<_, _>>::default();
+        for (position, LookUp { need, topic }) in sent.iter().map(|it| &it.look_up).enumerate() {
+            let ObjectRef { api_version, kind, namespace, name, .. } = &need.objects;
+            if *topic == Topic::Objects && need.label_selector.is_empty() {
+                let place = [group_of(api_version), kind, namespace, name];
+                latest.entry(&need.more).or_default().insert(place, position);
+            }
+        }
+        for (position, Self { look_up, found, counts }) in sent.iter().enumerate() {
             let found = Input::parse_repeated(found)?;
             if look_up.topic == Topic::Objects {
-                objects.extend(found);
+                let with_same_fields = latest.get(&look_up.need.more);
+                let is_latest = |it: &Object<'_>| {
+                    let again =
+                        with_same_fields.and_then(|all| all.get(&[it.group(), &it.kind, &it.namespace, &it.name]));
+                    again.is_none_or(|&again| again <= position)
+                };
+                objects.extend(found.into_iter().filter(is_latest));
                 looked_up.push(look_up.need.clone());
             } else {
                 let counts = counts.iter().copied().chain(std::iter::repeat(1));

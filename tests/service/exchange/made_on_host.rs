@@ -257,7 +257,15 @@ fn an_answer_rests_only_on_the_look_ups_that_it_lists() {
     pair.sync(&tls);
     let look_ups = of_all_makers.iter().map(|it| pair.world.find(it)).collect();
     let request = confirmed(ask(&tls, [pair.get(Virtual, &tls).as_ref(), None]));
-    let request = SyncObjectRequest { look_ups, ..request };
-    let answer = pair.client.call(async |mut stub| stub.sync_object(request.clone()).await).unwrap();
-    assert_eq!(answer.action(), Action::Preview);
+    let mut request = SyncObjectRequest { look_ups, ..request };
+    let call = |pair: &Pair, request: &SyncObjectRequest| {
+        pair.client.call(async |mut stub| stub.sync_object(request.clone()).await).unwrap()
+    };
+    let preview = call(&pair, &request);
+    assert_eq!(preview.action(), Action::Preview);
+
+    // The maker goes between the two look-ups.
+    pair.remove(Virtual, &certificate("shop/web", ""));
+    request.look_ups.push(pair.world.find(&preview.look_ups[0]));
+    assert_ne!(call(&pair, &request).action(), Action::None);
 }
