@@ -54,7 +54,7 @@ const SETTINGS: &[(&str, When, &str)] = &[
 ];
 
 /// Sections in which a misspelt or newer key could hide a setting, with their keys in vcluster 0.36.
-const KNOWN_KEYS: [(&str, &str); 3] = [
+const KNOWN_KEYS: [(&str, &str); 5] = [
     (
         "",
         "global exportKubeConfig sync integrations deploy networking policies controlPlane privateNodes rbac plugins \
@@ -62,11 +62,26 @@ const KNOWN_KEYS: [(&str, &str); 3] = [
     ),
     ("sync", "toHost fromHost"),
     (
+        "sync.toHost",
+        "pods secrets configMaps ingresses gatewayApi services endpoints endpointSlices networkPolicies \
+         persistentVolumeClaims persistentVolumes volumeSnapshots volumeSnapshotContents storageClasses serviceAccounts \
+         podDisruptionBudgets priorityClasses customResources namespaces resourceClaims resourceClaimTemplates",
+    ),
+    (
+        "sync.fromHost",
+        "nodes events ingressClasses gatewayClasses gateways runtimeClasses priorityClasses storageClasses csiNodes \
+         csiDrivers csiStorageCapacities customResources volumeSnapshotClasses configMaps secrets deviceClasses",
+    ),
+    (
         "sync.toHost.pods",
         "enabled translateImage enforceTolerations useSecretsForSATokens runtimeClassName priorityClassName \
          rewriteHosts patches hybridScheduling",
     ),
 ];
+
+pub(super) fn paths() -> impl Iterator<Item = &'static str> {
+    SETTINGS.iter().map(|(path, ..)| *path)
+}
 
 /// Fails for a file that has nothing of a `vcluster.yaml`.
 pub(super) fn settings(config: &Yaml) -> Result<Vec<Problem>, Problem> {

@@ -3,6 +3,7 @@
 mod integrations;
 mod left_behind;
 mod resources;
+mod sections;
 #[cfg(test)]
 mod tests;
 
@@ -42,6 +43,7 @@ pub fn import(bytes: &[u8], file_name: &str) -> Result<Imported, RulesErrors> {
     let (config, mut warnings) = load::only_document(bytes).map_err(refuse)?;
     let config = config.unwrap_or_default();
     warnings.extend(left_behind::settings(&config).map_err(|problem| refuse(vec![problem]))?);
+    sections::check(&config).map_err(|problem| refuse(vec![problem]))?;
 
     let mut settings = vec![("labels.isolate".to_owned(), Yaml::from(&json!([])))];
     let renamed = RENAMED.iter().filter_map(|(from, to)| Some((*to, config.find(from).filter(|value| is_set(value))?)));

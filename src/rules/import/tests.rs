@@ -170,12 +170,25 @@ plugins: {hooks: {image: hooks}}
 }
 
 #[test]
+fn a_misspelt_kind_is_named() {
+    let (_, warnings) = imported("sync: {toHost: {storageClases: {enabled: true}}, fromHost: {node: {}}}");
+    assert!(warnings[0].contains("did you mean storageClasses?") && warnings[1].contains("did you mean nodes?"));
+}
+
+#[test]
 fn a_value_that_no_rule_could_hold_is_an_error_at_its_place() {
     for (config, expected) in [
         ("sync:\n  toHost:\n    pods:\n      enforceTolerations: ['a:NoShedule']", "vcluster.yaml:4:28: "),
         ("sync: {toHost: {pods: {rewriteHosts: {initContainer: {image: {tag: 3.20}}}}}}", "put it in quotes"),
         ("apiVersion: v1\nkind: Pod", "this is no vcluster.yaml"),
         ("just text", "this is no vcluster.yaml"),
+        (
+            "sync:\n  toHost:\n    storageClasses:\n      enabled:\u{a0}true",
+            ":4:7: sync.toHost.storageClasses: must be",
+        ),
+        ("sync: {toHost: {serviceAccounts: true}}", "must be a map, not a boolean; write its settings below it"),
+        ("networking: {advanced: [{clusterDomain: a}]}", "networking.advanced: must be a map, not a list"),
+        ("integrations: {certManager: {enabled: ture}}", "integrations.certManager.enabled: must be true or false"),
     ] {
         let errors = import(config.as_bytes(), "vcluster.yaml").unwrap_err().to_string();
         assert!(errors.contains(expected), "{errors}");
