@@ -51,6 +51,10 @@ pub fn run(args: &BudgetArgs) -> Result<Outcome, Failure> {
         match Related::of(subject, &input).settle(&input, call, |answer| &answer.needs) {
             Ok(answer) => {
                 subject.report(&answer.findings);
+                if answer.host_min_available == BLOCKING && answer.expected_pods == 0 && answer.findings.is_empty() {
+                    let way_out = "add its pods, or their Deployment or StatefulSet, to see its sums";
+                    subject.say(Level::Note, format_args!("it selects no pod of the input; {way_out}"));
+                }
                 budgets.push((subject, answer));
             }
             Err(error) => outcome = error.report(subject)?,

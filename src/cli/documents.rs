@@ -2,6 +2,7 @@
 
 use std::{borrow::Cow, path::PathBuf};
 
+use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::{
@@ -76,16 +77,32 @@ struct Document<'t> {
 
 /// JSON is also YAML, but this is many times faster, and takes one object after another as jq prints them.
 fn json_documents(text: &str) -> Option<Vec<Document<'_>>> {
-    let mut stream = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
+    let stream = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
     let (mut documents, mut line, mut counted) = (Vec::new(), 1, 0);
-    while let Some(json) = stream.next() {
+    for json in stream {
         let json = json.ok().map(RawValue::get).filter(|json| json.starts_with('{'))?;
-        let start = stream.byte_offset() - json.len();
-        line += text.get(counted..start)?.matches('\n').count();
-        counted = start;
-        documents.push(Document { line, json: json.into() });
+        for json in json_items(json) {
+            let start = json.as_ptr().addr() - text.as_ptr().addr();
+            line += text.get(counted..start)?.matches('\n').count();
+            counted = start;
+            documents.push(Document { line, json: json.into() });
+        }
     }
     Some(documents)
+}
+
+/// The items of a plain List, so that each has its own line, or else the whole.
+fn json_items(json: &str) -> Vec<&str> {
+    #[derive(Deserialize)]
+    struct List<'t> {
+        kind: &'t str,
+        #[serde(borrow)]
+        items: Vec<&'t RawValue>,
+    }
+    match serde_json::from_str(json) {
+        Ok(List { kind: "List", items }) => items.into_iter().map(RawValue::get).collect(),
+        _ => vec![json],
+    }
 }
 
 /// The items of a plain List are taken apart here, so that each has its own line.

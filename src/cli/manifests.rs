@@ -1,17 +1,22 @@
 //! The objects of a command's input: each is a subject in its turn, and context for the others.
 
-use std::{collections::HashMap, fmt, path::PathBuf};
+use std::{
+    collections::{HashMap, HashSet},
+    fmt,
+    path::PathBuf,
+};
 
 use bytes::Bytes;
 
 use super::{
     documents,
     outcome::{Failure, Outcome},
+    spelling,
     terminal::{Level, say},
 };
 use crate::{
     api::proto,
-    error,
+    error::{self, Reason},
     object::{Edit, Node, Object, ObjectRef, Trail, group_of, node, patch},
 };
 
@@ -52,6 +57,11 @@ impl Manifest {
 
     pub fn is(&self, group: &str, kind: &str) -> bool {
         self.id.kind == kind && group_of(&self.id.api_version) == group
+    }
+
+    /// Whether it is as someone wrote it: no cluster has stored it, and no controller has made it.
+    pub fn is_handwritten(&self) -> bool {
+        self.id.uid.is_empty() && self.controller.is_empty()
     }
 
     /// Parsed again: trees borrow, and most objects are only ever sent as they are.
@@ -109,12 +119,25 @@ impl fmt::Display for Manifest {
 
 /// The service speaks of a request's fields, where the user has files and flags.
 pub fn in_users_words(message: &str) -> String {
-    message.replace("`related`", "the input").replace("`host`", "--host")
+    const WORDS: [(&str, &str); 5] = [
+        ("send the one it has in `related`", "add the one it has to the input"),
+        ("send it in `related`", "add it to the input"),
+        (
+            "send that controller (for a custom kind, its Scale)",
+            "add that controller (for a custom kind, its Scale) to the input",
+        ),
+        ("`related`", "the input"),
+        ("`host`", "--host"),
+    ];
+    WORDS.iter().fold(message.into(), |message, (apis, users)| message.replace(apis, users))
 }
 
 /// `managedFields` stays: it tells which node ports the tenant chose.
 fn renew(mut object: Object<'_>, keeps_node: bool) -> error::Result<Node<'_>> {
     let has_run = object.is("", "Pod") && object.tree.find("status.phase").is_some();
+    let is_stored_job = object.is("batch", "Job")
+        && !object.uid.is_empty()
+        && object.tree.find("spec.manualSelector") != Some(&true.into());
     let mut root = Edit::new(&mut object.tree, Trail::root(""));
     for (path, goes) in [
         ("status", true),
@@ -123,6 +146,12 @@ fn renew(mut object: Object<'_>, keeps_node: bool) -> error::Result<Node<'_>> {
         ("spec.ephemeralContainers", has_run),
         // It was a scheduler's choice.
         ("spec.nodeName", has_run && !keeps_node),
+        // An API server makes these from the Job's name and uid, and refuses any others.
+        ("spec.selector", is_stored_job),
+        (r#"spec.template.metadata.labels["batch.kubernetes.io/controller-uid"]"#, is_stored_job),
+        (r#"spec.template.metadata.labels["batch.kubernetes.io/job-name"]"#, is_stored_job),
+        ("spec.template.metadata.labels.controller-uid", is_stored_job),
+        ("spec.template.metadata.labels.job-name", is_stored_job),
     ] {
         if goes {
             root.remove(path)?;
@@ -164,15 +193,26 @@ pub struct Manifests {
     all: Vec<Manifest>,
     by_kind: HashMap<String, Vec<usize>>,
     by_uid: HashMap<String, usize>,
+    namespaces: HashSet<String>,
 }
 
 impl Manifests {
     /// The outcome is bad if some of the input could not be read.
     pub fn read(paths: &[PathBuf], namespace: Option<&str>) -> Result<(Self, Outcome), Failure> {
-        let mut manifests = Self::default();
-        let outcome =
-            documents::each_object(paths, |source, object| manifests.push(Manifest::new(source, &object, namespace)))?;
-        Ok((manifests, outcome))
+        let (mut manifests, mut spelt) = (Self::default(), Outcome::Fine);
+        let read = documents::each_object(paths, |source, object| {
+            let manifest = Manifest::new(source, &object, namespace);
+            if let Some(fault) = spelling::fault(&object.api_version, &object.kind) {
+                manifest.say(Level::Error, format_args!("{fault} [{}]", Reason::UnknownKind.code()));
+                spelt = Outcome::Bad;
+                return;
+            }
+            if let Some(newer) = spelling::newer_version(&object.api_version, &object.kind) {
+                manifest.say(Level::Warning, format_args!("apiVersion: it is read as {newer}; convert it to that"));
+            }
+            manifests.push(manifest);
+        })?;
+        Ok((manifests, read.max(spelt)))
     }
 
     fn push(&mut self, manifest: Manifest) {
@@ -180,6 +220,7 @@ impl Manifests {
         if !manifest.id.uid.is_empty() {
             self.by_uid.insert(manifest.id.uid.clone(), self.all.len());
         }
+        self.namespaces.insert(manifest.id.namespace.clone());
         self.all.push(manifest);
     }
 
@@ -192,6 +233,10 @@ impl Manifests {
         let of_kind = self.by_kind.get(kind).into_iter().flatten().filter_map(|&index| self.all.get(index));
         let admits = |wanted: &str, value: &str| wanted.is_empty() || wanted == value;
         of_kind.filter(|found| admits(namespace, &found.id.namespace) && admits(name, &found.id.name)).collect()
+    }
+
+    pub fn has_any_in(&self, namespace: &str) -> bool {
+        self.namespaces.contains(namespace)
     }
 
     pub fn controller_of(&self, manifest: &Manifest) -> Option<&Manifest> {

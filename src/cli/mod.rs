@@ -19,6 +19,7 @@ mod remote;
 mod rules;
 mod serve;
 mod service;
+mod spelling;
 mod stand_ins;
 mod stream;
 mod terminal;

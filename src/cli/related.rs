@@ -30,7 +30,7 @@ impl Related {
         Self { objects: budgets.chain(stand_ins::for_budget(subject, input)).collect(), looked_up: Vec::new() }
     }
 
-    /// Calls until the answer needs nothing more. What the input lacks does not exist.
+    /// Calls until the answer needs nothing more. What the input lacks does not exist, unless it [`is_elsewhere`].
     pub fn settle<T>(
         &mut self,
         input: &Manifests,
@@ -39,10 +39,11 @@ impl Related {
     ) -> Answer<T> {
         for _ in 0..MAX_ROUNDS {
             let answer = call(self.clone())?;
-            if needs(&answer).is_empty() {
+            let open: Vec<_> = needs(&answer).iter().filter(|need| !is_elsewhere(need, input)).collect();
+            if open.is_empty() {
                 return Ok(answer);
             }
-            for need in needs(&answer) {
+            for need in open {
                 // A Scale stands for the custom controller of its name.
                 let scales =
                     if need.name.is_empty() { vec![] } else { input.find("Scale", &need.namespace, &need.name) };
@@ -53,6 +54,12 @@ impl Related {
         }
         Err(CallError::Fatal(format!("the service still needs more objects after {MAX_ROUNDS} calls")))
     }
+}
+
+/// Whether it is another namespace's consent to a reference, of which the input cannot tell. Charts attach their routes
+/// to a Gateway that someone else installs.
+fn is_elsewhere(need: &ObjectRef, input: &Manifests) -> bool {
+    matches!(need.kind.as_str(), "Gateway" | "ReferenceGrant") && !input.has_any_in(&need.namespace)
 }
 
 /// Of a Secret only the name and the keys are ever read, and its annotations may repeat its values.

@@ -4,7 +4,7 @@ use std::{path::PathBuf, sync::Arc};
 
 use super::{
     files,
-    manifests::Manifest,
+    manifests::{Manifest, in_users_words},
     outcome::{Failure, Outcome},
     remote::Remote,
     terminal::Level,
@@ -30,10 +30,20 @@ impl CallError {
     /// Reports a refusal of `subject`, or ends the command.
     pub fn report(self, subject: &Manifest) -> Result<Outcome, Failure> {
         match self {
-            Self::Refused { reason, message } => subject.say(Level::Error, format_args!("{message} [{reason}]")),
+            Self::Refused { reason, message } => {
+                // The user's file has the object itself, not a request around it.
+                let message = in_users_words(message.strip_prefix("object.").unwrap_or(&message));
+                subject.say(Level::Error, format_args!("{message} [{reason}]"));
+            }
             Self::Fatal(message) => return Err(Failure::Refused(message)),
         }
         Ok(Outcome::Bad)
+    }
+
+    /// For a call that is about no object.
+    pub fn into_failure(self) -> Failure {
+        let (Self::Refused { message, .. } | Self::Fatal(message)) = self;
+        Failure::Refused(message)
     }
 }
 

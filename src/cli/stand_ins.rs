@@ -23,10 +23,11 @@ pub fn for_namespace(name: &str, input: &Manifests) -> Option<proto::Object> {
 
 /// Ready pods, with their owners, for the workloads that `budget` selects and that no cluster has stored.
 ///
-/// There are none if the input has real pods in that namespace.
+/// There are none if the input has a cluster's pods in that namespace. A chart's test pod is not one of those.
 pub fn for_budget(budget: &Manifest, input: &Manifests) -> Vec<proto::Object> {
     let namespace = &budget.id.namespace;
-    let Some(object) = budget.object().filter(|_| input.find("Pod", namespace, "").is_empty()) else { return vec![] };
+    let is_unapplied = input.find("Pod", namespace, "").into_iter().all(Manifest::is_handwritten);
+    let Some(object) = budget.object().filter(|_| is_unapplied) else { return vec![] };
     // The service refuses a bad selector, in better words.
     let Ok(Some(selector)) = Selector::read(&object.view(), "spec.selector") else { return vec![] };
     let workloads = WORKLOADS.iter().flat_map(|kind| input.find(kind, namespace, ""));

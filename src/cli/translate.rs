@@ -16,11 +16,13 @@ use super::{
     terminal::{self, BOLD, CYAN, Format, GREEN, Level, RED, paint, say},
 };
 use crate::{
-    api::proto::{self, Action, Change, Cluster, TranslateObjectRequest, TranslateObjectResponse},
+    api::proto::{
+        self, Action, Change, Cluster, GetTenantRequest, Side, TranslateObjectRequest, TranslateObjectResponse,
+    },
     context,
     error::Reason,
-    kinds::{self, Kind},
-    object::{ObjectRef, group_of},
+    kinds,
+    object::group_of,
 };
 
 pub const EXAMPLES: &str = "\
@@ -30,7 +32,7 @@ Examples:
   kubectl get pods,services -o yaml | vtranslate translate --tenant team-a/blue --explain -
   vtranslate translate --tenant team-a/blue --rules new.yaml --diff-rules old.yaml manifests/";
 
-/// The input settles every other need, so here this finding is only ever about `cluster`. It is told once.
+/// In an answer without needs, this finding is about `cluster`. It is told once.
 const MISSING_CONTEXT: &str = "missing-context";
 
 #[derive(Debug, Args)]
@@ -68,24 +70,19 @@ pub fn run(args: &TranslateArgs) -> Result<Outcome, Failure> {
     let Session { service, input, mut outcome } = args.common.open(&args.diff_rules)?;
     let compares_rules = !args.diff_rules.is_empty();
     let old_rules = compares_rules.then(|| Service::in_process(&args.diff_rules, &args.common.tenant)).transpose()?;
-    let (mut copies, mut virtual_kinds) = (Vec::new(), BTreeSet::new());
+    let (mut copies, mut uncovered) = (Vec::new(), Vec::new());
     for subject in input.iter() {
         let job = Job { args, input: &input, subject, related: Related::of(subject, &input) };
         match job.run(&service, old_rules.as_ref()) {
             Ok(copy) => copies.push(copy),
-            Err(CallError::Refused { reason, .. })
-                if reason == Reason::UnknownKind.code() && !is_misspelt(&subject.id) =>
-            {
-                virtual_kinds.insert(subject.id.kind.as_str());
-            }
+            Err(CallError::Refused { reason, .. }) if reason == Reason::UnknownKind.code() => uncovered.push(subject),
             Err(error) => outcome = error.report(subject)?,
         }
     }
-    if !virtual_kinds.is_empty() {
-        let (kinds, way_out) = (Vec::from_iter(virtual_kinds).join(", "), "to sync one, add it to `resources`");
-        say(Level::Note, format_args!("no rule covers these kinds, so they stay virtual: {kinds}; {way_out}"));
-    }
-    if copies.iter().flat_map(|copy| &copy.answer.findings).any(|finding| finding.code == MISSING_CONTEXT) {
+    note_uncovered(&uncovered);
+    note_unsynced(&service, &copies).map_err(CallError::into_failure)?;
+    let settled = copies.iter().filter(|copy| copy.answer.needs.is_empty());
+    if settled.flat_map(|copy| &copy.answer.findings).any(|finding| finding.code == MISSING_CONTEXT) {
         let way_out = "give --dns-ip and --kubernetes-ip to see them";
         say(Level::Note, format_args!("pods' DNS and API addresses are left out; {way_out} [{MISSING_CONTEXT}]"));
     }
@@ -99,14 +96,36 @@ pub fn run(args: &TranslateArgs) -> Result<Outcome, Failure> {
     Ok(outcome)
 }
 
-/// Whether no cluster would take the object, as it has nearly the name of a built-in kind, or the wrong group.
-fn is_misspelt(object: &ObjectRef) -> bool {
-    let (group, name) = (group_of(&object.api_version), format!("{:.64}", object.kind).to_lowercase());
-    let resembles = |kind: &&Kind| {
-        let typos = if group_of(kind.api_version) == group { 2 } else { 0 };
-        strsim::osa_distance(&kind.name.to_lowercase(), &name) <= typos
+/// Kubernetes' own kinds, such as roles and webhooks, are meant to stay, so only for others is there advice.
+fn note_uncovered(subjects: &[&Manifest]) {
+    if subjects.is_empty() {
+        return;
+    }
+    let is_custom = |subject: &&Manifest| kinds::has_definition(group_of(&subject.id.api_version));
+    let way_out = "; to sync a custom kind, use `presets` or `resources` in the rules";
+    let (kinds, way_out) = (kinds_of(subjects), if subjects.iter().any(is_custom) { way_out } else { "" });
+    say(Level::Note, format_args!("no rule covers these kinds, so they stay virtual: {kinds}{way_out}"));
+}
+
+/// The service translates a kind such as a ServiceAccount whether or not the rules have a syncer ask for that.
+fn note_unsynced(service: &Service, copies: &[HostCopy<'_>]) -> Answer<()> {
+    let synced = service.call(GetTenantRequest {})?.kinds;
+    let is_synced = |subject: &Manifest| {
+        let to_host = synced.iter().filter(|kind| kind.origin() == Side::Virtual);
+        to_host.filter_map(|kind| kind.objects.as_ref()).any(|it| subject.is(group_of(&it.api_version), &it.kind))
     };
-    !kinds::has_definition(group) && kinds::built_in(group, &object.kind).is_none() && kinds::ALL.iter().any(resembles)
+    let made = copies.iter().filter(|copy| copy.answer.action() == Action::Create).map(|copy| copy.subject);
+    let unsynced: Vec<_> = made.filter(|subject| !is_synced(subject)).collect();
+    if !unsynced.is_empty() {
+        let kinds = kinds_of(&unsynced);
+        say(Level::Note, format_args!("these kinds are shown, but `sync` in the rules leaves them virtual: {kinds}"));
+    }
+    Ok(())
+}
+
+fn kinds_of(subjects: &[&Manifest]) -> String {
+    let kinds: BTreeSet<_> = subjects.iter().map(|subject| subject.id.kind.as_str()).collect();
+    Vec::from_iter(kinds).join(", ")
 }
 
 /// What became of one object.
@@ -128,6 +147,10 @@ impl<'m> Job<'m> {
     fn run(self, service: &Service, old_rules: Option<&Service>) -> Answer<HostCopy<'m>> {
         let (sent, answer) = self.create(service)?;
         self.subject.report(answer.findings.iter().filter(|finding| finding.code != MISSING_CONTEXT));
+        for proto::ObjectRef { kind, namespace, .. } in &answer.needs {
+            let assumption = format!("the input has nothing of the namespace {namespace}, so its {kind}");
+            self.subject.say(Level::Note, format_args!("{assumption} is taken to permit the reference"));
+        }
         match answer.action() {
             Action::Skip => self.subject.say(Level::Note, "skipped: it has no copy on the host"),
             Action::Wait => self.subject.say(Level::Note, "skipped: it has no copy on the host yet"),

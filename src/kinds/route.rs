@@ -86,8 +86,11 @@ fn attach<'a>(pass: &mut Pass<'a>, parent: &mut Edit<'_, 'a>) -> Result<Option<V
     // With no listener to judge by, a route of another namespace stays out: one could be added later.
     let is_guarded = any_refuses || (namespace != pass.namespace() && !matches!(gateway, Lookup::Unknown));
     if is_guarded && !listeners.iter().any(|listener| listener.admits) {
-        let way_out =
-            format!("no listener of this parent admits routes of {}; widen its allowedRoutes", pass.namespace());
+        let way_out = if gateway.found().is_none() && kind == "Gateway" {
+            "this Gateway of another namespace does not exist; create it first".to_owned()
+        } else {
+            format!("no listener of this parent admits routes of {}; widen its allowedRoutes", pass.namespace())
+        };
         return deny(pass, parent, way_out).map(|()| None);
     }
     references::rename(pass, parent, Target { group: &group, kind: &kind }, "name", Some("namespace"))?;

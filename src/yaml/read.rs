@@ -184,7 +184,9 @@ fn likely_cause(text: &str, at: Position) -> &'static str {
         line if line.contains("{{") => Some("; if this is a template, render it first"),
         _ => None,
     };
-    text.lines().skip(at.line.saturating_sub(2)).take(at.line.min(2)).find_map(cause).unwrap_or_default()
+    // Above JSON, such a comment starts a plain string that only ends at the first key.
+    let heading = text.lines().next().filter(|line| line.starts_with("//"));
+    text.lines().skip(at.line.saturating_sub(2)).take(at.line.min(2)).chain(heading).find_map(cause).unwrap_or_default()
 }
 
 fn too_deep(at: Position) -> Problem {

@@ -1,6 +1,7 @@
 //! `vtranslate check`.
 
 mod data;
+mod host;
 mod report;
 mod sarif;
 
@@ -10,17 +11,13 @@ use clap::{Args, ValueEnum, ValueHint};
 
 use super::{
     autoscaler::{self, Autoscaler},
-    documents,
-    manifests::{Manifest, Manifests, in_users_words, to_proto},
+    manifests::{Manifest, Manifests, in_users_words},
     options::{CommonArgs, Session},
     outcome::{Failure, Outcome},
     stand_ins,
     terminal::{self, Format, Level, say},
 };
-use crate::{
-    api::proto::{self, Check, CheckSchedulingRequest, CheckSchedulingResponse, Grade, Verdict},
-    scheduling,
-};
+use crate::api::proto::{self, Check, CheckSchedulingRequest, CheckSchedulingResponse, Grade, Verdict};
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -72,7 +69,7 @@ struct Checked<'m> {
 
 pub fn run(args: &CheckArgs) -> Result<Outcome, Failure> {
     let Session { service, input, mut outcome } = args.common.open(&args.host)?;
-    let host = snapshot(&args.host)?;
+    let host = host::read(&args.host)?;
     let mut results = Vec::new();
     // A Deployment speaks for its ReplicaSets and their pods.
     let speaks_for_itself = |subject: &&Manifest| !input.controller_of(subject).is_some_and(is_subject);
@@ -151,20 +148,4 @@ fn related(subject: &Manifest, input: &Manifests) -> Vec<proto::Object> {
     let claims = input.find("PersistentVolumeClaim", &subject.id.namespace, "");
     let written = budgets.into_iter().chain(claims).chain(input.find("Namespace", "", "")).map(Manifest::to_proto);
     written.chain(stand_ins::for_namespace(&subject.id.namespace, input)).collect()
-}
-
-/// Only the fields that a prediction reads, which also keeps the host pods' environment from leaving this machine.
-fn snapshot(paths: &[PathBuf]) -> Result<Vec<proto::Object>, Failure> {
-    let (mut objects, mut has_nodes) = (Vec::new(), false);
-    let outcome = documents::each_object(paths, |_, object| {
-        has_nodes |= object.is("", "Node");
-        objects.extend(scheduling::trim(&object.tree).map(|trimmed| to_proto(trimmed.to_json().into())));
-    })?;
-    if outcome == Outcome::Bad {
-        return Err(Failure::Refused("a part of the host's snapshot would give a wrong verdict; take it again".into()));
-    }
-    if !paths.is_empty() && !has_nodes {
-        say(Level::Warning, "--host has no Nodes, so nothing is placed; use `kubectl get nodes,pods,namespaces -A`");
-    }
-    Ok(objects)
 }

@@ -76,3 +76,18 @@ fn a_workload_that_cannot_stand_in_for_its_pods_is_named() {
         assert!(ran.stderr.contains("Deployment web is not counted: spec.replicas"), "{}", ran.stderr);
     }
 }
+
+#[test]
+fn a_charts_test_pod_does_not_hide_its_workloads() {
+    let pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "test-connection", "namespace": "shop"}});
+    assert_eq!(
+        sums(&for_tenant(&format!("budget -o json {SHOP} -"), pod.to_string()).json()[0]),
+        json!([4, 3, 4, 1, 3])
+    );
+}
+
+#[test]
+fn a_budget_that_blocks_for_want_of_pods_says_so() {
+    let ran = for_tenant("budget -", budget("web").to_string());
+    assert!(ran.output().contains("(blocks)") && ran.stderr.contains("it selects no pod of the input"), "{ran:?}");
+}

@@ -103,10 +103,28 @@ fn a_broken_snapshot_gives_no_verdict() {
 }
 
 #[test]
+fn a_fault_in_the_snapshot_is_named_by_its_own_file_and_line() {
+    let ran = for_tenant(&format!("check --host {HOST} --host - {SHOP}"), "\n{apiVersion: v1, kind: Node}");
+    assert!(ran.status == 1 && ran.stderr.starts_with("error: <stdin>:2: metadata.name: is required"), "{ran:?}");
+}
+
+#[test]
+fn an_empty_snapshot_is_refused_and_a_kind_that_is_not_read_is_named() {
+    for nothing in ["", r#"{"apiVersion": "v1", "kind": "List", "items": []}"#] {
+        let ran = for_tenant(&format!("check --host - {SHOP}"), nothing);
+        assert!(ran.status == 1 && ran.stdout.is_empty() && ran.stderr.contains("--host has nothing"), "{ran:?}");
+    }
+    let ran = for_tenant(&format!("check {RULES} --host {HOST} --host - {SHOP}"), "{apiVersion: v1, kind: NODE}");
+    assert_eq!((ran.status, &*ran.stderr), (0, "warning: these kinds of --host are not read: \"NODE\" of v1\n"));
+}
+
+#[test]
 fn the_report_has_no_skipped_line_and_none_of_the_apis_words() {
     let ran = for_tenant("check -", shop().split("---").next().unwrap());
     assert!(
-        ran.stdout.contains("in the input") && !ran.stdout.contains("skipped") && !ran.stdout.contains('`'),
+        ran.stdout.contains("add the one it has to the input")
+            && !ran.stdout.contains("skipped")
+            && !ran.stdout.contains('`'),
         "{ran:?}"
     );
 }

@@ -87,6 +87,7 @@ fn input_without_an_object_exits_1() {
         ("translate -", "a: [".into(), "<stdin>:1:4: not YAML"),
         ("translate -", "Error from server".into(), "must be an object"),
         ("translate -", "// a\n{\"kind\":\"Pod\"}".into(), "a comment starts with #"),
+        ("translate -", "// a\n{\n  \"kind\": \"Pod\"\n}".into(), "a comment starts with #"),
         ("budget -", String::new(), "no Kubernetes object"),
     ] {
         let ran = for_tenant(arguments, input);
@@ -114,4 +115,38 @@ fn a_name_cannot_drive_the_terminal() {
         let ran = run(command("translate --tenant a/b -").env("CLICOLOR_FORCE", "1"), input);
         assert!(ran.stderr.lines().count() == 1 && ran.stderr.contains(r"a\u{1b}[2J\nerror: forged"), "{}", ran.stderr);
     }
+}
+
+#[test]
+fn every_command_refuses_a_misspelt_kind_and_goes_on() {
+    for (api_version, kind, way_out) in [
+        ("apps/v1", "deployment", "did you mean Deployment of apps/v1?"),
+        ("extensions/v1beta1", "Ingress", "did you mean Ingress of networking.k8s.io/v1?"),
+        ("v1", "Secrets", "did you mean Secret of v1?"),
+        ("v1", "\u{ff30}\u{ff4f}\u{ff44}", "write it in A-Z, a-z and 0-9"),
+    ] {
+        let misspelt = json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": "x"}});
+        for command in ["translate", "budget", "check"] {
+            let ran = for_tenant(&format!("{command} - {SHOP}"), misspelt.to_string());
+            assert!(ran.status == 1 && ran.stderr.contains(&format!("{way_out} [UNKNOWN_KIND]\n")), "{ran:?}");
+            assert!(ran.stdout.contains("web"), "{ran:?}");
+        }
+    }
+}
+
+#[test]
+fn a_version_that_kubernetes_has_outgrown_gets_a_warning() {
+    let ingress =
+        |version| format!("{{apiVersion: networking.k8s.io/{version}, kind: Ingress, metadata: {{name: a}}}}");
+    let warning = "warning: <stdin>:1: Ingress a: apiVersion: it is read as networking.k8s.io/v1; convert it to that\n";
+    assert_eq!(["v1beta1", "v1"].map(|it| for_tenant("translate -", ingress(it)).stderr), [warning, ""]);
+}
+
+#[test]
+fn an_item_of_a_json_list_is_named_by_its_own_line() {
+    let item = |name| json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}});
+    let list = format!("{{\"items\": [\n{},\n{}\n], \"kind\": \"List\"}}", item(json!("a")), item(json!(1)));
+    let ran = for_tenant("translate -", list);
+    assert_eq!(ran.stderr, "error: <stdin>:3: metadata.name: must be a string, not a number\n");
+    assert!(ran.stdout.contains("name: a-x-default-x-blue"));
 }

@@ -95,19 +95,67 @@ fn the_namespace_flag_is_for_objects_that_name_none() {
 }
 
 #[test]
-fn a_role_is_skipped_and_a_custom_or_misspelt_kind_is_refused() {
-    let beside = |api_version: &str, kind: &str| {
+fn a_kind_without_a_rule_stays_virtual_and_only_a_custom_one_gets_advice() {
+    let advice = "; to sync a custom kind, use `presets` or `resources` in the rules";
+    for (api_version, kind, advice) in
+        [("rbac.authorization.k8s.io/v1", "Role", ""), ("example.com/v1", "Widget", advice)]
+    {
         let other = json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": "x"}});
-        for_tenant("translate -", format!("{other}\n---\n{}", config_map("a")))
-    };
-    let (role, custom) = (beside("rbac.authorization.k8s.io/v1", "Role"), beside("example.com/v1", "Widget"));
-    for (ran, kind) in [(role, "Role"), (custom, "Widget")] {
-        assert!(ran.output().contains("a-x-default-x-blue") && ran.stderr.lines().count() == 1);
-        assert!(ran.stderr.starts_with(&format!("note: no rule covers these kinds, so they stay virtual: {kind};")));
+        let ran = for_tenant("translate -", format!("{other}\n---\n{}", config_map("a")));
+        assert!(ran.output().contains("a-x-default-x-blue"));
+        assert_eq!(ran.stderr, format!("note: no rule covers these kinds, so they stay virtual: {kind}{advice}\n"));
     }
-    for (api_version, kind) in [("apps/v1", "deployment"), ("v1", "Deployment"), ("v1", "Secrets")] {
-        let ran = beside(api_version, kind);
-        assert!(ran.status == 1 && ran.stderr.ends_with("[UNKNOWN_KIND]\n"), "{ran:?}");
+}
+
+#[test]
+fn a_copy_that_no_syncer_would_make_is_told_apart() {
+    let rules = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&rules, "{version: 1, defaults: {sync: {serviceAccounts: toHost}}}").unwrap();
+    let input = format!("{}---\n{}", config_map("a"), config_map("b").replace("ConfigMap", "ServiceAccount"));
+    let note = "note: these kinds are shown, but `sync` in the rules leaves them virtual: ServiceAccount\n";
+    assert_eq!(for_tenant("translate -", &input).stderr, note);
+    assert_eq!(for_tenant(&format!("translate --rules {} -", rules.path().display()), &input).stderr, "");
+}
+
+#[test]
+fn a_stored_job_loses_the_selector_and_labels_that_its_api_server_made() {
+    let copy = |is_manual: bool| {
+        let labels = json!({
+            "app": "a", "controller-uid": "u1", "job-name": "a",
+            "batch.kubernetes.io/controller-uid": "u1", "batch.kubernetes.io/job-name": "a",
+        });
+        let template = json!({"metadata": {"labels": labels}, "spec": {"containers": [{"name": "a"}]}});
+        let selector = json!({"matchLabels": {"batch.kubernetes.io/controller-uid": "u1"}});
+        let spec = json!({"manualSelector": is_manual, "selector": selector, "template": template});
+        let job =
+            json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "a", "uid": "u1"}, "spec": spec});
+        for_tenant("translate -o json -", job.to_string()).json()["spec"].take()
+    };
+    let (generated, manual) = (copy(false), copy(true));
+    let labels = generated["template"]["metadata"]["labels"].as_object().unwrap();
+    assert!(labels.keys().filter(|key| !key.starts_with("vcluster.loft.sh/")).eq(["app"]), "{labels:?}");
+    assert_eq!(generated.get("selector"), None);
+    assert_eq!(manual["selector"]["matchLabels"]["batch.kubernetes.io/controller-uid"], "u1");
+}
+
+#[test]
+fn a_namespace_that_the_input_knows_nothing_of_is_taken_to_permit_a_route() {
+    let backends = json!([{"backendRefs": [{"name": "db", "namespace": "data", "port": 80}]}]);
+    let spec = json!({"parentRefs": [{"name": "edge", "namespace": "ingress"}], "rules": backends});
+    let route = json!({"apiVersion": "gateway.networking.k8s.io/v1", "kind": "HTTPRoute", "metadata": {"name": "a"}, "spec": spec});
+    let alone = for_tenant("translate -o json -", route.to_string());
+    let copy = &alone.json()["spec"];
+    assert_eq!(copy["parentRefs"][0]["name"], "edge-x-ingress-x-blue");
+    assert_eq!(copy["rules"][0]["backendRefs"][0]["name"], "db-x-data-x-blue");
+    let notes: Vec<_> = alone.stderr.lines().collect();
+    assert!(
+        notes.len() == 2 && notes.iter().all(|note| note.ends_with("is taken to permit the reference")),
+        "{notes:?}"
+    );
+
+    for (namespace, reason) in [("ingress", "a: spec.parentRefs[0]: this Gateway"), ("data", "ReferenceGrant")] {
+        let ran = for_tenant("translate -", format!("{route}\n---\n{}  namespace: {namespace}\n", config_map("b")));
+        assert!(ran.status == 1 && ran.stderr.contains(reason), "{ran:?}");
     }
 }
 
