@@ -97,6 +97,9 @@ pub fn run(args: &CheckArgs) -> Result<Outcome, Failure> {
     if results.is_empty() && outcome == Outcome::Fine {
         say(Level::Note, "the input has no Pod and no workload");
     }
+    if results.len() > 1 && !host.is_empty() {
+        say(Level::Note, "each workload is placed alone, so together they may need more than the host has");
+    }
     match args.output {
         Some(Output::Yaml) => terminal::print(&Format::Yaml.render(&results.iter().map(data::entry).collect()))?,
         Some(Output::Json) => terminal::print(&Format::Json.render(&results.iter().map(data::entry).collect()))?,

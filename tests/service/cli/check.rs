@@ -103,6 +103,14 @@ fn a_broken_snapshot_gives_no_verdict() {
 }
 
 #[test]
+fn a_note_says_that_several_workloads_are_each_placed_alone() {
+    let is_noted =
+        |flags: &str, more| for_tenant(&format!("check {flags} {SHOP} -"), more).stderr.contains("placed alone");
+    let (host, other) = (format!("--host {HOST}"), shop().replace("web", "api"));
+    assert_eq!([is_noted(&host, &*other), is_noted(&host, ""), is_noted("", &other)], [true, false, false]);
+}
+
+#[test]
 fn a_fault_in_the_snapshot_is_named_by_its_own_file_and_line() {
     let ran = for_tenant(&format!("check --host {HOST} --host - {SHOP}"), "\n{apiVersion: v1, kind: Node}");
     assert!(ran.status == 1 && ran.stderr.starts_with("error: <stdin>:2: metadata.name: is required"), "{ran:?}");
