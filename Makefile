@@ -7,11 +7,23 @@ VENV := $(CURDIR)/.tools/venv
 # The Go and Python tests run this binary. It is built unless the variable names another.
 export VTRANSLATE_BIN ?= $(CURDIR)/target/debug/vtranslate
 
+# --- Run
+
+.PHONY: run
+
+# ARGS takes the server's flags, such as ARGS="--rules rules.yaml".
+run:
+	@scripts/require rust
+	cargo run --locked --release -- serve $(ARGS)
+
 # --- Test
 
-.PHONY: test test-rust test-go test-python test-load test-cluster test-e2e test-plugin
+.PHONY: test test-prerequisites test-install test-rust test-go test-python test-load test-cluster test-e2e test-plugin
 
-test: test-rust test-go test-python test-load test-cluster test-e2e test-plugin
+test: test-prerequisites test-rust test-go test-python test-install test-load test-cluster test-e2e test-plugin
+
+test-prerequisites:
+	@scripts/require linux rust go python pip micromamba git history openssl
 
 test-rust:
 	scripts/install-tools grpcurl kubectl jq
@@ -25,6 +37,12 @@ test-python: debug-binary python-env .tools/venv-oldest/installed
 	scripts/install-tools $(CONTROL_PLANE)
 	$(VENV)/bin/pytest clients/python
 	$(VENV)-oldest/bin/pytest clients/python -k "not test_packaging and not test_example_syncer"
+
+# The commands of docs/installing.md. They compile only this crate, beside a copy of the debug build's dependencies.
+test-install: python-env
+	scripts/install-tools helm
+	cargo build --locked
+	$(VENV)/bin/pytest -p no:cacheprovider tests/install
 
 # Every part of the load test, briefly. It asserts answers, so debug builds will do.
 test-load: loadtest-go debug-binary
@@ -85,6 +103,8 @@ lint-python: python-env .tools/venv-oldest/installed
 	rm -rf .tools/python-stubs && mkdir .tools/python-stubs && $(call python_stubs_to,.tools/python-stubs)
 	diff -ru -x '__*' clients/python/src/vtranslate/v1 .tools/python-stubs/vtranslate/v1 || { echo "the Python stubs are stale: run make stubs-python"; exit 1; }
 	cd clients/python && $(VENV)/bin/ruff format --check && $(VENV)/bin/ruff check && $(VENV)/bin/mypy --strict
+	$(VENV)/bin/ruff format --check --no-cache --config clients/python/pyproject.toml tests/install scripts/try-charts
+	$(VENV)/bin/ruff check --no-cache --config clients/python/pyproject.toml --ignore D1 tests/install scripts/try-charts
 
 lint-helm:
 	scripts/install-tools helm
@@ -109,6 +129,41 @@ stubs-plugin:
 
 stubs-python: .tools/venv-oldest/installed
 	$(call python_stubs_to,clients/python/src)
+
+# --- Package
+
+DIST ?= dist
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+PACKAGES := $(addprefix vtranslate-,$(VERSION).crate $(VERSION)-py3-none-any.whl go-$(VERSION).tar.gz $(VERSION).tgz)
+
+.PHONY: dist dist-folder dist-prerequisites dist-crate dist-wheel dist-go dist-chart
+
+dist: dist-prerequisites dist-crate dist-wheel dist-go dist-chart
+	cd $(DIST) && sha256sum $(PACKAGES) >SHA256SUMS
+
+dist-prerequisites:
+	@scripts/require rust pip git tar sha256sum
+
+dist-folder:
+	mkdir -p $(DIST)
+
+# `make test-install` is what builds it.
+dist-crate: dist-folder
+	cargo package --quiet --locked --no-verify --allow-dirty --target-dir target
+	cp target/package/vtranslate-$(VERSION).crate $(DIST)
+
+dist-wheel: dist-folder
+	$(PYTHON) -m pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir $(DIST) ./clients/python
+
+# The modules find each other by relative paths, so they travel together.
+dist-go: dist-folder
+	tar --create --gzip --file $(DIST)/vtranslate-go-$(VERSION).tar.gz --owner 0 --group 0 --mtime @0 \
+	  --transform 's,^\(clients/\)\?,vtranslate-go-$(VERSION)/,' \
+	  LICENSE $$(git ls-files --cached --others --exclude-standard clients/go clients/go-syncer clients/vcluster-plugin)
+
+dist-chart: dist-folder
+	scripts/install-tools helm
+	helm package helm --destination $(DIST)
 
 # --- Show and measure
 

@@ -56,7 +56,7 @@ fn with_pods(budget: &Manifest, workload: &Object<'_>, selector: &Selector<'_>) 
         let (kind, name) = (&workload.kind, &workload.name);
         budget.say(
             Level::Warning,
-            format_args!("{kind} {name} is not counted: spec.replicas must be a number from 0 to {MAX_REPLICAS}"),
+            format_args!("{kind} {name} is not counted: spec.replicas must be a whole number from 0 to {MAX_REPLICAS}"),
         );
         return None;
     };

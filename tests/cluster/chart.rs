@@ -82,6 +82,18 @@ fn the_defaults_answer_over_tls_and_only_to_a_token() {
 }
 
 #[test]
+fn the_packaged_chart_installs_and_its_pod_answers() {
+    let release = Release::prepare(&[]);
+    release.shell(r#"make -C "$CHART/.." dist-chart DIST="$PWD""#);
+    release.shell(&manual::script("docs/installing.md", "### The Helm chart"));
+    let server = release.run_pod();
+    let token = format!("Bearer {}", release.token("team-a", "syncer"));
+    let client = release.tls_client(&server, "team-a").with("authorization", &token);
+    let copy = client.create(&json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "settings"}}));
+    assert_eq!(copy.unwrap().object["metadata"]["name"], "settings-x-default-x-dev");
+}
+
+#[test]
 fn its_pods_are_admitted_as_restricted_and_pass_its_own_scheduling_check() {
     let release = Release::prepare(&["scheduler", "controllers=deployment,replicaset,horizontalpodautoscaling"]);
     for name in ["a", "b", "c"] {
