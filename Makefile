@@ -6,6 +6,10 @@ PYTHON ?= python3
 VENV := $(CURDIR)/.tools/venv
 # The Go and Python tests run this binary. It is built unless the variable names another.
 export VTRANSLATE_BIN ?= $(CURDIR)/target/debug/vtranslate
+# One choice of packages and features for all Rust tests, so that their dependencies are compiled once.
+RUST_TESTS := --locked --workspace --features vtranslate/unstable-internals
+# `make lint` runs vet.
+GO_TESTS := test -count=1 -vet=off -timeout=40m
 
 # --- Run
 
@@ -20,18 +24,25 @@ run:
 
 .PHONY: test test-prerequisites test-install test-rust test-go test-python test-load test-cluster test-e2e test-plugin
 
-test: test-prerequisites test-rust test-go test-python test-install test-load test-cluster test-e2e test-plugin
+# The suites often wait for control planes, so two groups of them run at a time. Only the first may run cargo, and
+# all get a copy of the binary that cargo does not replace.
+test: test-prerequisites debug-binary python-env .tools/venv-oldest/installed
+	scripts/install-tools $(CONTROL_PLANE) grpcurl helm jq
+	scripts/released-binary
+	install $(VTRANSLATE_BIN) .tools/vtranslate
+	printf '%s\n' 'test-rust test-cluster test-load test-install' 'test-go test-e2e' test-plugin test-python | \
+	  VTRANSLATE_BIN=$(CURDIR)/.tools/vtranslate xargs -P 2 -L 1 $(MAKE) --no-print-directory
 
 test-prerequisites:
 	@scripts/require linux rust go python pip micromamba git history openssl
 
 test-rust:
 	scripts/install-tools grpcurl kubectl jq
-	cargo test --locked --features unstable-internals
+	cargo test $(RUST_TESTS)
 
 test-go: debug-binary
-	go -C clients/go test -count=1 ./...
-	go -C clients/go-syncer test -count=1 ./...
+	go -C clients/go $(GO_TESTS) ./...
+	go -C clients/go-syncer $(GO_TESTS) ./...
 
 test-python: debug-binary python-env .tools/venv-oldest/installed
 	scripts/install-tools $(CONTROL_PLANE)
@@ -46,24 +57,23 @@ test-install: python-env
 
 # Every part of the load test, briefly. It asserts answers, so debug builds will do.
 test-load: loadtest-go debug-binary
-	cargo build --locked --workspace --bin vtranslate-loadtest
-	cargo test --locked --workspace --bin vtranslate-loadtest
+	cargo build $(RUST_TESTS) --bin vtranslate-loadtest --test service
 	target/debug/vtranslate-loadtest --sample 0.1 --rounds 1 --soak 2 --tenants 20 --nodes 50 --out target/test-load
 	scripts/install-tools $(CONTROL_PLANE)
-	go -C loadtest/lifecycle test -count=1 ./...
+	go -C loadtest/lifecycle $(GO_TESTS) ./...
 
 test-cluster:
 	scripts/install-tools $(CONTROL_PLANE) helm grpcurl jq
-	cargo test --locked --test cluster --features unstable-internals
+	cargo test $(RUST_TESTS) --test cluster
 
 test-e2e: e2e-parts
-	go -C tests/e2e test -count=1 -timeout 30m
+	go -C tests/e2e $(GO_TESTS)
 
 test-plugin: debug-binary
 	scripts/install-tools $(CONTROL_PLANE) helm
 	scripts/stock-vcluster
-	go -C clients/vcluster-plugin test -count=1 -vet=off ./...
-	go -C tests/vcluster test -count=1 -vet=off -timeout=20m ./...
+	go -C clients/vcluster-plugin $(GO_TESTS) ./...
+	go -C tests/vcluster $(GO_TESTS) ./...
 
 # --- Lint
 
@@ -71,10 +81,10 @@ test-plugin: debug-binary
 
 lint: lint-rust lint-dependencies lint-proto lint-go lint-python lint-helm
 
+# Without the feature, code that only tests and benchmarks use shows as dead.
 lint-rust:
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets --test cluster --all-features -- -D warnings
-	# Without the feature, code that only tests and benchmarks use shows as dead.
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 
 # Advisories are left out: they need the network, and change while the code does not.
@@ -170,7 +180,7 @@ dist-chart: dist-folder
 .PHONY: demo loadtest loadtest-lifecycle
 
 demo: e2e-parts
-	@go -C tests/e2e test -count=1 -timeout 30m -run TestEndToEnd/story
+	@go -C tests/e2e $(GO_TESTS) -run TestEndToEnd/story
 
 # ARGS takes the load test's flags, such as ARGS="--only cost".
 loadtest: loadtest-go
