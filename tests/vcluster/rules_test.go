@@ -61,10 +61,10 @@ var (
 
 // rules shows those that no other part does, under isolated labels.
 func (w *world) rules(t *testing.T) {
-	ingresses := settings{"sync.toHost.ingresses.enabled": true}
+	values := settings{"sync.toHost.ingresses.enabled": true, "plugins.vtranslate.config.failOpen": true}
 	w.service.SetRules(t, manyRules)
 	w.host.Apply(t, "", hostClasses)
-	w.start(t, ingresses)
+	w.start(t, values)
 	w.awaitSettled(t)
 	namespace := w.newNamespace(t, "ruled")
 	own, copied := side{w.virtual, namespace, "app"}, side{w.host, tenant.Namespace, hostName(namespace, "app")}
@@ -100,10 +100,12 @@ func (w *world) rules(t *testing.T) {
 		own.await(t, podResource, "1", "metadata", "annotations", "lb.example/id")
 		own.patch(t, podResource, `{"metadata": {"annotations": {"lb.example/id": "forged"}}}`)
 		own.await(t, podResource, "1", "metadata", "annotations", "lb.example/id")
+	})
 
-		w.vcluster.Stop()
-		copied.patch(t, podResource, `{"metadata": {"annotations": {"lb.example/id": "2", "host.example/note": "c"}}}`)
-		w.start(t, ingresses)
+	w.vcluster.Stop()
+	copied.patch(t, podResource, `{"metadata": {"annotations": {"lb.example/id": "2", "host.example/note": "c"}}}`)
+	w.start(t, values)
+	t.Run("restart", func(t *testing.T) {
 		own.await(t, podResource, "2", "metadata", "annotations", "lb.example/id")
 		own.patch(t, podResource, `{"metadata": {"annotations": {"edited": "d"}}}`)
 		copied.await(t, podResource, "d", "metadata", "annotations", "edited")
@@ -116,14 +118,21 @@ func (w *world) rules(t *testing.T) {
 			patched, _, _ := unstructured.NestedBool(where.get(t, serviceResource).Object, "spec", "publishNotReadyAddresses")
 			harness.Expect(t, "the patched field in "+where.namespace, patched, wanted)
 		}
+	})
 
+	t.Run("outage", func(t *testing.T) {
 		w.whileAway(t, func() {
 			copied.patch(t, podResource, `{"metadata": {"annotations": {"lb.example/id": "3"}}}`)
 			own.await(t, podResource, "3", "metadata", "annotations", "lb.example/id")
 			harness.Expect(t, "the tenant's labels", own.get(t, podResource).GetLabels(), map[string]string{nameKey: "other"})
 			err := w.tryService(t, namespace, "early", corev1.ServiceSpec{})
 			harness.Expect(t, fmt.Sprint(err, " names the outage"), strings.Contains(fmt.Sprint(err), "vtranslate: Unavailable"), true)
+
+			w.virtual.Apply(t, namespace, "{apiVersion: v1, kind: Pod, metadata: {name: late, labels: {"+nameKey+": other}}, spec: {"+containers+"}}")
+			late := side{w.host, tenant.Namespace, hostName(namespace, "late")}
+			harness.Expect(t, "the keys of a pod that has passed", spellingIn(late.get(t, podResource).GetLabels()), "plain")
 		})
+		w.awaitEndpoints(t, namespace, "app", 2)
 	})
 }
 
