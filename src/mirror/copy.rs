@@ -1,6 +1,6 @@
 //! The writes that make a mirror equal to its original, or remove it.
 
-use super::{Original, Search, mark_of};
+use super::{Original, Search, mark_of, search::Reservation};
 use crate::{
     context::Need,
     error::Result,
@@ -85,6 +85,10 @@ fn wanted<'a>(
     });
     labels.insert(keys::MIRROR, "true");
     annotations.insert(keys::MIRROR, mark_of(&subject.kind, &subject.namespace, &subject.name));
+    // A vcluster would sync the mirror with whatever has its host name, and delete that once no pod uses it.
+    if search.reservation == Reservation::Held || !kind.mirroring.gets_a_copy {
+        annotations.insert(keys::CONTROLLED_BY, keys::FIELD_MANAGER);
+    }
     let namespace = Some(subject.namespace.as_str()).filter(|namespace| !namespace.is_empty());
     let name = subject.name.as_str();
     copy.set("metadata", node!({"annotations": annotations, "labels": labels, "name": name, "namespace": namespace}))?;

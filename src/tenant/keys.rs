@@ -4,7 +4,7 @@
 pub const MANAGED_BY: &str = "vcluster.loft.sh/managed-by";
 /// Marker label, and annotation of a pod: the virtual namespace.
 pub const NAMESPACE: &str = "vcluster.loft.sh/namespace";
-/// Label of an object that another controller syncs.
+/// Label of an object that another controller syncs, and annotation of a mirror that vcluster must leave alone.
 pub const CONTROLLED_BY: &str = "vcluster.loft.sh/controlled-by";
 /// Label of an EndpointSlice: its Service, by each side's own name.
 pub const SERVICE_NAME: &str = "kubernetes.io/service-name";

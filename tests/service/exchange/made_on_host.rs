@@ -49,6 +49,7 @@ fn the_original_comes_back_under_the_tenants_name_and_is_never_written() {
     let mirror = pair.get(Virtual, &tls).unwrap();
     assert_eq!((&mirror["data"], &mirror["metadata"]["finalizers"]), (&original["data"], &Value::Null));
     assert_eq!(mirror["metadata"]["annotations"]["example.com/for"], "web");
+    assert_eq!(mirror["metadata"]["annotations"]["vcluster.loft.sh/controlled-by"], "vtranslate");
     assert_eq!(pair.sync_for_a_pod(&tls).writes, NOTHING);
     assert_eq!(pair.client.create(&mirror).unwrap().action, Action::Skip);
 
