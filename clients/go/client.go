@@ -114,6 +114,13 @@ func New(config Config) (*Client, error) {
 	}, nil
 }
 
+// WithCluster returns a client that describes the cluster otherwise. The two share their connections.
+func (c *Client) WithCluster(cluster *vtranslatev1.Cluster) *Client {
+	other := *c
+	other.cluster = cluster
+	return &other
+}
+
 // Close ends the client's connections.
 func (c *Client) Close() error {
 	defer c.stop()

@@ -40,6 +40,11 @@ type Config struct {
 	SweepPeriod time.Duration
 	// Narrow, if set, edits the service's kinds and mirror selector, for a program that leaves some to another.
 	Narrow func(*vtranslatev1.GetTenantResponse)
+	// IsAnothers, if set, tells the kinds that another syncer copies to the host. The engine then keeps only their
+	// mirrors, and asks that syncer for a copy of what its own objects use.
+	IsAnothers func(Kind) bool
+	// Ignores, if set, tells the host's objects that are not to be synced although their kind is.
+	Ignores func(host *vtranslate.Document) bool
 	// Prepare, if set, sees each exchange before it runs.
 	Prepare func(*vtranslate.Exchange)
 	// Report sees the outcome of each sync, and nil when an object is synced no longer.

@@ -114,6 +114,9 @@ type hostObject struct {
 }
 
 func (e *Engine) index(c *cache, object *vtranslate.Document) {
+	if c.side == vtranslate.Host && e.config.Ignores != nil && e.config.Ignores(object) {
+		return
+	}
 	if key, ok := c.subjectOf(object); ok {
 		if c.side == vtranslate.Host {
 			e.onHost.add(key, hostObject{c, placeOf(object)})

@@ -48,7 +48,7 @@ func (e *Engine) newFlow(kind Kind, hasCopies bool) *flow {
 		_, hostErr = e.config.Host.catalog.Load().find(kind, f.version)
 	}
 	switch {
-	case rule != nil && len(scopes) == 0:
+	case rule != nil && len(scopes) == 0, e.isAnothers(kind):
 		f.lacks = vtranslate.Host
 	case f.isFromHost() && onHost.namespaced:
 		// The host's namespaces are not the tenant's, so the subject's name says nothing about the virtual cluster.

@@ -20,8 +20,10 @@ var (
 
 // plan is what the service wants watched under one revision of the rules. Nothing changes one.
 type plan struct {
-	tenant        *vtranslatev1.GetTenantResponse
-	kinds         map[Kind]*vtranslatev1.SyncedKind
+	tenant *vtranslatev1.GetTenantResponse
+	kinds  map[Kind]*vtranslatev1.SyncedKind
+	// demands are the annotations that ask another syncer for a copy, by its kinds.
+	demands       map[Kind]map[string]string
 	unread        map[Kind]unread
 	matchesMirror func(*vtranslate.Document) bool
 }
@@ -31,13 +33,17 @@ type unread struct {
 	id string
 }
 
-func newPlan(tenant *vtranslatev1.GetTenantResponse) *plan {
+func (e *Engine) newPlan(tenant *vtranslatev1.GetTenantResponse) *plan {
 	p := &plan{
-		tenant: tenant, kinds: map[Kind]*vtranslatev1.SyncedKind{}, unread: map[Kind]unread{},
+		tenant: tenant, kinds: map[Kind]*vtranslatev1.SyncedKind{}, demands: map[Kind]map[string]string{}, unread: map[Kind]unread{},
 		matchesMirror: vtranslate.Matcher(&vtranslate.ObjectRef{LabelSelector: tenant.GetMirrorSelector()}),
 	}
-	for _, kind := range tenant.GetKinds() {
-		p.kinds[kindOf(kind.GetObjects())] = kind
+	for _, rule := range tenant.GetKinds() {
+		if kind := kindOf(rule.GetObjects()); e.isAnothers(kind) && len(rule.GetOnHost()) > 0 {
+			p.demands[kind] = rule.GetDemandedBy()
+		} else {
+			p.kinds[kind] = rule
+		}
 	}
 	for _, kind := range tenant.GetUnread() {
 		p.unread[kindOf(kind)] = unread{vtranslate.UnreadOf(kind), strings.Join(kind.GetFields(), " ")}
@@ -64,13 +70,14 @@ func (e *Engine) followRules(ctx context.Context) error {
 	if last.tenant != nil && last.digest() == tenant.GetRevision().GetDigest() {
 		return nil
 	}
-	if e.config.Narrow != nil {
-		e.config.Narrow(tenant)
-	}
 	if len(tenant.GetKinds()) == 0 {
 		return errNoKinds
 	}
-	hasNewKinds := !slices.EqualFunc(tenant.GetKinds(), last.tenant.GetKinds(), func(a, b *vtranslatev1.SyncedKind) bool { return proto.Equal(a, b) })
+	if e.config.Narrow != nil {
+		e.config.Narrow(tenant)
+	}
+	hasNewKinds := last.tenant == nil ||
+		!slices.EqualFunc(tenant.GetKinds(), last.tenant.GetKinds(), func(a, b *vtranslatev1.SyncedKind) bool { return proto.Equal(a, b) })
 	if hasNewKinds {
 		// Old catalogs will do for a start, but none will not.
 		if err := e.renewCatalogs(0); err != nil && last.tenant == nil {
@@ -80,7 +87,7 @@ func (e *Engine) followRules(ctx context.Context) error {
 		defer signal(e.straysPossible)
 	}
 	slog.Info("Following the rules", "digest", tenant.GetRevision().GetDigest(), "generation", tenant.GetRevision().GetGeneration())
-	e.arrange(newPlan(tenant))
+	e.arrange(e.newPlan(tenant))
 	return nil
 }
 

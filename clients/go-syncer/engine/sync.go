@@ -59,6 +59,11 @@ func (e *Engine) sync(ctx context.Context, w *worker, f *finder) error {
 		e.postpone(held, seen)
 		return nil
 	}
+	if e.isAnothers(held.key.Kind) {
+		if hasMore, err := e.leaveToAnother(ctx, held, seen); !hasMore {
+			return err
+		}
+	}
 	var passed guards
 	defer passed.letGo()
 	x := e.newExchange(w, f, seen, &passed)
@@ -98,6 +103,9 @@ func (e *Engine) newExchange(w *worker, f *finder, seen sight, passed *guards) *
 		Client: e.config.Client, Servers: e.servers, Subject: held.key.ref(seen.flow.version), Watched: true, Renews: true,
 		// A copy that could not be read must not be made.
 		Lacks: seen.lacks(), Unused: !seen.used || seen.lacks() == vtranslate.Host, AwaitGuarded: held.awaitGuarded,
+	}
+	if e.isAnothers(held.key.Kind) {
+		x.BeforeWrites = keepToTheMirror(x)
 	}
 	if name := held.hostName; name != nil {
 		x.HostName = Key{held.key.Kind, name.GetNamespace(), name.GetName()}.ref(seen.flow.version)

@@ -1,0 +1,91 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	vtranslate "github.com/vtranslate/vtranslate/clients/go"
+	"github.com/vtranslate/vtranslate/clients/go/vtranslatev1"
+)
+
+// mirrorMark is the annotation in which a mirror names itself. A tenant's copy of a mirror has the label too.
+const mirrorMark = "vtranslate/mirror"
+
+func (e *Engine) isAnothers(kind Kind) bool {
+	return e.config.IsAnothers != nil && e.config.IsAnothers(kind)
+}
+
+func namesItselfAMirror(virtual *vtranslate.Document) bool {
+	return virtual != nil && strings.HasSuffix(virtual.Annotations.Get(mirrorMark), " "+path.Join(virtual.Namespace, virtual.Name))
+}
+
+// leaveToAnother asks for the copy of an object that is in use. It reports whether the service has more to say, which
+// is only about mirrors.
+func (e *Engine) leaveToAnother(ctx context.Context, held *entry, seen sight) (hasMore bool, err error) {
+	virtual := seen.sides[vtranslate.Virtual]
+	if missing := maps.Clone(e.plan.Load().demands[held.key.Kind]); seen.used && virtual != nil {
+		maps.DeleteFunc(missing, func(key, value string) bool { return virtual.Annotations.Get(key) == value })
+		if len(missing) > 0 {
+			// The write wakes the object again.
+			if err = e.annotate(ctx, held.key.ref(seen.flow.version), missing); err != nil {
+				e.queue.AddAfter(held.key, e.backoff.When(held.key))
+				e.config.Report(held.key, &Outcome{About: seen.about(held.key, seen.sides), Err: err})
+			}
+			return false, err
+		}
+	}
+	if seen.calledFor || namesItselfAMirror(virtual) || seen.flow.rule != nil {
+		return true, nil
+	}
+	e.drop(held)
+	return false, nil
+}
+
+func (e *Engine) annotate(ctx context.Context, virtual *vtranslate.ObjectRef, annotations map[string]string) error {
+	patch, err := json.Marshal(map[string]any{"metadata": map[string]any{"annotations": annotations}})
+	if err != nil {
+		return err
+	}
+	_, err = e.servers[vtranslate.Virtual].Write(ctx, &vtranslatev1.Write{
+		Side: vtranslate.Virtual, Verb: vtranslatev1.Verb_VERB_PATCH, Target: virtual,
+		Body: &vtranslatev1.Object{Form: &vtranslatev1.Object_Json{Json: patch}},
+	})
+	return err
+}
+
+// keepToTheMirror drops the writes that follow from the service's having been shown no copy.
+func keepToTheMirror(x *vtranslate.Exchange) func(context.Context, *vtranslate.Answer) error {
+	return func(_ context.Context, answer *vtranslate.Answer) error {
+		virtual := x.Sides[vtranslate.Virtual]
+		isTenants := virtual != nil && !namesItselfAMirror(virtual)
+		answer.Writes = slices.DeleteFunc(answer.GetWrites(), func(write *vtranslatev1.Write) bool {
+			return isTenants || write.GetSide() == vtranslate.Host
+		})
+		return nil
+	}
+}
+
+// Mirror makes the mirror that belongs in a place now, whether or not anything has called for it yet. It reports
+// whether the place has one.
+func (e *Engine) Mirror(ctx context.Context, virtual *vtranslate.ObjectRef) (bool, error) {
+	key := keyOf(virtual)
+	e.mu.Lock()
+	e.callers.add(key, key)
+	e.mu.Unlock()
+	err := e.Await(ctx, virtual, time.Now())
+
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.relate(e.callers, key, []Key{key}, nil)
+	if c := e.flowOf(key.Kind).virtual; c != nil {
+		if held := c.get(place{key.Namespace, key.Name}); held != nil {
+			return namesItselfAMirror(held.Document), err
+		}
+	}
+	return false, err
+}
