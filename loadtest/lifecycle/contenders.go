@@ -9,8 +9,9 @@ import (
 )
 
 const (
-	stockName = "stock"
-	ourName   = "ours"
+	stockName  = "stock"
+	ourName    = "ours"
+	pluginName = "plugin"
 )
 
 var tenant = vtranslate.Tenant{Namespace: "vc-team-a", Name: "team-a"}
@@ -21,6 +22,8 @@ type contender func(t testing.TB, host, virtual *harness.Cluster) programs
 // programs are a running contender.
 type programs struct {
 	syncer *harness.Process
+	// pluginPID is zero without the plugin.
+	pluginPID int
 	// Stock vcluster has no service.
 	service    *harness.Process
 	metricsURL string
@@ -31,6 +34,19 @@ func stockVCluster(binary string) contender {
 		stock := vcluster.New(t, vcluster.Options{Binary: binary, Host: host, Virtual: virtual, Tenant: tenant})
 		stock.Start(t, vcluster.Release{Values: []string{vcluster.SyncBudgets}})
 		return programs{syncer: stock.Process}
+	}
+}
+
+// vclusterWithPlugin comes with the service that [harness.StartService] finds, under the built-in rules.
+func vclusterWithPlugin(binary, plugin string) contender {
+	return func(t testing.TB, host, virtual *harness.Cluster) programs {
+		service := harness.StartService(t, "")
+		metricsURL := service.ExposeMetrics(t)
+		mended := vcluster.New(t, vcluster.Options{Binary: binary, Host: host, Virtual: virtual, Tenant: tenant})
+		mended.Start(t, mended.WithPlugin(t, plugin, service, "--address", service.Address, "--plaintext"))
+		plugins := mended.PluginPIDs()
+		harness.Expect(t, "vcluster's plugins", len(plugins), 1)
+		return programs{syncer: mended.Process, pluginPID: plugins[0], service: service.Process, metricsURL: metricsURL}
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,10 +16,11 @@ import (
 
 var (
 	sizesFlag      = flag.String("pods", "100,1000", "the `sizes` that the Deployment reaches")
-	contendersFlag = flag.String("contenders", stockName+","+ourName, "the `names` of those to run")
+	contendersFlag = flag.String("contenders", stockName+","+ourName+","+pluginName, "the `names` of those to run")
 	roundsFlag     = flag.Int("rounds", 1, "how often to run each contender at each size")
 	vclusterFlag   = flag.String("vcluster", "", "`path` of vcluster (default: build it)")
 	syncerFlag     = flag.String("syncer", "", "`path` of the Go syncer (default: build it)")
+	pluginFlag     = flag.String("plugin", "", "`path` of the vcluster plugin (default: build it)")
 	serviceFlag    = flag.String("service", "", "`path` of vtranslate (default: make a release build)")
 )
 
@@ -41,7 +43,7 @@ func BenchmarkLifecycle(b *testing.B) {
 					runs[pods][name] = append(runs[pods][name], run(b, contenders[name], pods))
 				})
 			}
-			slices.Reverse(names) // Neither always goes first.
+			names = slices.Concat(names[1:], names[:1]) // None always goes first.
 		}
 	}
 }
@@ -56,7 +58,7 @@ func parseFlags(t testing.TB) (sizes []int, names []string) {
 	}
 	for name := range strings.SplitSeq(*contendersFlag, ",") {
 		if builders[name] == nil {
-			t.Fatalf("--contenders: %q is neither %s nor %s", name, stockName, ourName)
+			t.Fatalf("--contenders: %q is not %s, %s or %s", name, stockName, ourName, pluginName)
 		}
 		names = append(names, name)
 	}
@@ -75,6 +77,10 @@ var builders = map[string]func(testing.TB) contender{
 		t.Setenv("VTRANSLATE_BIN", binary(t, *serviceFlag, buildService))
 		return goSyncer(binary(t, *syncerFlag, buildSyncer))
 	},
+	pluginName: func(t testing.TB) contender {
+		t.Setenv("VTRANSLATE_BIN", binary(t, *serviceFlag, buildService))
+		return vclusterWithPlugin(binary(t, *vclusterFlag, vcluster.Build), binary(t, *pluginFlag, vcluster.BuildPlugin))
+	},
 }
 
 func binary(t testing.TB, given string, build func(testing.TB) string) string {
@@ -82,6 +88,8 @@ func binary(t testing.TB, given string, build func(testing.TB) string) string {
 		return build(t)
 	}
 	path, err := exec.LookPath(given)
+	harness.Check(t, err)
+	path, err = filepath.Abs(path)
 	harness.Check(t, err)
 	return path
 }

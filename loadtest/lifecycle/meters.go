@@ -60,27 +60,34 @@ func (c counters) sum(units ...unit) (total float64) {
 	return total
 }
 
-func (p programs) byName() map[string]*harness.Process {
-	if p.service == nil {
-		return map[string]*harness.Process{"syncer": p.syncer}
+func (p programs) byName(t testing.TB) map[string]procfs.Proc {
+	pids := map[string]int{"syncer": p.syncer.PID()}
+	if p.service != nil {
+		pids["service"] = p.service.PID()
 	}
-	return map[string]*harness.Process{"syncer": p.syncer, "service": p.service}
-}
-
-func inspect(t testing.TB, process *harness.Process) procfs.Proc {
-	if process.HasExited() {
-		t.Fatal("a contender's program has exited")
+	if p.pluginPID != 0 {
+		pids["plugin"] = p.pluginPID
 	}
-	found, err := procfs.NewProc(process.PID())
-	harness.Check(t, err)
+	found := map[string]procfs.Proc{}
+	for name, pid := range pids {
+		process, err := procfs.NewProc(pid)
+		if err == nil {
+			var executable string
+			if executable, err = process.Executable(); executable != "" {
+				found[name] = process
+				continue
+			}
+		}
+		t.Fatalf("the contender's %s has exited (%v)", name, err)
+	}
 	return found
 }
 
 // cpu is user and system time, in the kernel's steps of 10 ms.
 func (p programs) cpu(t testing.TB) counters {
 	used := counters{}
-	for name, process := range p.byName() {
-		stat, err := inspect(t, process).Stat()
+	for name, process := range p.byName(t) {
+		stat, err := process.Stat()
 		harness.Check(t, err)
 		used[counter{cpuSeconds, name}] = stat.CPUTime()
 	}
@@ -90,8 +97,8 @@ func (p programs) cpu(t testing.TB) counters {
 // peakMemory is the most bytes that each program has had resident since it started.
 func (p programs) peakMemory(t testing.TB) map[string]float64 {
 	peaks := map[string]float64{}
-	for name, process := range p.byName() {
-		status, err := inspect(t, process).NewStatus()
+	for name, process := range p.byName(t) {
+		status, err := process.NewStatus()
 		harness.Check(t, err)
 		peaks[name] = float64(status.VmHWM)
 	}

@@ -15,7 +15,9 @@ const (
 	mostMemoryOfStock = 0.5
 	mostCalls         = 12
 	mostKB            = 250
-	// mostGrowth is how far the bytes may rise from the smallest size and still be flat.
+	// mostCPUWithPlugin is of stock's.
+	mostCPUWithPlugin = 1.15
+	// mostGrowth is how far a figure may rise from the smallest size and still be flat.
 	mostGrowth = 1.1
 )
 
@@ -51,7 +53,7 @@ var (
 	allCPU    = total(1000, cpuSeconds)
 	allCalls  = total(1, calls)
 	allKB     = total(0.001, requestBytes, responseBytes)
-	allMemory = memory("syncer", "service")
+	allMemory = memory("syncer", "plugin", "service")
 )
 
 // rounds are one contender's runs at one size.
@@ -112,45 +114,100 @@ func atMost(limit, measured float64, of string) target {
 	}
 }
 
-// report is Markdown. It takes the runs by size, and then by contender.
-func report(runs map[int]map[string]rounds) string {
+// measured are the runs by size, and then by contender.
+type measured map[int]map[string]rounds
+
+// report is Markdown.
+func report(runs measured) string {
 	var text strings.Builder
 	sizes := slices.Sorted(maps.Keys(runs))
 	for _, pods := range sizes {
-		stock, ours := runs[pods][stockName], runs[pods][ourName]
-		fmt.Fprintf(&text, "\n| For each of %d pods | Stock vcluster | Go syncer and service | Target | Met |\n|---|--:|--:|---|---|\n", pods)
-		row := func(title string, stock rounds, figure figure, target target) {
-			fmt.Fprintf(&text, "| %s | %s | %s | %s | %s |\n", title, stock.cell(figure), ours.cell(figure), target.wanted, target.met)
+		ours, plugin := runs[pods][ourName], runs[pods][pluginName]
+		if len(ours) > 0 || len(plugin) == 0 {
+			text.WriteString(runs.syncerTable(pods, sizes[0]) + callsTable(ours, pods))
 		}
-		ofStock := func(limit float64, figure figure) target {
-			return atMost(limit, ours.median(figure)/stock.median(figure), " of stock")
+		if len(plugin) > 0 {
+			text.WriteString(runs.pluginTable(pods, sizes[0]) + callsTable(plugin, pods))
 		}
-
-		row("CPU, ms", stock, allCPU, ofStock(mostCPUOfStock, allCPU))
-		row("- the syncer's", nil, part(1000, cpuSeconds, "syncer"), target{})
-		row("- the service's", nil, part(1000, cpuSeconds, "service"), target{})
-		row("Calls to the service", nil, allCalls, atMost(mostCalls, ours.median(allCalls), ""))
-		row("Their bytes, KB", nil, allKB, atMost(mostKB, ours.median(allKB), ""))
-		if smallest := sizes[0]; pods != smallest {
-			row("- against a smaller run", nil, allKB,
-				atMost(mostGrowth, ours.median(allKB)/runs[smallest][ourName].median(allKB), fmt.Sprintf(" of those at %d pods", smallest)))
-		}
-		row("Live reads of the virtual pod", stock, part(1, podReads, "virtual"), target{})
-		row("Live reads of the host pod", stock, part(1, podReads, "host"), target{})
-		found := total(1, podsFound)
-		row("- of both, those that did not confirm \"gone\"", stock, found, atMost(0, ours.median(found), ""))
-		row("Live lists of pods", stock, total(1, podLists), target{})
-		row("Peak resident memory in all, MiB", stock, allMemory, ofStock(mostMemoryOfStock, allMemory))
-		row("- the syncer's", nil, memory("syncer"), target{})
-		row("- the service's", nil, memory("service"), target{})
-		row("From a virtual pod to its copy, median, ms", stock, toCopy(0.5), target{})
-		row("- p99", stock, toCopy(0.99), target{})
-		row("From Ready to Ready, median, ms", stock, toReady(0.5), target{})
-		row("- p99", stock, toReady(0.99), target{})
-		row("The whole run, s", stock, func(r result) float64 { return r.duration.Seconds() }, target{})
-		text.WriteString(callsTable(ours, pods))
 	}
 	return text.String()
+}
+
+// comparison is a table of one contender beside stock vcluster.
+type comparison struct {
+	strings.Builder
+	ours rounds
+}
+
+func compare(title string, ours rounds, pods int) *comparison {
+	table := &comparison{ours: ours}
+	fmt.Fprintf(&table.Builder, "\n| For each of %d pods | Stock vcluster | %s | Target | Met |\n|---|--:|--:|---|---|\n", pods, title)
+	return table
+}
+
+func (c *comparison) row(title string, stock rounds, figure figure, target target) {
+	fmt.Fprintf(&c.Builder, "| %s | %s | %s | %s | %s |\n", title, stock.cell(figure), c.ours.cell(figure), target.wanted, target.met)
+}
+
+func (c *comparison) delays(stock rounds) {
+	c.row("From a virtual pod to its copy, median, ms", stock, toCopy(0.5), target{})
+	c.row("- p99", stock, toCopy(0.99), target{})
+	c.row("From Ready to Ready, median, ms", stock, toReady(0.5), target{})
+	c.row("- p99", stock, toReady(0.99), target{})
+	c.row("The whole run, s", stock, func(r result) float64 { return r.duration.Seconds() }, target{})
+}
+
+func (runs measured) syncerTable(pods, smallest int) string {
+	stock, ours := runs[pods][stockName], runs[pods][ourName]
+	table := compare("Go syncer and service", ours, pods)
+	row := table.row
+	ofStock := func(limit float64, figure figure) target {
+		return atMost(limit, ours.median(figure)/stock.median(figure), " of stock")
+	}
+
+	row("CPU, ms", stock, allCPU, ofStock(mostCPUOfStock, allCPU))
+	row("- the syncer's", nil, part(1000, cpuSeconds, "syncer"), target{})
+	row("- the service's", nil, part(1000, cpuSeconds, "service"), target{})
+	row("Calls to the service", nil, allCalls, atMost(mostCalls, ours.median(allCalls), ""))
+	row("Their bytes, KB", nil, allKB, atMost(mostKB, ours.median(allKB), ""))
+	if pods != smallest {
+		row("- against a smaller run", nil, allKB,
+			atMost(mostGrowth, ours.median(allKB)/runs[smallest][ourName].median(allKB), fmt.Sprintf(" of those at %d pods", smallest)))
+	}
+	row("Live reads of the virtual pod", stock, part(1, podReads, "virtual"), target{})
+	row("Live reads of the host pod", stock, part(1, podReads, "host"), target{})
+	found := total(1, podsFound)
+	row("- of both, those that did not confirm \"gone\"", stock, found, atMost(0, ours.median(found), ""))
+	row("Live lists of pods", stock, total(1, podLists), target{})
+	row("Peak resident memory in all, MiB", stock, allMemory, ofStock(mostMemoryOfStock, allMemory))
+	row("- the syncer's", nil, memory("syncer"), target{})
+	row("- the service's", nil, memory("service"), target{})
+	table.delays(stock)
+	return table.String()
+}
+
+func (runs measured) pluginTable(pods, smallest int) string {
+	stock, ours := runs[pods][stockName], runs[pods][pluginName]
+	table := compare("vcluster, plugin and service", ours, pods)
+	row := table.row
+
+	row("CPU, ms", stock, allCPU, atMost(mostCPUWithPlugin, ours.median(allCPU)/stock.median(allCPU), " of stock"))
+	row("- vcluster's", stock, part(1000, cpuSeconds, "syncer"), target{})
+	row("- the plugin's", nil, part(1000, cpuSeconds, "plugin"), target{})
+	row("- the service's", nil, part(1000, cpuSeconds, "service"), target{})
+	if pods != smallest {
+		row("- against a smaller run", nil, allCPU,
+			atMost(mostGrowth, ours.median(allCPU)/runs[smallest][pluginName].median(allCPU), fmt.Sprintf(" of that at %d pods", smallest)))
+	}
+	row("Calls to the service", nil, allCalls, target{})
+	row("Their bytes, KB", nil, allKB, target{})
+	row("Live reads of the virtual pod", stock, part(1, podReads, "virtual"), target{})
+	row("Live reads of the host pod", stock, part(1, podReads, "host"), target{})
+	row("Peak resident memory in all, MiB", stock, allMemory, target{})
+	row("- the plugin's", nil, memory("plugin"), target{})
+	row("- the service's", nil, memory("service"), target{})
+	table.delays(stock)
+	return table.String()
 }
 
 // callsTable has the most frequent calls first.

@@ -35,3 +35,24 @@ func TestTheReportJudgesMediansAgainstTheTargets(t *testing.T) {
 		}
 	}
 }
+
+func TestThePluginIsCountedWithItsServiceAgainstStock(t *testing.T) {
+	mended := func(plugin float64) rounds {
+		result := costing(0.1, 0)
+		result.perPod[counter{cpuSeconds, "plugin"}], result.perPod[counter{cpuSeconds, "service"}] = plugin, 0.002
+		return rounds{result}
+	}
+	text := report(measured{
+		100:  {stockName: {costing(0.1, 0)}, pluginName: mended(0.008)},
+		1000: {stockName: {costing(0.1, 0)}, pluginName: mended(0.03)},
+	})
+	for _, row := range []string{
+		"| CPU, ms | 100 | 110 | at most 1.15 of stock | yes: 1.10 |",
+		"| CPU, ms | 100 | 132 | at most 1.15 of stock | **no**: 1.32 |",
+		"| at most 1.1 of that at 100 pods | **no**: 1.20 |",
+	} {
+		if !strings.Contains(text, row) {
+			t.Errorf("no %q in\n%s", row, text)
+		}
+	}
+}

@@ -1,5 +1,6 @@
-// Package lifecycle measures what a pod's whole life costs stock vcluster, and the Go syncer with the service, between
-// real control planes. docs/performance.md gives the method, and `make loadtest-lifecycle` runs it.
+// Package lifecycle measures what a pod's whole life costs stock vcluster, the Go syncer with the service, and vcluster
+// with the plugin and the service, between real control planes. docs/performance.md gives the method,
+// and `make loadtest-lifecycle` runs it.
 package lifecycle
 
 import (
