@@ -31,6 +31,9 @@ func (p *plugin) hooks() map[hookKey]hook {
 		hooks[hookKey{kind, "CreatePhysical"}] = p.create
 		hooks[hookKey{kind, "UpdatePhysical"}] = p.update
 	}
+	for _, kind := range adopted {
+		hooks[hookKey{kind, "CreateVirtual"}] = p.operators.checkAdoption
+	}
 	return hooks
 }
 

@@ -30,6 +30,7 @@ type plugin struct {
 	amender       *amender
 	follower      *follower
 	budgets       *budgetKeeper
+	operators     *operators
 	leading       sync.Once
 }
 
@@ -52,6 +53,7 @@ func newPlugin(options options, vcluster vcluster) (*plugin, error) {
 	p := &plugin{
 		options: options, vcluster: vcluster, service: service, virtual: virtual, host: host, events: events,
 		status: &status{host: host, tenant: vcluster.tenant}, memory: newMemory(), follower: &follower{service: service},
+		operators: &operators{started: make(chan struct{})},
 		amender: &amender{
 			vcluster: vcluster, service: service, guesses: lru.New(guessedNamespaces),
 			live: vtranslate.Clusters{Virtual: virtual.API, Host: host.API}.Servers().Find,
@@ -81,6 +83,7 @@ func (p *plugin) lead() {
 			return
 		}
 		go p.follower.run(ctx, renewalPeriod, p.followRules)
+		go func() { slog.Error("Custom kinds and imports are no longer synced", "error", p.runOperators(ctx)) }()
 		if p.budgets != nil {
 			p.budgets.start()
 		}

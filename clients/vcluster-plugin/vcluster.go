@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +12,9 @@ import (
 
 	vtranslate "github.com/vtranslate/vtranslate/clients/go"
 )
+
+// adminKubeconfig is where vcluster keeps its own way to the virtual API server, unless vcluster.yaml names another.
+const adminKubeconfig = "/data/pki/admin.conf"
 
 // vcluster is what the plugin needs to know of the process that started it.
 type vcluster struct {
@@ -31,7 +35,10 @@ func parseVcluster(document string) (vcluster, error) {
 		CurrentNamespace, WorkingDir         string
 	}
 	var config struct {
-		Name       string
+		Name         string
+		Experimental struct {
+			VirtualClusterKubeConfig struct{ KubeConfig string }
+		}
 		Networking struct {
 			ReplicateServices struct{ ToHost []any }
 		}
@@ -65,6 +72,10 @@ func parseVcluster(document string) (vcluster, error) {
 		replicatesServices: len(config.Networking.ReplicateServices.ToHost) > 0,
 		tolerations:        config.Sync.ToHost.Pods.EnforceTolerations,
 		nodeSelector:       config.Sync.FromHost.Nodes.Selector.Labels,
+	}
+	// The envelope's goes through vcluster's proxy, which would pay for each watch and give a mirrored Service a copy.
+	if direct, err := os.ReadFile(cmp.Or(config.Experimental.VirtualClusterKubeConfig.KubeConfig, adminKubeconfig)); err == nil {
+		parsed.virtualKubeconfig = direct
 	}
 	for _, kind := range kinds {
 		if gjson.GetBytes(envelope.Config, "sync.toHost."+kind.setting+".enabled").Bool() {

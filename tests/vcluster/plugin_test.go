@@ -9,6 +9,7 @@ func TestPlugin(t *testing.T) {
 	t.Run("five-problems", w.fiveProblems)
 	t.Run("rules", w.rules)
 	t.Run("in-and-out", w.inAndOut)
+	t.Run("operators", w.operators)
 	t.Run("budgets", w.budgets)
 	t.Run("uncomputable", w.uncomputable)
 	t.Run("placement", w.placement)
