@@ -57,14 +57,14 @@ func (w *world) operators(t *testing.T) {
 	t.Run("used-secret", s.usedSecret)
 	t.Run("made-service", s.madeService)
 
-	w.awaitQuiet(t, operated...)
-	w.launch(t, nil)
-	// The count begins after the chart has been applied again.
-	atRest := w.writesTo(t, operated...)
+	// Of these resources, only the harness applies any: the chart, at each start.
+	writes := func() int { return w.awaitQuiet(t, operated...) - w.requests(t, "APPLY", operated...) }
+	atRest := writes()
+	w.start(t, nil)
 	w.vcluster.AwaitLog(t, "Syncing custom kinds and imports")
 	// vcluster writes that one at each start.
 	w.vcluster.AwaitLog(t, "Applied kube config secret")
-	harness.Expect(t, "writes after a restart, but for the kubeconfig's Secret", w.awaitQuiet(t, operated...)-atRest-1, 0)
+	harness.Expect(t, "writes after a restart, but for the kubeconfig's Secret", writes()-atRest-1, 0)
 
 	t.Run("end", s.end)
 }

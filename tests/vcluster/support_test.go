@@ -52,9 +52,14 @@ func empty(t *testing.T, cluster *harness.Cluster, namespace, selector string) {
 }
 
 // writesTo asks both API servers, which also count the writes that fail or change nothing.
-func (w *world) writesTo(t *testing.T, resources ...string) (total int) {
+func (w *world) writesTo(t *testing.T, resources ...string) int {
 	t.Helper()
-	counter := regexp.MustCompile(`(?m)^apiserver_request_total\{.*,resource="(?:` + strings.Join(resources, "|") + `)".*verb="(?:POST|PUT|PATCH|APPLY|DELETE)".*\} (\d+)$`)
+	return w.requests(t, "POST|PUT|PATCH|APPLY|DELETE", resources...)
+}
+
+func (w *world) requests(t *testing.T, verbs string, resources ...string) (total int) {
+	t.Helper()
+	counter := regexp.MustCompile(`(?m)^apiserver_request_total\{.*,resource="(?:` + strings.Join(resources, "|") + `)".*verb="(?:` + verbs + `)".*\} (\d+)$`)
 	for _, cluster := range []*harness.Cluster{w.host, w.virtual} {
 		metrics, err := cluster.Discovery().RESTClient().Get().AbsPath("/metrics").DoRaw(t.Context())
 		harness.Check(t, err)
