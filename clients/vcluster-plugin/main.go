@@ -6,6 +6,7 @@ import (
 	"context"
 	"math"
 	"os"
+	"runtime"
 	"time"
 
 	goplugin "github.com/hashicorp/go-plugin"
@@ -14,14 +15,24 @@ import (
 	"github.com/vtranslate/vtranslate/clients/vcluster-plugin/internal/protocol"
 )
 
+const (
+	// A fixed window spares both sides the pings with which gRPC would size it.
+	window = 4 << 20
+	// hookWorkers keep their stacks from one call to the next. More calls than these still run at once.
+	hookWorkers = 4
+)
+
 func main() {
+	// A hook is so short that waking a second thread for it costs more than the hook does.
+	runtime.GOMAXPROCS(1)
 	go exitWithParent()
 	goplugin.Serve(&goplugin.ServeConfig{
 		HandshakeConfig: goplugin.HandshakeConfig{ProtocolVersion: 1, MagicCookieKey: "VCLUSTER_PLUGIN", MagicCookieValue: "vcluster"},
 		Plugins:         goplugin.PluginSet{"plugin": registration{}},
 		GRPCServer: func(options []grpc.ServerOption) *grpc.Server {
 			// vcluster's escapes can make a legal pod several times gRPC's 4 MiB.
-			return grpc.NewServer(append(options, grpc.MaxRecvMsgSize(math.MaxInt32))...)
+			return grpc.NewServer(append(options, grpc.MaxRecvMsgSize(math.MaxInt32),
+				grpc.StaticStreamWindowSize(window), grpc.StaticConnWindowSize(window), grpc.NumStreamWorkers(hookWorkers))...)
 		},
 	})
 }
