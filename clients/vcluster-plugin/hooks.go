@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -30,6 +32,9 @@ func (p *plugin) hooks() map[hookKey]hook {
 		hooks[hookKey{kind, "GetPhysical"}] = p.read
 		hooks[hookKey{kind, "CreatePhysical"}] = p.create
 		hooks[hookKey{kind, "UpdatePhysical"}] = p.update
+	}
+	if slices.Contains(p.vcluster.synced, pods) && p.host.mayResize() {
+		hooks[hookKey{pods, "UpdateVirtual"}] = p.keepOwnKeys
 	}
 	for _, kind := range adopted {
 		hooks[hookKey{kind, "CreateVirtual"}] = p.operators.checkAdoption
@@ -131,7 +136,15 @@ func (p *plugin) amendWrite(ctx context.Context, proposed, current *object) (_ *
 
 // carryOut sees to the parts of an answer that are not for the host.
 func (p *plugin) carryOut(ctx context.Context, answer *vtranslate.Amendment, host name, virtual *object) error {
-	p.memory.withhold(host, answer.GetWithheld())
+	// One that is no longer excluded must still be shown if the write that brings it to the host fails.
+	withheld := map[string]string{}
+	for key, value := range p.memory.withheldFrom(host) {
+		if virtual != nil && value != "" && virtual.annotations.Get(key) == value {
+			withheld[key] = value
+		}
+	}
+	maps.Copy(withheld, answer.GetWithheld())
+	p.memory.withhold(host, withheld)
 	return p.virtual.patch(ctx, virtual, answer.GetVirtualPatch().GetJson())
 }
 

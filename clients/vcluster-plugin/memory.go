@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	recentReads = 128
+	recentReads = 256
 	// longestWrite is how long after a hook a write can still reach the host.
 	longestWrite = 15 * time.Second
 )
@@ -32,11 +32,21 @@ func newMemory() *memory {
 
 func (m *memory) noteRead(held *object) {
 	m.recent.Add(held.name, held)
+	m.recent.Add(copyOf(held.original()), held)
 	m.endWrite(held.name)
 }
 
 func (m *memory) lastRead(host name) *object {
 	found, _ := m.recent.Get(host)
+	held, _ := found.(*object)
+	return held
+}
+
+// copyOf is a virtual object's name, as the key of its copy.
+type copyOf name
+
+func (m *memory) lastReadOfCopy(virtual name) *object {
+	found, _ := m.recent.Get(copyOf(virtual))
 	held, _ := found.(*object)
 	return held
 }

@@ -3,8 +3,10 @@
 use super::{ANNOTATIONS, Work, pod, take};
 use crate::{
     error::{Error, Reason, Result},
+    finding::Finding,
     kinds::Coverage,
     object::{Edit, Map, Node, Object},
+    tenant::keys,
     translate::{Pass, Purpose, selectors, translate},
 };
 
@@ -65,22 +67,43 @@ fn own_copy<'a>(work: &mut Work<'a>) -> Result<Node<'a>> {
 }
 
 /// Renames what vcluster has left as the tenant wrote it, among the annotations and at these paths.
+///
+/// A value that the host already has stays, since it may name something of the host's that is in use.
 fn correct<'a>(work: &mut Work<'a>, copy: &mut Edit<'_, 'a>, paths: &[&str]) -> Result<()> {
-    let (own, source) = (own_copy(work)?, work.pass.source);
-    let untouched = paths.iter().copied().filter(|path| copy.node().find(path) == source.tree.find(path));
-    let untouched: Vec<_> = untouched.collect();
-    take(copy, &own, &untouched)?;
+    let (own, source, current) = (own_copy(work)?, work.pass.source, work.request.current);
+    let mut kept = Vec::new();
+    for &path in paths {
+        let written = source.tree.find(path);
+        if copy.node().find(path) != written || own.find(path) == written {
+            continue;
+        }
+        if current.is_some_and(|it| it.tree.find(path) == written) {
+            kept.push(path.to_owned());
+        } else {
+            take(copy, &own, &[path])?;
+        }
+    }
     copy.each(ANNOTATIONS, |annotations| {
         let annotations = annotations.map()?;
-        let renamed =
-            own.find(ANNOTATIONS).and_then(Node::as_map).into_iter().flat_map(Map::iter).filter(|(key, _)| {
-                !key.starts_with(crate::tenant::keys::VCLUSTER_PREFIX)
-                    && annotations.text(key).is_some_and(|value| source.annotation(key) == Some(value))
-            });
-        let renamed: Vec<_> = renamed.map(|(key, value)| (key.clone(), value.clone())).collect();
+        let mut renamed = Vec::new();
+        for (key, value) in own.find(ANNOTATIONS).and_then(Node::as_map).into_iter().flat_map(Map::iter) {
+            let written = source.annotation(key).filter(|_| !key.starts_with(keys::VCLUSTER_PREFIX));
+            if written.is_none() || annotations.text(key) != written || value.as_text() == written {
+                continue;
+            }
+            if current.is_some_and(|it| it.annotation(key) == written) {
+                kept.push(format!("{ANNOTATIONS}[{key}]"));
+            } else {
+                renamed.push((key.clone(), value.clone()));
+            }
+        }
         annotations.extend(renamed);
         Ok(())
-    })
+    })?;
+    let message = "the host has this as it was written, so it names the host's object and not this cluster's; \
+                   to have it translated, change the value or create this object again";
+    work.pass.notes.findings.extend(kept.iter().map(|path| Finding::warning("left-untranslated", path, message)));
+    Ok(())
 }
 
 fn service<'a>(work: &mut Work<'a>, copy: &mut Edit<'_, 'a>) -> Result<()> {

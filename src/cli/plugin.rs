@@ -129,12 +129,13 @@ fn values(args: &ValuesArgs) -> Result<Value, Failure> {
     }
     let Address { host, port } = &args.address;
     let security = match &args.ca {
-        Some(path) => ("tls", json!({"ca": authorities(path)?})),
+        // Helm merges these lines over earlier ones, whose file would no longer be mounted.
+        Some(path) => ("tls", json!({"ca": authorities(path)?, "caFile": ""})),
         None => ("plaintextToken", json!(true)),
     };
     let config =
         [("address", json!(format!("{host}:{port}"))), security, ("tokenFile", json!(format!("{MOUNT}/token")))];
-    let config: Value = config.into_iter().chain(args.observe.then(|| ("observe", json!(true)))).collect();
+    let config: Value = config.into_iter().chain([("observe", json!(args.observe))]).collect();
     let peer = args.address.namespace().map(|namespace| {
         ("to", json!([{"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": namespace}}}]))
     });

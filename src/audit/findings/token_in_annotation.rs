@@ -3,7 +3,7 @@
 use super::{Entry, Subject};
 
 const MESSAGE: &str = "an annotation holds a ServiceAccount token, which anyone who may view the host's pods can use; \
-    keep tokens in Secrets (vcluster's sync.toHost.pods.useSecretsForSATokens, or the rule pods.tokensInSecrets), \
+    keep tokens in Secrets (vcluster's sync.toHost.pods.useSecretsForSATokens, or for another syncer the rule pods.tokensInSecrets), \
     then replace the pod";
 
 /// A token is bound to its pod, so that of a finished pod still works, and that of a terminating one is about to end.

@@ -20,7 +20,7 @@ fn values(arguments: &str, stdin: &str) -> Value {
 fn values_hold_the_authority_but_never_a_key_and_open_the_way_to_the_service() {
     let bundle = CERTIFICATE.replace("CERTIFICATE", "PRIVATE KEY") + &CERTIFICATE.replace('\n', "\r\n");
     let values = values("--ca - --address rules.platform.svc.cluster.local:443", &format!("\u{feff}{bundle}"));
-    assert_eq!(values["plugins"]["vtranslate"]["config"]["tls"], json!({"ca": CERTIFICATE}));
+    assert_eq!(values["plugins"]["vtranslate"]["config"]["tls"], json!({"ca": CERTIFICATE, "caFile": ""}));
     let to = json!([{"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": "platform"}}}]);
     let egress = json!([{"to": to, "ports": [{"port": 443, "protocol": "TCP"}]}]);
     assert_eq!(values["policies"]["networkPolicy"]["controlPlane"]["egress"], egress);

@@ -301,3 +301,26 @@ fn refusals_name_their_field() {
         assert_eq!(refused.field, field);
     }
 }
+
+#[test]
+fn a_name_that_the_host_already_uses_is_not_redirected() {
+    let server = Server::start();
+    let alias =
+        |target| object("v1", "Service", "db", &json!({"spec": {"type": "ExternalName", "externalName": target}}));
+    let issued = |issuer| {
+        let annotations = json!({"metadata": {"annotations": {"cert-manager.io/issuer": issuer}}});
+        object("networking.k8s.io/v1", "Ingress", "web", &annotations)
+    };
+    for (old, edited, pointer) in [
+        (alias("pg.data.svc.cluster.local"), alias("db.data.svc.cluster.local"), "/spec/externalName"),
+        (issued("public"), issued("private"), "/metadata/annotations/cert-manager.io~1issuer"),
+    ] {
+        let current = vclusters(&old);
+        let (copy, answer) = amend(&server, write(&old, &current, Some(&current)));
+        assert_eq!(copy.pointer(pointer), old.pointer(pointer));
+        assert!(answer.findings.iter().any(|it| it.code == "left-untranslated"), "{answer:?}");
+
+        let (copy, _) = amend(&server, write(&edited, &vclusters(&edited), Some(&current)));
+        assert!(copy.pointer(pointer).unwrap().as_str().unwrap().contains("-x-"), "{copy}");
+    }
+}
