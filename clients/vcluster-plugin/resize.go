@@ -28,35 +28,37 @@ func (c *cluster) mayResize() bool {
 	return err != nil || running.AtLeast(firstResizing)
 }
 
-// keepOwnKeys guards a write to a virtual pod. No hook sees the host's answer to a resize, so vcluster finds the tenant's
-// keys missing there, and would remove them from the pod.
+// keepOwnKeys guards a write to a virtual pod. No hook sees the host's answer to a resize, so vcluster takes the renamed
+// keys there for an edit on the host, and would give them to the pod in place of its own.
 func (p *plugin) keepOwnKeys(ctx context.Context, proposed *object) (changes, error) {
 	held := p.memory.lastReadOfCopy(proposed.name)
 	if held == nil {
 		return nil, nil
 	}
 	shown := held.with(p.undo(held))
-	if len(lostKeys(proposed, held, shown, shown)) == 0 {
+	if len(restoredKeys(proposed, held, shown, shown)) == 0 {
 		return nil, nil
 	}
-	// The tenant may have removed them.
+	// The tenant may have made the same change.
 	stored, err := p.virtual.get(ctx, proposed.name)
 	if err != nil {
 		return nil, err
 	}
-	return lostKeys(proposed, held, shown, stored), nil
+	return restoredKeys(proposed, held, shown, stored), nil
 }
 
-// lostKeys gives proposed the values in from of the keys that it lacks, and that the copy has only as it is shown.
-func lostKeys(proposed, held, shown, from *object) changes {
+// restoredKeys gives proposed the values in from, where it has followed the copy as it is held and not as it is shown.
+func restoredKeys(proposed, held, shown, from *object) changes {
 	result := changes{}
 	for _, at := range []part{labelsPart, annotationsPart} {
 		keys := func(o *object) fields { return fieldsOf(gjson.Parse(o.part(at))) }
-		wanted, onHost, values := keys(proposed), keys(held), keys(from)
-		for key := range keys(shown) {
-			if wanted[key] == "" && onHost[key] == "" && values[key] != "" {
-				wanted[key] = values[key]
-				result[at] = wanted.String()
+		wanted, onHost, expected, values := keys(proposed), keys(held), keys(shown), keys(from)
+		for _, side := range []fields{onHost, expected} {
+			for key := range side {
+				if wanted[key] == onHost[key] && wanted[key] != expected[key] && wanted[key] != values[key] {
+					wanted.set(key, orNull(values[key]))
+					result[at] = wanted.String()
+				}
 			}
 		}
 	}

@@ -8,6 +8,7 @@ func TestPlugin(t *testing.T) {
 	w := newWorld(t)
 	t.Run("five-problems", w.fiveProblems)
 	t.Run("rules", w.rules)
+	t.Run("resize", w.resize)
 	t.Run("in-and-out", w.inAndOut)
 	t.Run("operators", w.operators)
 	t.Run("budgets", w.budgets)

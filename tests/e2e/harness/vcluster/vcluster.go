@@ -37,6 +37,8 @@ type Release struct {
 	Values []string
 	// Plugin is the path of the plugin's binary, or empty.
 	Plugin string
+	// HostVersion is what the host claims to be, such as v1.35.0, if not what it is.
+	HostVersion string
 }
 
 // VCluster is one virtual cluster, whose state outlasts its process.
@@ -94,6 +96,9 @@ func (v *VCluster) Launch(t testing.TB, release Release) {
 	config := v.write(t, "config.yaml", v.installChart(t, release.Values))
 	token := v.options.Host.Token(t, tenant.Namespace, v.account())
 	host := v.options.Host.Through(t, func(_ *clientcmdapi.Cluster, user *clientcmdapi.AuthInfo) { user.Token = token })
+	if release.HostVersion != "" {
+		host = host.Claiming(t, release.HostVersion)
+	}
 	if release.Plugin != "" {
 		v.installPlugin(t, release.Plugin, plugins)
 	}
