@@ -14,13 +14,6 @@ import (
 
 var certificates = schema.GroupVersionResource{Group: "cert-manager.io", Version: "v1", Resource: "certificates"}
 
-func (w *world) startCertManager(t *testing.T) {
-	for _, resource := range []string{"certificates", "certificaterequests", "issuers", "clusterissuers"} {
-		w.host.Apply(t, "", moduleFile(t, "github.com/cert-manager/cert-manager", "deploy/crds/cert-manager.io_"+resource+".yaml"))
-	}
-	harness.Start(t, harness.Build(t, certManagerModule), w.host.Kubeconfig)
-}
-
 func (s scene) usesTheHostsCertManager(t *testing.T) {
 	s.setRules(t, "presets: [cert-manager]")
 	const manifest = `{apiVersion: cert-manager.io/v1, kind: Certificate, metadata: {name: web},

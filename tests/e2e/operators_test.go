@@ -1,11 +1,7 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -15,14 +11,12 @@ import (
 	"github.com/vtranslate/vtranslate/tests/e2e/harness"
 )
 
-const certManagerModule = "tests/e2e/cert-manager"
-
 var definitions = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
 
 // operators has the scenarios of custom kinds and of mirrors. Each tenant has its own rules, so the two syncers go side by side.
 func (w *world) operators(t *testing.T) {
 	for _, file := range []string{"gateways", "httproutes"} {
-		w.host.Apply(t, "", moduleFile(t, "sigs.k8s.io/gateway-api", "config/crd/standard/gateway.networking.k8s.io_"+file+".yaml"))
+		w.host.Apply(t, "", harness.ModuleFile(t, "sigs.k8s.io/gateway-api", "config/crd/standard/gateway.networking.k8s.io_"+file+".yaml"))
 	}
 	w.host.Apply(t, "", definition(keyrings.Group, "Keyring", "Namespaced", "string"))
 	for _, test := range []struct {
@@ -30,7 +24,7 @@ func (w *world) operators(t *testing.T) {
 		run  func(scene, *testing.T)
 		// alone is for one that counts what the service or the host does.
 		alone bool
-		setUp func(*world, *testing.T)
+		setUp func(testing.TB)
 	}{
 		{name: "made-on-host", run: scene.mirrorsWhatTheHostMakes},
 		{name: "naming", run: scene.namingIsNoWayToRead},
@@ -44,13 +38,13 @@ func (w *world) operators(t *testing.T) {
 		{name: "versions", run: scene.takesAVersionThatBothServe},
 		{name: "permissions", run: scene.aMissingPermissionStopsOneKind},
 		{name: "new-kinds", run: scene.followsAChangeOfKinds},
-		{name: "cert-manager", run: scene.usesTheHostsCertManager, setUp: (*world).startCertManager},
+		{name: "cert-manager", run: scene.usesTheHostsCertManager, setUp: w.host.StartCertManager},
 		{name: "idle", run: scene.idles},
 		{name: "many-namespaces", run: scene.importsInLinearWork, alone: true},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			if test.setUp != nil {
-				test.setUp(w, t)
+				test.setUp(t)
 			}
 			for i, language := range []string{"go", "python"} {
 				t.Run(language, func(t *testing.T) {
@@ -65,20 +59,6 @@ func (w *world) operators(t *testing.T) {
 	for _, tn := range w.tenants {
 		scene{world: w, tenant: tn}.setRules(t, "")
 	}
-}
-
-// moduleFile reads a file of a module that cert-manager's is built with.
-func moduleFile(t *testing.T, module, path string) string {
-	t.Helper()
-	command := exec.Command("go", "-C", harness.Path(certManagerModule), "mod", "download", "-json", module)
-	command.Stderr = os.Stderr
-	output, err := command.Output()
-	harness.Check(t, err)
-	var downloaded struct{ Dir string }
-	harness.Check(t, json.Unmarshal(output, &downloaded))
-	text, err := os.ReadFile(filepath.Join(downloaded.Dir, path))
-	harness.Check(t, err)
-	return string(text)
 }
 
 // definition is that of a kind in version v1, whose spec.secretName has a type.

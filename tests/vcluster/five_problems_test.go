@@ -45,49 +45,27 @@ func (w *world) fiveProblems(t *testing.T) {
 	}
 }
 
-// oneOnEachNode is what a chart installs, on the host and in a tenant alike.
-func oneOnEachNode(replicas int) string {
-	return fmt.Sprintf(`
-apiVersion: apps/v1
-kind: StatefulSet
-metadata: {name: etcd}
-spec:
-  replicas: %d
-  podManagementPolicy: Parallel
-  selector: {matchLabels: {app.kubernetes.io/name: etcd}}
-  template:
-    metadata: {labels: {app.kubernetes.io/name: etcd}}
-    spec:
-      %s
-      affinity:
-        podAntiAffinity:
-          requiredDuringSchedulingIgnoredDuringExecution:
-            - topologyKey: kubernetes.io/hostname
-              namespaceSelector: {}
-              labelSelector: {matchLabels: {app.kubernetes.io/name: etcd}}`, replicas, containers)
-}
-
 func (w *world) theHostsPodsRepel(t *testing.T, namespace string) {
 	w.host.CreateNamespace(t, namespace)
-	w.host.Apply(t, namespace, oneOnEachNode(3))
+	w.host.Apply(t, namespace, harness.OneOnEachNode(3))
 	harness.Eventually(t, "the host has a pod of its own on each node", func() error {
 		own, err := w.host.CoreV1().Pods(namespace).List(t.Context(), metav1.ListOptions{})
 		harness.Check(t, err)
 		return harness.Equal(nodesOf(own.Items), sharedNodes)
 	})
 
-	w.virtual.Apply(t, namespace, oneOnEachNode(3))
+	w.virtual.Apply(t, namespace, harness.OneOnEachNode(3))
 	for i := range 3 {
 		w.awaitUnschedulable(t, namespace, fmt.Sprint("etcd-", i), "existing pods anti-affinity")
 	}
-	w.virtual.Apply(t, namespace, oneOnEachNode(0))
+	w.virtual.Apply(t, namespace, harness.OneOnEachNode(0))
 	w.awaitRunning(t, namespace, 0)
 }
 
 func (w *world) onlyTheTenantsPodsRepel(t *testing.T, namespace string) {
-	w.virtual.Apply(t, namespace, oneOnEachNode(3))
+	w.virtual.Apply(t, namespace, harness.OneOnEachNode(3))
 	harness.Expect(t, "the tenant's nodes", nodesOf(w.awaitRunning(t, namespace, 3)), sharedNodes)
-	w.virtual.Apply(t, namespace, oneOnEachNode(4))
+	w.virtual.Apply(t, namespace, harness.OneOnEachNode(4))
 	w.awaitUnschedulable(t, namespace, "etcd-3", "pod anti-affinity")
 
 	w.awaitQuiet(t, "pods")

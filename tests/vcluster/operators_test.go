@@ -4,8 +4,6 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
-	"os"
-	"path/filepath"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -18,16 +16,13 @@ import (
 	"github.com/vtranslate/vtranslate/tests/e2e/harness"
 )
 
-const (
-	certManagerModule = "tests/e2e/cert-manager"
-	operatorRules     = `
+const operatorRules = `
 defaults:
   presets: [cert-manager]
   resources:
     - {group: cert-manager.io, kind: Issuer, makes: [{kind: Service, suffix: -ocsp}]}
   imports:
     - {kind: Secret, from: platform/registry, to: certified/pull}`
-)
 
 var (
 	certificates = schema.GroupVersionResource{Group: "cert-manager.io", Version: "v1", Resource: "certificates"}
@@ -37,7 +32,7 @@ var (
 
 // operators lets a tenant use the host's cert-manager, and gives it a Secret of the host's.
 func (w *world) operators(t *testing.T) {
-	w.startCertManager(t)
+	w.host.StartCertManager(t)
 	w.host.CreateNamespace(t, "platform")
 	w.host.Apply(t, "platform", "{apiVersion: v1, kind: Secret, metadata: {name: registry}, stringData: {password: first}}")
 	w.service.SetRules(t, operatorRules)
@@ -67,16 +62,6 @@ func (w *world) operators(t *testing.T) {
 	harness.Expect(t, "writes after a restart, but for the kubeconfig's Secret", writes()-atRest-1, 0)
 
 	t.Run("end", s.end)
-}
-
-func (w *world) startCertManager(t *testing.T) {
-	source := harness.ModuleDir(t, certManagerModule, "github.com/cert-manager/cert-manager")
-	for _, resource := range []string{"certificates", "certificaterequests", "issuers", "clusterissuers"} {
-		definition, err := os.ReadFile(filepath.Join(source, "deploy/crds/cert-manager.io_"+resource+".yaml"))
-		harness.Check(t, err)
-		w.host.Apply(t, "", string(definition))
-	}
-	harness.Start(t, harness.Build(t, certManagerModule), w.host.Kubeconfig)
 }
 
 // scene is the world, and a namespace of the tenant's.
