@@ -178,9 +178,14 @@ pub(super) fn original<'a>(search: &mut Search<'a>) -> Result<Option<Original<'a
     Ok(Some(Original { object: original, amendment: Some(amendment) }))
 }
 
+/// Whether a host object's marks were written for an object of the subject's kind, if they say.
+fn states_kind_of(subject: &ObjectRef, object: &Object<'_>) -> Option<bool> {
+    object.annotation(keys::OBJECT_KIND).map(|stated| stated.ends_with(&format!("={}", subject.kind)))
+}
+
 /// Whether it was copied from the subject before a maker took the name.
 fn is_our_copy(tenant: &Tenant, subject: &ObjectRef, object: &Object<'_>) -> bool {
-    object.annotation(keys::OBJECT_KIND).is_some_and(|stated| stated.ends_with(&format!("={}", subject.kind)))
+    states_kind_of(subject, object) == Some(true)
         && object.label(keys::MANAGED_BY) == Some(tenant.id.name())
         && ownership::names_source(object, subject)
 }
@@ -189,8 +194,7 @@ fn is_our_copy(tenant: &Tenant, subject: &ObjectRef, object: &Object<'_>) -> boo
 fn why_withheld(search: &Search<'_>, made: &Made<'_>, original: &Object<'_>) -> Option<&'static str> {
     let (tenant, subject) = (search.tenant, &search.request.subject);
     let differs = |stated: Option<&str>, own: &str| stated.is_some_and(|stated| stated != own);
-    let is_copy =
-        original.annotation(keys::OBJECT_KIND).is_none_or(|stated| stated.ends_with(&format!("={}", subject.kind)));
+    let is_copy = states_kind_of(subject, original).unwrap_or(true);
     let names_source = original.annotation(keys::OBJECT_NAME);
     let is_owned_by_tenant = (original.tree.items_at("metadata.ownerReferences").iter())
         .any(|owner| ownership::is_tenants_owner(&tenant.id, search.request.cluster(), owner.text_at("name")));
