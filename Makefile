@@ -77,6 +77,10 @@ test-plugin: debug-binary
 
 # --- Lint
 
+# golangci-lint's shared cache answers with the paths of whichever checkout it saw first. Once that one is deleted, it
+# can no longer tell generated files or read `nolint` comments, and reports false findings.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/target/golangci-lint
+
 .PHONY: lint lint-rust lint-dependencies lint-proto lint-go lint-plugin lint-python lint-helm
 
 lint: lint-rust lint-dependencies lint-proto lint-go lint-python lint-helm
