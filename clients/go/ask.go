@@ -24,13 +24,7 @@ func (x *Exchange) Ask(ctx context.Context) error {
 	if x.Answer != nil {
 		x.Expected = x.Answer.GetLookUps()
 	}
-	x.Found, x.LookUpFailure = nil, nil
-	for _, question := range x.Expected {
-		// A guess that fails is only left out.
-		if found, err := x.Find(ctx, question); err == nil {
-			x.Found = append(x.Found, found)
-		}
-	}
+	x.Found, x.LookUpFailure = FindExpected(ctx, x.Expected, x.Find), nil
 	guessed := len(x.Found) > 0
 	answer, err := x.resolve(ctx)
 	if guessed && IsRefusal(err) {
@@ -59,6 +53,16 @@ func (x *Exchange) Ask(ctx context.Context) error {
 		x.Found = slices.DeleteFunc(x.Found, func(found *LookUp) bool { return !asked[LookUpKey(found)] })
 	}
 	return nil
+}
+
+// FindExpected makes look-ups that an answer is likely to depend on, which spares a call. One that fails is left out.
+func FindExpected(ctx context.Context, expected []*LookUp, find Finder) (made []*LookUp) {
+	for _, question := range expected {
+		if found, err := find(ctx, question); err == nil {
+			made = append(made, found)
+		}
+	}
+	return made
 }
 
 // resolve calls, adds the look-ups that a preview lacks, and calls again, until nothing is missing.

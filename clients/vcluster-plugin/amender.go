@@ -33,12 +33,7 @@ func (a *amender) ask(ctx context.Context, proposed, virtual, current *object, m
 	}
 	guess, _ := a.guesses.Get(virtual.namespace)
 	questions, _ := guess.([]*vtranslate.LookUp)
-	for _, question := range questions {
-		// A guess that fails is only left out.
-		if found, err := find(ctx, question); err == nil {
-			request.LookUps = append(request.LookUps, found)
-		}
-	}
+	request.LookUps = vtranslate.FindExpected(ctx, questions, find)
 	answer, err := a.service.AmendCopy(ctx, request, find)
 	a.guesses.Add(virtual.namespace, answer.GetLookUps())
 	return answer, err
