@@ -151,7 +151,7 @@ const (
 )
 
 func (w *world) anyoneGetsOntoADedicatedNode(t *testing.T, namespace string) {
-	w.host.AddNode(t, othersNode, map[string]string{"owner": "team-b"}, corev1.Taint{Key: "dedicated", Value: "vc-team-b", Effect: corev1.TaintEffectNoSchedule})
+	w.host.AddNode(t, othersNode, map[string]string{"owner": "team-b"}, corev1.Taint{Key: "dedicated", Value: "team-b", Effect: corev1.TaintEffectNoSchedule})
 	w.virtual.Apply(t, namespace, pod("intruder", intruding))
 	harness.Expect(t, "the intruder's node", nodesOf(w.awaitRunning(t, namespace, 1)), []string{othersNode})
 	harness.Check(t, w.virtual.CoreV1().Pods(namespace).Delete(t.Context(), "intruder", metav1.DeleteOptions{}))

@@ -24,7 +24,7 @@ import (
 
 const (
 	nameKey    = "app.kubernetes.io/name"
-	statusName = "vtranslate-plugin-team-a"
+	statusName = "vtranslate-plugin-blue"
 	shopPods   = 3
 	shop       = `
 apiVersion: apps/v1

@@ -18,7 +18,7 @@ func (w *world) observe(t *testing.T, namespace string) {
 		"plugins.vtranslate.config.metricsAddress": metrics,
 	}, "--observe")
 	w.awaitStatus(t, "phase", "Observing")
-	harness.Expect(t, "the summary", w.followManual(t, "## Observe first", ""), `vc-team-a
+	harness.Expect(t, "the summary", w.followManual(t, "## Observe first", ""), `team-a
 Pod metadata.labels: 3 of 3
 Service spec.selector: 1 of 2
 PodDisruptionBudget spec.maxUnavailable: 1 of 1

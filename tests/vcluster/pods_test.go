@@ -24,8 +24,8 @@ defaults:
   pods:
     nodeSelector: {dedicated: "${tenant.namespace}"}
     tolerations: ["dedicated=${tenant.namespace}:NoSchedule"]`
-	ownNodes   = "dedicated=vc-team-a"
-	otherNodes = "{key: dedicated, value: vc-team-b}"
+	ownNodes   = "dedicated=team-a"
+	otherNodes = "{key: dedicated, value: team-b}"
 )
 
 func pod(name, spec string) string {
@@ -50,7 +50,7 @@ func (w *world) placement(t *testing.T) {
 	})
 	w.virtual.Apply(t, namespace, pod("app", `
   priorityClassName: patient,
-  nodeSelector: {dedicated: vc-team-b},
+  nodeSelector: {dedicated: team-b},
   tolerations: [`+otherNodes+`, {key: gpu, operator: Exists}],
   dnsConfig: {options: [{name: edns0}, {name: ndots, value: "2"}]},
   affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: kubernetes.io/hostname,
@@ -126,7 +126,7 @@ func (w *world) failOpen(t *testing.T) {
 	w.whileAway(t, func() {
 		w.virtual.Apply(t, namespace, pod("unruled", "tolerations: ["+otherNodes+"],")+"\n---"+budget("maxUnavailable: 1"))
 		passed := w.awaitRunning(t, namespace, 1)[0]
-		harness.Expect(t, "the tolerations", tolerated(&passed), []string{"dedicated=vc-team-b"})
+		harness.Expect(t, "the tolerations", tolerated(&passed), []string{"dedicated=team-b"})
 		harness.Expect(t, "the node selector", passed.Spec.NodeSelector, nil)
 		// Only pods pass.
 		w.awaitSyncError(t, namespace, "vtranslate: Unavailable")

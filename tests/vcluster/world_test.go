@@ -14,7 +14,7 @@ import (
 )
 
 var (
-	tenant      = vtranslate.Tenant{Namespace: "vc-team-a", Name: "team-a"}
+	tenant      = vtranslate.Tenant{Namespace: "team-a", Name: "blue"}
 	sharedNodes = []string{"node-1", "node-2", "node-3"}
 
 	hostParts    = []string{"scheduler", "controllers=statefulset,disruption,serviceaccount,endpointslice"}
