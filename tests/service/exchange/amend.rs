@@ -324,3 +324,70 @@ fn a_name_that_the_host_already_uses_is_not_redirected() {
         assert!(copy.pointer(pointer).unwrap().as_str().unwrap().contains("-x-"), "{copy}");
     }
 }
+
+/// Replaces one value anywhere in a tree.
+fn damage(tree: &mut Value, random: &mut fastrand::Rng) {
+    let inner: Vec<&mut Value> = match tree {
+        Value::Object(fields) => fields.values_mut().collect(),
+        Value::Array(items) => items.iter_mut().collect(),
+        _ => Vec::new(),
+    };
+    if let Some(inner) = random.choice(inner).filter(|_| random.u8(..8) > 0) {
+        return damage(inner, random);
+    }
+    let undo = json!({"undo": {"spec": {"containers": {"app": 1}, "tolerations": [1]}}}).to_string();
+    let twice = json!([tree, tree]);
+    let odd =
+        json!([null, true, -1, 1e99, "", "é*", "metadata.labels['']", undo, [], [null], [{}], {}, {"": {}}, twice]);
+    *tree = random.choice(odd.as_array().unwrap()).unwrap().clone();
+}
+
+#[test]
+fn no_damage_to_an_object_passes_for_a_bug() {
+    let server = serve(
+        "reservedTaints: [dedicated]
+defaults:
+  annotations: {exclude: [private/*], fromHost: [elb/*]}
+  pods: {images: {'app:*': 'mirror/app:*'}, tolerations: [spot], nodeSelector: {pool: red}, priorityClassName: low}
+  resources: [{kind: Service, patches: [{path: 'spec.ports[*].appProtocol', set: http}]}]",
+    );
+    let term =
+        json!({"topologyKey": "zone", "labelSelector": {"matchLabels": {NAME: "web"}}, "matchLabelKeys": [NAME]});
+    let variable = json!({"name": "A", "valueFrom": {"fieldRef": {"fieldPath": format!("metadata.labels['{NAME}']")}}});
+    let busy_pod = pod(&json!({
+        "affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}},
+        "containers": [{"name": "app", "image": "app:1", "env": [variable]}],
+        "dnsConfig": {"options": [{"name": "ndots"}]},
+        "tolerations": [{"key": "dedicated"}, {"operator": "Exists"}],
+        "topologySpreadConstraints": [term],
+    }));
+    let claim = object("v1", "PersistentVolumeClaim", "data", &json!({"spec": {"resources": {"requests": {}}}}));
+    let backend = json!({"spec": {"defaultBackend": {"service": {"name": "web"}}}});
+    let ingress = object("networking.k8s.io/v1", "Ingress", "web", &backend);
+    let annotations = json!({"private/note": "1", "elb/id": "2", "cert-manager.io/issuer": "public"});
+    let fields = json!({"f:metadata": {"f:annotations": {"f:vcluster.loft.sh/object-name": {}}}});
+    let managed = json!({"metadata": {"managedFields": [{"manager": "syncer", "fieldsV1": fields}]}});
+    let samples = [busy_pod.clone(), busy_pod, service(), policy(), budget(), claim, ingress].map(|own| {
+        let own = merged(&own, &json!({"metadata": {"annotations": annotations}}));
+        [vclusters(&own), merged(&stored(&create(&server, &own)), &managed), own]
+    });
+
+    let (client, mut random, mut answered) = (server.client(), fastrand::Rng::with_seed(1), 0);
+    for _ in 0..1000 {
+        let mut sides = random.choice(&samples).unwrap().clone();
+        for _ in 0..random.u8(1..4) {
+            damage(&mut sides[random.usize(..3)], &mut random);
+        }
+        let [proposed, current, own] = &sides;
+        let mut request = write(own, proposed, random.bool().then_some(current));
+        request.look_up_failure = "forbidden".into();
+        match client.call(async |mut stub| stub.amend_copy(request).await) {
+            Ok(answer) => answered += usize::from(!answer.incomplete),
+            Err(refused) => {
+                let is_callers = matches!(refused.code, Code::InvalidArgument | Code::FailedPrecondition);
+                assert!(is_callers && !refused.field.is_empty(), "{refused:?} for {sides:?}");
+            }
+        }
+    }
+    assert!(answered > 100, "only {answered} requests reached the end");
+}
