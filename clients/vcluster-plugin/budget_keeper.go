@@ -121,7 +121,8 @@ func isUnamended(budget *vtranslate.Document) bool {
 }
 
 func (k *budgetKeeper) amendFirst(ctx context.Context, held *object) error {
-	if !held.isCopy() {
+	// Until the first pass has begun, the keys to select by are in doubt. That pass amends the budget.
+	if !held.isCopy() || !k.plugin.status.isOurs() {
 		return nil
 	}
 	state, err := k.plugin.status.load(ctx)

@@ -18,8 +18,10 @@ const (
 // follower makes a pass over the copies at the start and for new rules, neither of which makes vcluster call a hook.
 type follower struct {
 	service *vtranslate.Client
-	// missed asks for a pass, since a write has gone by without the rules.
+	// missed asks for a pass, since a write has gone by without the rules or a report is out of date.
 	missed atomic.Bool
+	// onAway, if set, hears once in each outage why the rules cannot be read.
+	onAway func(context.Context, error)
 }
 
 // run also makes a pass in each period, until ctx ends.
@@ -34,6 +36,9 @@ func (f *follower) run(ctx context.Context, period time.Duration, pass func(cont
 		tenant, err := f.service.GetTenant(ctx)
 		if err != nil && !wasAway {
 			slog.Warn("Cannot read the rules", "error", err)
+			if f.onAway != nil {
+				f.onAway(ctx, err)
+			}
 		}
 		if wasAway = err != nil; wasAway {
 			continue

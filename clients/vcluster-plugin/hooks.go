@@ -25,7 +25,7 @@ type hookKey struct {
 // hooks cost vcluster a call each, so there are no others than these. Without any, an observer cannot hold up a write.
 func (p *plugin) hooks() map[hookKey]hook {
 	hooks := map[hookKey]hook{}
-	if p.options.Observe {
+	if p.mode == onlyObserving {
 		return hooks
 	}
 	for _, kind := range p.vcluster.synced {
@@ -45,11 +45,12 @@ func (p *plugin) hooks() map[hookKey]hook {
 // read shows vcluster the copy that it expects. It would take any difference for an edit on the host.
 func (p *plugin) read(_ context.Context, held *object) (changes, error) {
 	p.memory.noteRead(held)
-	return p.undo(held), nil
+	return held.undo(p.memory.withheldFrom(held.name)), nil
 }
 
-func (p *plugin) undo(held *object) changes {
-	return held.undo(p.memory.withheldFrom(held.name))
+// shown is a copy as [plugin.read] leaves it.
+func (p *plugin) shown(held *object) *object {
+	return held.with(held.undo(p.memory.withheldFrom(held.name)))
 }
 
 func (p *plugin) create(ctx context.Context, proposed *object) (changes, error) {
@@ -65,7 +66,7 @@ func (p *plugin) create(ctx context.Context, proposed *object) (changes, error) 
 	if err != nil {
 		return nil, err
 	}
-	if err := p.budgets.raise(ctx, answer.GetFirst(), proposed.original(), readAt); err != nil && (!p.options.FailOpen || !isAway(err)) {
+	if err := p.budgets.raise(ctx, answer.GetFirst(), proposed.original(), readAt); err != nil && (!p.failsOpen() || !isAway(err)) {
 		return nil, err
 	}
 	return proposed.edit(editsOf(answer)), nil
@@ -79,26 +80,27 @@ func (p *plugin) update(ctx context.Context, proposed *object) (changes, error) 
 	if err != nil {
 		return nil, fmt.Errorf("reading the host's %s: %w", proposed.name, err)
 	}
-	// The host refuses a write to an older version. After an update, vcluster writes the status to what came back.
-	restored := proposed.towards(current)
-	if current.version != proposed.version || len(restored) == 0 {
+	// The host refuses a write to an older version.
+	if current.version != proposed.version {
 		return nil, nil
 	}
-	intended := current.with(p.undo(current)).towards(proposed)
+	// vcluster also writes to what its last write has returned, which no hook has seen.
+	wanted := p.shown(proposed)
+	intended := p.shown(current).towards(wanted)
 	if len(intended) == 0 {
-		return restored, nil
+		return proposed.towards(current), nil
 	}
-	answer, _, err := p.amendWrite(ctx, proposed, current)
+	answer, _, err := p.amendWrite(ctx, wanted, current)
 	if isAway(err) && p.mayUpdateUnasked(ctx, current, intended) {
 		slog.Warn("The service is away, so an update passes without the rules", "object", proposed.original(), "error", err)
 		p.follower.missed.Store(true)
 		delete(intended, tolerationsPart)
-		return proposed.towards(current.with(intended)), nil
+		return proposed.towards(current.withButForRecord(intended)), nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	return proposed.edit(editsOf(answer)), nil
+	return proposed.towards(wanted.with(wanted.edit(editsOf(answer)))), nil
 }
 
 // currentOf seldom has to ask the host, since vcluster reads a copy just before it writes to it.
@@ -136,10 +138,14 @@ func (p *plugin) amendWrite(ctx context.Context, proposed, current *object) (_ *
 
 // carryOut sees to the parts of an answer that are not for the host.
 func (p *plugin) carryOut(ctx context.Context, answer *vtranslate.Amendment, host name, virtual *object) error {
+	// A replica that does not lead creates Services too, and would keep their annotations past the tenant's edits.
+	if virtual == nil {
+		return nil
+	}
 	// One that is no longer excluded must still be shown if the write that brings it to the host fails.
 	withheld := map[string]string{}
 	for key, value := range p.memory.withheldFrom(host) {
-		if virtual != nil && value != "" && virtual.annotations.Get(key) == value {
+		if value != "" && virtual.annotations.Get(key) == value {
 			withheld[key] = value
 		}
 	}

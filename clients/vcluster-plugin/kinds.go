@@ -13,12 +13,12 @@ type kind struct {
 	resource string
 	// setting is its key under sync.toHost in vcluster.yaml.
 	setting string
-	// inMove means that it selects pods, or is one.
-	inMove bool
+	// selects means that it has a selector of pods.
+	selects bool
 }
 
 var (
-	pods     = &kind{schema.FromAPIVersionAndKind("v1", "Pod"), "pods", "pods", true}
+	pods     = &kind{schema.FromAPIVersionAndKind("v1", "Pod"), "pods", "pods", false}
 	services = &kind{schema.FromAPIVersionAndKind("v1", "Service"), "services", "services", true}
 	budgets  = &kind{schema.FromAPIVersionAndKind("policy/v1", "PodDisruptionBudget"), "poddisruptionbudgets", "podDisruptionBudgets", true}
 	// kinds begin with pods, so that a pass over all copies writes a label before anything selects by it.

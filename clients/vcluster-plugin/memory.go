@@ -54,6 +54,8 @@ func (m *memory) lastReadOfCopy(virtual name) *object {
 func (m *memory) noteWrite(host name) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	// A replica that does not lead never reads what it has written.
+	maps.DeleteFunc(m.writing, func(_ name, began time.Time) bool { return time.Since(began) > longestWrite })
 	m.writing[host] = time.Now()
 }
 
@@ -69,9 +71,8 @@ func (m *memory) awaitWrites(ctx context.Context) error {
 	return wait.PollUntilContextCancel(ctx, 50*time.Millisecond, true, func(context.Context) (bool, error) {
 		m.mu.Lock()
 		defer m.mu.Unlock()
-		maps.DeleteFunc(m.writing, func(_ name, began time.Time) bool { return time.Since(began) > longestWrite })
 		for _, began := range m.writing {
-			if began.Before(now) {
+			if began.Before(now) && time.Since(began) < longestWrite {
 				return false, nil
 			}
 		}
@@ -99,7 +100,7 @@ func (m *memory) withholding() map[name]bool {
 	defer m.mu.Unlock()
 	names := map[name]bool{}
 	for host := range m.withheld {
-		if _, isWriting := m.writing[host]; !isWriting {
+		if time.Since(m.writing[host]) > longestWrite {
 			names[host] = true
 		}
 	}

@@ -27,12 +27,15 @@ type step struct {
 
 // followRules renews every copy, in as many steps as its label keys need. It goes on wherever the last leader stopped.
 func (p *plugin) followRules(ctx context.Context, tenant *vtranslatev1.GetTenantResponse) error {
-	before, err := p.status.load(ctx)
+	before, err := p.startOfMove(ctx)
 	if err != nil {
 		return err
 	}
-	podsOnly := arePodsOnly(tenant.GetRules())
-	steps := stepsTo(spellingOf(tenant.GetRules()), before, p.vcluster.lastingSpellings())
+	wanted, podsOnly, summary := spellingOf(tenant.GetRules()), arePodsOnly(tenant.GetRules()), ""
+	if p.mode == leaving {
+		wanted, summary = &spelling{}, "The plugin is still active. Restart vcluster, and it only observes"
+	}
+	steps := stepsTo(wanted, before, p.vcluster.lastingSpellings())
 	for i, step := range steps {
 		if err := p.status.change(ctx, func(s *state) { s.phase, s.move, s.podsOnly = step.phase, step.move, s.podsOnly && podsOnly }); err != nil {
 			return err
@@ -49,11 +52,25 @@ func (p *plugin) followRules(ctx context.Context, tenant *vtranslatev1.GetTenant
 		}
 	}
 	digest := tenant.GetRevision().GetDigest()
-	if err := p.status.change(ctx, func(s *state) { s.phase, s.digest, s.podsOnly, s.summary = settled, digest, podsOnly, "" }); err != nil {
+	if err := p.status.change(ctx, func(s *state) { s.phase, s.digest, s.podsOnly, s.summary = settled, digest, podsOnly, summary }); err != nil {
 		return err
 	}
 	slog.Info("The copies follow the rules", "digest", digest)
 	return nil
+}
+
+// startOfMove doubts what an earlier leader has stored, since vcluster may have run without the plugin in between.
+func (p *plugin) startOfMove(ctx context.Context) (state, error) {
+	stored, err := p.status.load(ctx)
+	if err != nil || p.status.isOurs() {
+		return stored, err
+	}
+	isReset, err := p.hasResetSelectors(ctx, stored.move)
+	if isReset {
+		// A selector that is still isolated goes back only once all pods have vcluster's keys again.
+		stored.phase, stored.move = selecting, &vtranslatev1.LabelMove{Labels: including(stored.move.GetLabels(), stored.move.GetSelectors())}
+	}
+	return stored, err
 }
 
 // stepsTo are those of the API's LabelMove. Labels keep the lasting spellings for good.
@@ -67,7 +84,7 @@ func stepsTo(wanted *spelling, from state, lasting []*spelling) []step {
 			{selecting, &vtranslatev1.LabelMove{Labels: including(labels, selectors), Selectors: wanted}},
 			{cleaning, end},
 		}
-	case from.phase == settled || from.phase == "":
+	case from.phase == settled || from.phase == observing || from.phase == "":
 		return []step{{settled, end}}
 	default:
 		return []step{{selecting, from.move}, {cleaning, end}}

@@ -15,6 +15,7 @@ const (
 	controllerLabel  = "vcluster.loft.sh/controlled-by"
 	recordAnnotation = "vcluster.loft.sh/managed-labels"
 	identityPrefix   = "vcluster.loft.sh/object-"
+	renamedKeyPrefix = "vcluster.loft.sh/label-"
 )
 
 // object is JSON that is never decoded as a whole, since vcluster shows a pod to a hook a dozen times.

@@ -73,14 +73,26 @@ func (o *observer) observe(ctx context.Context, _ *vtranslatev1.GetTenantRespons
 			}
 		})
 		if err := errors.Join(err, failure); err != nil {
-			return err
+			return errors.Join(err, o.reportFailure(ctx, err))
 		}
 		tallies[kind] = counted
 	}
 	o.logged = logged
 	summary := o.publish(tallies)
 	slog.Info("Observed the copies", "summary", summary)
-	return o.status.change(ctx, func(s *state) { s.phase, s.summary = observing, summary })
+	return o.status.change(ctx, func(s *state) { *s = state{phase: observing, move: &vtranslatev1.LabelMove{}, summary: summary} })
+}
+
+// reportOutage keeps a fleet's report from lacking this tenant, or from showing old news.
+func (o *observer) reportOutage(ctx context.Context, cause error) {
+	o.follower.missed.Store(true)
+	if err := o.reportFailure(ctx, cause); err != nil {
+		slog.Warn("Cannot report the outage", "error", err)
+	}
+}
+
+func (o *observer) reportFailure(ctx context.Context, cause error) error {
+	return o.status.change(ctx, func(s *state) { s.summary = "Cannot observe: " + cause.Error() })
 }
 
 // compare returns the fields that would change, with the findings or the refusal.
@@ -111,17 +123,11 @@ func (o *observer) compare(ctx context.Context, held *object) (fields, remarks [
 	for _, finding := range answer.GetFindings() {
 		remarks = append(remarks, finding.GetCode()+": "+finding.GetMessage())
 	}
-	for at := range withoutRecord(held).towards(withoutRecord(held.with(changed))) {
+	for at := range held.towards(held.withButForRecord(changed)) {
 		fields = append(fields, at.String())
 	}
 	slices.Sort(fields)
 	return fields, remarks, err
-}
-
-func withoutRecord(o *object) *object {
-	annotations := fieldsOf(gjson.Parse(string(o.annotations)))
-	delete(annotations, recordAnnotation)
-	return o.with(changes{annotationsPart: annotations.String()})
 }
 
 // publish sets the metrics, and returns the same as text.

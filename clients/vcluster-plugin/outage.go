@@ -32,7 +32,7 @@ func arePodsOnly(rules *structpb.Struct) bool {
 
 func (p *plugin) mayCreateUnasked(ctx context.Context, kind *kind) bool {
 	if kind == pods {
-		return p.options.FailOpen
+		return p.failsOpen()
 	}
 	return kind != budgets && p.status.isPodsOnly(ctx)
 }

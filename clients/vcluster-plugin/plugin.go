@@ -18,9 +18,20 @@ import (
 // callTimeout leaves a hook, which has 10 seconds, the time to answer for itself when the service does not.
 const callTimeout = 4 * time.Second
 
+// mode is for the life of the process, since vcluster asks for the hooks only once.
+type mode int
+
+const (
+	active mode = iota
+	onlyObserving
+	// leaving is an observer that first has to give the selectors vcluster's keys back, and is active meanwhile.
+	leaving
+)
+
 // plugin is what the hooks and the leader's tasks work with.
 type plugin struct {
 	options       options
+	mode          mode
 	vcluster      vcluster
 	service       *vtranslate.Client
 	virtual, host *cluster
@@ -34,9 +45,9 @@ type plugin struct {
 	leading       sync.Once
 }
 
-// newPlugin calls nothing: the virtual cluster answers only after Initialize has returned, and an outage of the service
-// must not take the tenant's API server with it.
-func newPlugin(options options, vcluster vcluster) (*plugin, error) {
+// newPlugin calls only the host: the virtual cluster answers only after Initialize has returned, and an outage of the
+// service must not take the tenant's API server with it.
+func newPlugin(ctx context.Context, options options, vcluster vcluster) (*plugin, error) {
 	virtual, virtualErr := newCluster("virtual", vcluster.virtualKubeconfig)
 	host, hostErr := newCluster("host", vcluster.hostKubeconfig)
 	service, serviceErr := vtranslate.New(vtranslate.Config{
@@ -59,9 +70,12 @@ func newPlugin(options options, vcluster vcluster) (*plugin, error) {
 			live: vtranslate.Clusters{Virtual: virtual.API, Host: host.API}.Servers().Find,
 		},
 	}
+	if p.mode, err = p.chooseMode(ctx); err != nil {
+		return nil, err
+	}
 	if !slices.Contains(vcluster.synced, budgets) {
 		slog.Warn("No budget reaches the host: set sync.toHost.podDisruptionBudgets.enabled in vcluster.yaml")
-	} else if !options.Observe {
+	} else if p.mode != onlyObserving {
 		p.budgets = newBudgetKeeper(p)
 		p.amender.cached = p.budgets.find
 	}
@@ -74,12 +88,31 @@ func newPlugin(options options, vcluster vcluster) (*plugin, error) {
 	return p, nil
 }
 
+func (p *plugin) chooseMode(ctx context.Context) (mode, error) {
+	if !p.options.Observe {
+		return active, nil
+	}
+	if isIsolated, err := p.hasIsolatedSelectors(ctx); !isIsolated {
+		return onlyObserving, err
+	}
+	slog.Warn("Not observing yet, since selectors would miss their pods. The plugin moves them back to vcluster's label keys, " +
+		"and stays active until vcluster restarts")
+	return leaving, nil
+}
+
+// failsOpen lets new pods pass during an outage, as an observer would.
+func (p *plugin) failsOpen() bool {
+	return p.options.FailOpen || p.mode == leaving
+}
+
 // lead starts the leader's tasks. They last as long as the process, since a vcluster that loses the lead exits.
 func (p *plugin) lead() {
 	p.leading.Do(func() {
 		ctx := context.Background()
-		if p.options.Observe {
-			go p.follower.run(ctx, observationPeriod, (&observer{plugin: p}).observe)
+		if p.mode == onlyObserving {
+			o := &observer{plugin: p}
+			p.follower.onAway = o.reportOutage
+			go p.follower.run(ctx, observationPeriod, o.observe)
 			return
 		}
 		go p.follower.run(ctx, renewalPeriod, p.followRules)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -15,25 +16,31 @@ func (o *object) record() gjson.Result {
 }
 
 // undo returns the changes that make a copy what vcluster expects, with the annotations that were withheld from it.
+//
+// They also blank the record. Nothing is then undone twice, and no edit of the tenant's looks like the host's copy.
 func (o *object) undo(withheld map[string]string) changes {
 	record := o.record()
+	if !record.IsObject() {
+		return nil
+	}
 	undone, hidden := o.edit(record.Get("undo")), record.Get("hide").Array()
-	if len(hidden) == 0 {
-		return undone
-	}
 	annotations := fieldsOf(gjson.Parse(cmp.Or(undone[annotationsPart], string(o.annotations))))
-	for key := range annotations {
+	maps.DeleteFunc(annotations, func(key, _ string) bool {
 		hides := func(pattern gjson.Result) bool { return match.Match(key, pattern.Str) }
-		if !strings.HasPrefix(key, "vcluster.loft.sh/") && slices.ContainsFunc(hidden, hides) {
-			delete(annotations, key)
-			undone[annotationsPart] = ""
-		}
-	}
+		return !strings.HasPrefix(key, "vcluster.loft.sh/") && slices.ContainsFunc(hidden, hides)
+	})
 	for key, value := range withheld {
 		annotations[key] = quoted(value)
 	}
-	if _, differs := undone[annotationsPart]; differs || len(withheld) > 0 {
-		undone[annotationsPart] = annotations.String()
-	}
+	annotations[recordAnnotation] = `""`
+	undone[annotationsPart] = annotations.String()
 	return undone
+}
+
+// withButForRecord is [object.with], but leaves the record as it is.
+func (o *object) withButForRecord(c changes) *object {
+	changed := o.with(c)
+	annotations := fieldsOf(gjson.Parse(string(changed.annotations)))
+	annotations.set(recordAnnotation, orNull(fieldsOf(gjson.Parse(string(o.annotations)))[recordAnnotation]))
+	return changed.with(changes{annotationsPart: annotations.String()})
 }

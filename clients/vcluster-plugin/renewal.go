@@ -34,7 +34,7 @@ func (p *plugin) renewAll(ctx context.Context, move *vtranslatev1.LabelMove) (wr
 			}
 			changed, err := p.renew(ctx, held, move)
 			wrote = wrote || changed
-			if isFinal := vtranslate.IsRefusal(err) || vtranslate.IsRejection(err); err != nil && (kind.inMove || !isFinal) {
+			if isFinal := vtranslate.IsRefusal(err) || vtranslate.IsRejection(err); err != nil && (kind == pods || kind.selects || !isFinal) {
 				failures = append(failures, fmt.Errorf("%s: %w", held.original(), err))
 			}
 		})
@@ -71,7 +71,7 @@ func (p *plugin) renewVersion(ctx context.Context, held *object, move *vtranslat
 	if err != nil {
 		return false, err
 	}
-	answer, err := p.amender.ask(ctx, held.with(p.undo(held)), virtual, held, move)
+	answer, err := p.amender.ask(ctx, p.shown(held), virtual, held, move)
 	if err == nil {
 		err = p.carryOut(ctx, answer, held.name, virtual)
 	}

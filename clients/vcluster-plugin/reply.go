@@ -19,10 +19,9 @@ func reply(sent *object, c changes, whole bool) *protocol.HookReply {
 	for parent, changed := range c.byParent() {
 		var steps []string
 		for field, value := range changed {
-			if blank := blankOf(gjson.Parse(sent.part(part{parent, field}))); blank != "" {
-				steps = append(steps, member(field, blank))
+			for _, step := range stepsOver(part{parent, field}, sent, value) {
+				steps = append(steps, member(field, step))
 			}
-			steps = append(steps, member(field, null), member(field, value))
 		}
 		members = append(members, member(parent, braced(steps)))
 	}
@@ -31,6 +30,27 @@ func reply(sent *object, c changes, whole bool) *protocol.HookReply {
 		members = append(members, json[1:len(json)-1])
 	}
 	return &protocol.HookReply{ObjectJson: braced(members), Changed: true}
+}
+
+// stepsOver are the values that replace a part when they are unmarshalled over it in turn.
+func stepsOver(at part, sent *object, value string) []string {
+	held := gjson.Parse(sent.part(at))
+	if at.parent == "spec" {
+		if blank := blankOf(held); blank != "" {
+			return []string{blank, null, value}
+		}
+		return []string{null, value}
+	}
+	// A map that loses no key needs only its news. Most reads change one of a pod's many annotations.
+	news := fieldsOf(gjson.Parse(value))
+	for key, before := range fieldsOf(held) {
+		if after, stays := news[key]; !stays {
+			return []string{null, value}
+		} else if after == before {
+			delete(news, key)
+		}
+	}
+	return []string{news.String()}
 }
 
 // blankOf empties the Go values that null leaves as they are: all but pointers, maps and slices.

@@ -55,10 +55,10 @@ func expectReply[T any](t *testing.T, from, to string) {
 
 func TestReplyLeavesNothingStale(t *testing.T) {
 	expectReply[corev1.Pod](t, `
-metadata: {name: web, labels: {old: a}, annotations: {same: a}}
+metadata: {name: web, labels: {old: a}, annotations: {same: a, edited: a}}
 spec: {hostname: web, nodeSelector: {old: a}, preemptionPolicy: Never, priority: 5, serviceAccount: old, hostPID: true,
   overhead: {cpu: 1m}, tolerations: [{key: old, value: a, tolerationSeconds: 5}, {key: second}]}`, `
-metadata: {name: web, labels: {new: a}, annotations: {same: a}}
+metadata: {name: web, labels: {new: a}, annotations: {same: a, edited: b, new: c}}
 spec: {hostname: web, nodeSelector: {new: b}, tolerations: [{key: new}], runtimeClassName: new}`)
 	expectReply[networkingv1.NetworkPolicy](t,
 		"spec: {podSelector: {matchLabels: {old: a}, matchExpressions: [{key: old}]}}", "spec: {podSelector: {matchLabels: {new: a}}}")
@@ -82,6 +82,9 @@ func TestEditsNameTheItemsOfAList(t *testing.T) {
 func TestARecordHidesTheHostsAnnotationsAndShowsTheWithheld(t *testing.T) {
 	const record = `vcluster.loft.sh/managed-labels: '{"hide": ["*/p*"], "undo": {"metadata": {"annotations": {"patched": null}}}}'`
 	held := fromYAML(t, "metadata: {annotations: {host/private: a, vcluster.loft.sh/plain: b, patched: c, "+record+"}}")
-	want := fromYAML(t, "metadata: {annotations: {own/private: d, vcluster.loft.sh/plain: b, "+record+"}}")
-	expect(t, "what vcluster is shown", decoded(held.with(held.undo(map[string]string{"own/private": "d"})).json), decoded(want.json))
+	want := fromYAML(t, "metadata: {annotations: {own/private: d, vcluster.loft.sh/plain: b, vcluster.loft.sh/managed-labels: ''}}")
+	undone := held.undo(map[string]string{"own/private": "d"})
+	expect(t, "what vcluster is shown", decoded(held.with(undone).json), decoded(want.json))
+	expect(t, "what is left to undo", want.undo(nil), nil)
+	expect(t, "the record after a write without the service", held.withButForRecord(undone).record().Raw, held.record().Raw)
 }

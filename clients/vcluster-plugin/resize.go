@@ -35,7 +35,7 @@ func (p *plugin) keepOwnKeys(ctx context.Context, proposed *object) (changes, er
 	if held == nil {
 		return nil, nil
 	}
-	shown := held.with(p.undo(held))
+	shown := p.shown(held)
 	if len(restoredKeys(proposed, held, shown, shown)) == 0 {
 		return nil, nil
 	}

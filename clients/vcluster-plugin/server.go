@@ -28,7 +28,7 @@ type session struct {
 	hooks map[hookKey]hook
 }
 
-func (s *server) Initialize(_ context.Context, document *protocol.Document) (*emptypb.Empty, error) {
+func (s *server) Initialize(ctx context.Context, document *protocol.Document) (*emptypb.Empty, error) {
 	// Only by now has go-plugin made os.Stderr a pipe to vcluster's log.
 	slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, nil)).With("plugin", "vtranslate"))
 
@@ -37,7 +37,7 @@ func (s *server) Initialize(_ context.Context, document *protocol.Document) (*em
 	if err := errors.Join(optionsErr, vclusterErr); err != nil {
 		return nil, err
 	}
-	plugin, err := newPlugin(options, vcluster)
+	plugin, err := newPlugin(ctx, options, vcluster)
 	if err != nil {
 		return nil, err
 	}

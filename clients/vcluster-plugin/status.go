@@ -78,6 +78,11 @@ func (s *status) load(ctx context.Context) (state, error) {
 	return loaded, nil
 }
 
+// isOurs is true once this process has begun a pass as the leader.
+func (s *status) isOurs() bool {
+	return s.held.Load() != nil
+}
+
 func (s *status) isPodsOnly(ctx context.Context) bool {
 	loaded, err := s.load(ctx)
 	return err == nil && loaded.podsOnly

@@ -47,8 +47,9 @@ spec: {podSelector: {matchLabels: {app.kubernetes.io/name: shop}}}`
 )
 
 var (
-	amended = []string{"pods", "services", "poddisruptionbudgets", "networkpolicies"}
-	watched = []schema.GroupVersionResource{
+	policies = settings{"sync.toHost.networkPolicies.enabled": true}
+	amended  = []string{"pods", "services", "poddisruptionbudgets", "networkpolicies"}
+	watched  = []schema.GroupVersionResource{
 		corev1.SchemeGroupVersion.WithResource("pods"),
 		corev1.SchemeGroupVersion.WithResource("services"),
 		policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets"),
@@ -63,18 +64,13 @@ var (
 	}
 )
 
-// inAndOut takes a running tenant from stock vcluster to isolated labels and back, as the manual does.
+// inAndOut takes a running tenant from stock vcluster to isolated labels and back.
 func (w *world) inAndOut(t *testing.T) {
-	policies := settings{"sync.toHost.networkPolicies.enabled": true}
 	w.service.SetRules(t, "")
 	w.startStock(t, policies)
 	harness.Check(t, w.host.CoreV1().ConfigMaps(tenant.Namespace).DeleteCollection(t.Context(), metav1.DeleteOptions{},
 		metav1.ListOptions{FieldSelector: "metadata.name=" + statusName}))
-	namespace := w.newNamespace(t, "moved")
-	w.virtual.Apply(t, namespace, shop)
-	w.createService(t, namespace, "web", map[string]string{nameKey: "shop"})
-	w.awaitReadyForTenant(t, namespace, shopPods)
-	w.awaitEndpoints(t, namespace, "web", shopPods)
+	namespace := w.openShop(t, "moved")
 	w.awaitQuiet(t, amended...)
 	onHost, inTenant := w.host.Record(t, tenant.Namespace, watched...), w.virtual.Record(t, namespace, watched[:4]...)
 
@@ -96,18 +92,12 @@ func (w *world) inAndOut(t *testing.T) {
 			return harness.Equal([]int32{status.CurrentHealthy, status.DisruptionsAllowed}, []int32{shopPods, 1})
 		})
 
-		// The harness applies a Service at each start, so for these only the changes count.
-		others := slices.DeleteFunc(slices.Clone(amended), func(resource string) bool { return resource == "services" })
-		writes, changes := w.awaitQuiet(t, others...), len(onHost.Changes())
-		w.start(t, policies)
-		w.vcluster.AwaitLog(t, "The copies follow the rules")
-		harness.Expect(t, "the writes after a restart", w.awaitQuiet(t, others...)-writes, 0)
-		harness.Expect(t, "the changes after a restart", onHost.Changes()[changes:], []harness.Change{})
+		w.expectRest(t, namespace, onHost, "a restart", func() { w.start(t, policies) })
+		w.expectRest(t, namespace, onHost, "a change of leader", func() { w.followThenLead(t, policies) })
 
 		w.service.SetRules(t, vclustersLabels)
 		w.awaitSettled(t)
 		w.awaitSpellings(t, namespace, "plain, plain, plain, plain")
-		harness.Expect(t, "what the manual waits for", w.followManual(t, "## Remove the plugin", ""), "Settled ")
 	})
 	t.Run("removal", func(t *testing.T) {
 		w.startStock(t, policies)
@@ -118,6 +108,51 @@ func (w *world) inAndOut(t *testing.T) {
 	})
 
 	expectNoGap(t, onHost, namespace)
+	expectNothingOfTheHosts(t, inTenant)
+}
+
+// offAndOn is for an operator who skips the manual: the plugin is rolled back, returns, and is then told to observe.
+func (w *world) offAndOn(t *testing.T) {
+	w.service.SetRules(t, "")
+	w.start(t, policies)
+	w.awaitSettled(t)
+	namespace := w.openShop(t, "rolled-back")
+	w.startStock(t, policies)
+	w.awaitSpellings(t, namespace, "both, plain, plain, plain")
+	w.awaitEndpoints(t, namespace, "web", shopPods)
+	onHost, inTenant := w.host.Record(t, tenant.Namespace, watched...), w.virtual.Record(t, namespace, watched[:4]...)
+
+	w.start(t, policies)
+	w.vcluster.AwaitLog(t, "The copies follow the rules")
+	w.awaitSpellings(t, namespace, "isolated, isolated, isolated, isolated")
+
+	observing := settings{"plugins.vtranslate.config.observe": true}
+	maps.Copy(observing, policies)
+	w.start(t, observing)
+	w.vcluster.AwaitLog(t, "Not observing yet")
+	w.awaitSummary(t, "still active")
+	harness.Expect(t, "what the manual waits for", w.followManual(t, "## Remove the plugin", ""), "Settled ")
+	w.awaitSpellings(t, namespace, "both, plain, plain, plain")
+	w.drainOne(t, w.openShop(t, "opened-late"), shopPods)
+
+	w.start(t, observing)
+	w.awaitStatus(t, "phase", "Observing")
+	w.awaitQuiet(t, amended...)
+	expectNoGap(t, onHost, namespace)
+	expectNothingOfTheHosts(t, inTenant)
+}
+
+// openShop returns the namespace once the shop has its endpoints.
+func (w *world) openShop(t *testing.T, namespace string) string {
+	t.Helper()
+	w.virtual.Apply(t, w.newNamespace(t, namespace), shop)
+	w.createService(t, namespace, "web", map[string]string{nameKey: "shop"})
+	w.awaitReadyForTenant(t, namespace, shopPods)
+	w.awaitEndpoints(t, namespace, "web", shopPods)
+	return namespace
+}
+
+func expectNothingOfTheHosts(t *testing.T, inTenant *harness.History) {
 	for _, change := range inTenant.Changes() {
 		text, err := change.Object.MarshalJSON()
 		harness.Check(t, err)

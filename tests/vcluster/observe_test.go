@@ -1,6 +1,7 @@
 package vcluster
 
 import (
+	"errors"
 	"io"
 	"net/http"
 	"strings"
@@ -43,6 +44,18 @@ NetworkPolicy spec.podSelector: 1 of 1
 		other := w.newNamespace(t, "unhindered")
 		w.virtual.Apply(t, other, pod("app", ""))
 		harness.Expect(t, "the node selector", w.awaitRunning(t, other, 1)[0].Spec.NodeSelector, nil)
+		w.awaitSummary(t, "Cannot observe: vtranslate: Unavailable")
 	})
+	w.awaitSummary(t, "Pod spec.nodeSelector")
 	w.service.SetRules(t, "")
+}
+
+func (w *world) awaitSummary(t *testing.T, text string) {
+	t.Helper()
+	harness.Eventually(t, "the summary says "+text, func() error {
+		if summary := w.followManual(t, "## Observe first", ""); !strings.Contains(summary, text) {
+			return errors.New(summary)
+		}
+		return nil
+	})
 }

@@ -10,6 +10,7 @@ func TestPlugin(t *testing.T) {
 	t.Run("rules", w.rules)
 	t.Run("resize", w.resize)
 	t.Run("in-and-out", w.inAndOut)
+	t.Run("off-and-on", w.offAndOn)
 	t.Run("operators", w.operators)
 	t.Run("budgets", w.budgets)
 	t.Run("uncomputable", w.uncomputable)

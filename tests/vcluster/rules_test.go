@@ -102,6 +102,27 @@ func (w *world) rules(t *testing.T) {
 		own.await(t, podResource, "1", "metadata", "annotations", "lb.example/id")
 	})
 
+	// Each of these edits makes vcluster write just what the host already has.
+	t.Run("edits-that-meet-the-rules", func(t *testing.T) {
+		w.createService(t, namespace, "plain", nil)
+		own, copied := side{w.virtual, namespace, "plain"}, side{w.host, tenant.Namespace, hostName(namespace, "plain")}
+		copied.await(t, serviceResource, "", "metadata", "annotations", "vcluster.loft.sh/block-deletion")
+		for _, edit := range []string{
+			`{"spec": {"publishNotReadyAddresses": true}}`,
+			`{"metadata": {"annotations": {"private.example/own": "a"}}}`,
+			`{"metadata": {"annotations": null}}`,
+		} {
+			writes := w.requests(t, "PUT", "services")
+			own.patch(t, serviceResource, edit)
+			harness.Eventually(t, "vcluster has written "+edit, func() error { return harness.Equal(w.requests(t, "PUT", "services") > writes, true) })
+		}
+		copied.patch(t, serviceResource, `{"metadata": {"annotations": {"host.example/note": "b"}}}`)
+		own.await(t, serviceResource, "b", "metadata", "annotations", "host.example/note")
+		harness.Expect(t, "the tenant's annotations", own.get(t, serviceResource).GetAnnotations(), map[string]string{"host.example/note": "b"})
+		kept, _, _ := unstructured.NestedBool(own.get(t, serviceResource).Object, "spec", "publishNotReadyAddresses")
+		harness.Expect(t, "the tenant's field", kept, true)
+	})
+
 	w.vcluster.Stop()
 	copied.patch(t, podResource, `{"metadata": {"annotations": {"lb.example/id": "2", "host.example/note": "c"}}}`)
 	w.start(t, values)
