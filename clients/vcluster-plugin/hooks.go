@@ -9,12 +9,15 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+	"google.golang.org/grpc/codes"
+	grpcstatus "google.golang.org/grpc/status"
 
 	vtranslate "github.com/vtranslate/vtranslate/clients/go"
+	"github.com/vtranslate/vtranslate/clients/vcluster-plugin/internal/protocol"
 )
 
 // hook sees an object that vcluster has read or is about to write. An error fails that call.
-type hook func(ctx context.Context, sent *object) (changes, error)
+type hook func(ctx context.Context, kind *kind, json string) (*protocol.HookReply, error)
 
 // hookKey has a verb and a side, such as CreatePhysical.
 type hookKey struct {
@@ -30,22 +33,50 @@ func (p *plugin) hooks() map[hookKey]hook {
 	}
 	for _, kind := range p.vcluster.synced {
 		hooks[hookKey{kind, "GetPhysical"}] = p.read
-		hooks[hookKey{kind, "CreatePhysical"}] = p.create
-		hooks[hookKey{kind, "UpdatePhysical"}] = p.update
+		hooks[hookKey{kind, "CreatePhysical"}] = p.changing(p.create)
+		hooks[hookKey{kind, "UpdatePhysical"}] = p.changing(p.update)
 	}
 	if slices.Contains(p.vcluster.synced, pods) && p.host.mayResize() {
-		hooks[hookKey{pods, "UpdateVirtual"}] = p.keepOwnKeys
+		hooks[hookKey{pods, "UpdateVirtual"}] = p.changing(p.keepOwnKeys)
 	}
 	for _, kind := range adopted {
-		hooks[hookKey{kind, "CreateVirtual"}] = p.operators.checkAdoption
+		hooks[hookKey{kind, "CreateVirtual"}] = p.changing(p.operators.checkAdoption)
 	}
 	return hooks
 }
 
+func (p *plugin) changing(change func(context.Context, *object) (changes, error)) hook {
+	return func(ctx context.Context, kind *kind, json string) (*protocol.HookReply, error) {
+		sent := kind.parse(json)
+		changes, err := change(ctx, sent)
+		if err != nil {
+			// Tenants read this in an Event. Of the service's own status, gRPC would pass on only the bare cause.
+			return nil, grpcstatus.Error(codes.Aborted, err.Error())
+		}
+		return reply(sent, changes, p.vcluster.hasOtherPlugins), nil
+	}
+}
+
+// reading is a read hook's reply, with all that it depends on.
+type reading struct {
+	held     *object
+	withheld map[string]string
+	reply    *protocol.HookReply
+}
+
 // read shows vcluster the copy that it expects. It would take any difference for an edit on the host.
-func (p *plugin) read(_ context.Context, held *object) (changes, error) {
-	p.memory.noteRead(held)
-	return held.undo(p.memory.withheldFrom(held.name)), nil
+func (p *plugin) read(_ context.Context, kind *kind, json string) (*protocol.HookReply, error) {
+	// Two reads in three are of a version that has been read before.
+	found, _ := p.memory.readings.Get(json)
+	last, isKnown := found.(reading)
+	if !isKnown || !maps.Equal(last.withheld, p.memory.withheldFrom(last.held.name)) {
+		held := kind.parse(json)
+		withheld := p.memory.withheldFrom(held.name)
+		last = reading{held, withheld, reply(held, held.undo(withheld), p.vcluster.hasOtherPlugins)}
+		p.memory.readings.Add(json, last)
+	}
+	p.memory.noteRead(last.held)
+	return last.reply, nil
 }
 
 // shown is a copy as [plugin.read] leaves it.

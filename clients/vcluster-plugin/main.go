@@ -11,6 +11,8 @@ import (
 
 	goplugin "github.com/hashicorp/go-plugin"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/experimental"
+	"google.golang.org/grpc/mem"
 
 	"github.com/vtranslate/vtranslate/clients/vcluster-plugin/internal/protocol"
 )
@@ -21,6 +23,11 @@ const (
 	// hookWorkers keep their stacks from one call to the next. More calls than these still run at once.
 	hookWorkers = 4
 )
+
+// gRPC clears all of a pooled buffer for each message, and its own next size after 32 KiB, which a pod passes, is 1 MiB.
+func init() {
+	experimental.SetDefaultBufferPool(mem.NewTieredBufferPool(256, 4<<10, 16<<10, 32<<10, 64<<10, 128<<10, 256<<10))
+}
 
 func main() {
 	// A hook is so short that waking a second thread for it costs more than the hook does.

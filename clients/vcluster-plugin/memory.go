@@ -19,6 +19,8 @@ const (
 // memory is what hooks leave for one another, by the copy's name. Losing it at a restart does no harm.
 type memory struct {
 	recent *lru.Cache
+	// readings alone are by the copy's JSON.
+	readings *lru.Cache
 
 	mu       sync.Mutex
 	withheld map[name]map[string]string
@@ -27,7 +29,10 @@ type memory struct {
 }
 
 func newMemory() *memory {
-	return &memory{recent: lru.New(recentReads), withheld: map[name]map[string]string{}, writing: map[name]time.Time{}}
+	return &memory{
+		recent: lru.New(recentReads), readings: lru.New(recentReads / 2),
+		withheld: map[name]map[string]string{}, writing: map[name]time.Time{},
+	}
 }
 
 func (m *memory) noteRead(held *object) {

@@ -8,8 +8,6 @@ import (
 	"os"
 	"sync/atomic"
 
-	"google.golang.org/grpc/codes"
-	grpcstatus "google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/emptypb"
 
 	"github.com/vtranslate/vtranslate/clients/vcluster-plugin/internal/protocol"
@@ -73,16 +71,9 @@ func (s *server) Mutate(ctx context.Context, call *protocol.HookCall) (*protocol
 		return nil, errNotInitialized
 	}
 	for key, hook := range session.hooks {
-		if key.Kind != call.GetKind() || key.event != call.GetHook() {
-			continue
+		if key.Kind == call.GetKind() && key.event == call.GetHook() {
+			return hook(ctx, key.kind, call.GetObjectJson())
 		}
-		sent := key.parse(call.GetObjectJson())
-		changes, err := hook(ctx, sent)
-		if err != nil {
-			// Tenants read this in an Event. Of the service's own status, gRPC would pass on only the bare cause.
-			return nil, grpcstatus.Error(codes.Aborted, err.Error())
-		}
-		return reply(sent, changes, session.vcluster.hasOtherPlugins), nil
 	}
 	return &protocol.HookReply{}, nil
 }
