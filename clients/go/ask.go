@@ -91,6 +91,7 @@ func (x *Exchange) call(ctx context.Context, found []*LookUp) (*Answer, error) {
 		LookUps:       found,
 		WithObjects:   x.WithObjects,
 		Unused:        x.Unused,
+		MirrorOnly:    x.MirrorOnly,
 	}
 	if x.Renews {
 		request.Now = time.Now().Unix()

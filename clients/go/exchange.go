@@ -41,6 +41,8 @@ type Exchange struct {
 	Lacks Side
 	// Unused says that no object uses this one. A mirror, or an object of a kind that is on demand, then gets no new copy.
 	Unused bool
+	// MirrorOnly says that another syncer copies the kind to the host. Set Lacks to [Host] with it.
+	MirrorOnly bool
 	// Sides are as a cache has them, or nil to read the API servers. They follow the reads and writes.
 	Sides Sides
 	// Expected are look-ups that the answer is likely to depend on, which spares a call.

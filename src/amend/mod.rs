@@ -19,6 +19,7 @@ use crate::{
     error::{Error, Reason, Result},
     finding::Finding,
     kinds::Coverage,
+    mirror::namesakes,
     object::{Edit, Node, Object, ObjectRef, node, patch},
     rules::Tenant,
     tenant::keys,
@@ -99,6 +100,9 @@ pub fn amend(request: &Request<'_>) -> Result<Option<Amendment>> {
         apply_rule(&mut work.pass, copy, rule)?;
     }
     current.map_or(Ok(()), |current| (kind.keep)(&work, current, copy))?;
+    if source.is("networking.k8s.io", "Ingress") || source.is("", "Pod") && current.is_none() {
+        work.is_incomplete |= !namesakes::check_anothers_copy(tenant, &source, current, related)?;
+    }
     if work.is_incomplete || !work.pass.notes.needs.is_empty() {
         return Ok(None);
     }

@@ -19,12 +19,13 @@ use crate::{
 };
 
 /// Each topic's `side`, `summary` and `hosts_own`.
-const TOPICS: [(Topic, (proto::Side, Summary, bool)); 6] = [
+const TOPICS: [(Topic, (proto::Side, Summary, bool)); 7] = [
     (Topic::Objects, (proto::Side::Virtual, Summary::Unspecified, false)),
     (Topic::Owners, (proto::Side::Virtual, Summary::Distinct, false)),
     (Topic::Count, (proto::Side::Virtual, Summary::Counted, false)),
     (Topic::HostCount, (proto::Side::Host, Summary::Counted, false)),
     (Topic::HostMetadata, (proto::Side::Host, Summary::Unspecified, false)),
+    (Topic::Copies, (proto::Side::Host, Summary::Distinct, false)),
     (Topic::Originals, (proto::Side::Host, Summary::Unspecified, true)),
 ];
 
@@ -61,6 +62,7 @@ fn sync_object(tenant: &Tenant, request: SyncObjectRequest, call: &Call) -> Resu
     let related = catalog.related(&allowance);
     let mut asked = exchange::Request::new(tenant, &subject, !request.unused, sides, related, cluster.as_ref())?;
     (asked.is_confirmed, asked.now) = (request.confirmed, (request.now > 0).then_some(request.now));
+    asked.is_mirror_only = request.mirror_only;
     let form = virtual_input.as_ref().or(host_input.as_ref()).map_or(Form::Json, Input::form);
     let response = respond(exchange(tenant, &asked)?, form, request.with_objects)?;
     Ok(SyncObjectResponse { look_ups: inquiry.take_made().into_iter().map(Into::into).collect(), ..response })
@@ -153,7 +155,7 @@ impl Sent {
         let counts = sent.counts.iter().map(|&count| usize::try_from(count).ok()).collect::<Option<Vec<_>>>();
         let counts = counts.filter(|counts| summary != Summary::Counted || counts.len() == sent.found.len());
         let mut look_up = LookUp { need: objects.into(), topic };
-        if topic != Topic::Objects {
+        if !matches!(topic, Topic::Objects | Topic::Copies) {
             // A summary has its own fields, which the caller need not repeat.
             look_up.need.is_whole &= topic == Topic::Originals;
             look_up.need.more.clear();

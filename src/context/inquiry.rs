@@ -27,6 +27,8 @@ pub enum Topic {
     HostCount,
     /// The metadata of a host object.
     HostMetadata,
+    /// The tenant's copies with only the need's `more`, each form once.
+    Copies,
     /// The host's own objects, which mirrors are made from.
     Originals,
 }
@@ -37,6 +39,7 @@ impl LookUp {
         const TERMINATING: &str = "metadata.deletionTimestamp.@exists";
         let particular: &[&str] = match self.topic {
             Topic::Objects => return self.need.fields().filter(|field| *field != "metadata.resourceVersion").collect(),
+            Topic::Copies => return self.need.more.iter().map(String::as_str).collect(),
             Topic::Originals if self.need.is_whole => return Vec::new(),
             Topic::Originals => &["metadata.name", "metadata.namespace"],
             Topic::Owners => &["metadata.ownerReferences"],

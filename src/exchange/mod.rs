@@ -10,7 +10,7 @@ pub use request::Request;
 use crate::{
     error::{Error, Result},
     kinds::{Coverage, Flow, naming_of},
-    mirror,
+    mirror::{self, namesakes},
     object::{ObjectRef, group_of},
     reconcile::{Action, Answer, Side, Verb, Write, ownership, reconcile},
     rules::Tenant,
@@ -78,15 +78,21 @@ pub fn exchange<'a>(tenant: &'a Tenant, request: &'a Request<'a>) -> Result<Exch
         again_after_seconds: None,
     };
     let mirror::Outcome { answer: mirrored, may_flow } = mirror::sync(tenant, request)?;
-    if may_flow && request.host_name.is_some() {
+    if may_flow && request.host_name.is_some() && !request.is_mirror_only {
         exchange.reconcile()?;
-        let ordered = (request.kind.order)(&mut exchange).and_then(|()| exchange.check_references());
-        if exchange.or_refusal(ordered)?.is_none() {
-            exchange.to_host = Answer::default();
+        for step in [namesakes::check, request.kind.order] {
+            let outcome = step(&mut exchange);
+            if exchange.or_refusal(outcome)?.is_none() {
+                exchange.to_host = Answer::default();
+            }
         }
         exchange.to_virtual.findings.extend(mirrored.findings);
     } else {
         (exchange.to_host.action, exchange.to_virtual) = (Action::Skip, mirrored);
+    }
+    if request.is_mirror_only {
+        let outcome = namesakes::check_place(&mut exchange);
+        exchange.or_refusal(outcome)?;
     }
     match mirror::called_for(tenant, request)? {
         Some(mirrors) => exchange.mirrors = mirrors,
@@ -123,14 +129,6 @@ impl<'a> Exchange<'a> {
         };
         if goes_back {
             self.to_virtual = self.or_refusal(reconcile(tenant, &request.to_virtual))?.unwrap_or_default();
-        }
-        Ok(())
-    }
-
-    fn check_references(&mut self) -> Result<()> {
-        let reaches_host = matches!(self.to_host.action, Action::Create | Action::Update | Action::Preview);
-        if reaches_host && !mirror::check_references(self.tenant, self.request, &self.to_host.references)? {
-            self.to_host.action = Action::Preview;
         }
         Ok(())
     }

@@ -20,6 +20,8 @@ pub struct Request<'a> {
     pub host_name: Option<ObjectRef>,
     /// Whether both sides were read from the API servers.
     pub is_confirmed: bool,
+    /// Whether another syncer sees to its copy.
+    pub is_mirror_only: bool,
     /// Seconds since 1970, from a caller that comes back in time.
     pub now: Option<i64>,
     /// Whether it is to get a copy if it has none.
@@ -81,6 +83,7 @@ impl<'a> Request<'a> {
             host_name: host_name.map(|(namespace, name)| ObjectRef::new(api_version, kind_name, namespace, &name)),
             subject,
             is_confirmed: false,
+            is_mirror_only: false,
             now: None,
             is_demanded: is_used || is_forced || demand == Some(Demand::All),
             kind,

@@ -71,7 +71,8 @@ impl<'t> SyncedKind<'t> {
         self.is_on_demand && self.is_written_on_host()
     }
 
-    fn is_written_on_host(&self) -> bool {
+    /// Whether the tenant's objects get copies.
+    pub fn is_written_on_host(&self) -> bool {
         self.origin == Side::Virtual && !self.on_host.is_empty()
     }
 }

@@ -15,7 +15,6 @@ pub static CONFIG_MAP: Kind = Kind {
     mutable: &["data", "binaryData", "immutable"],
     immutable: |current, _| if is_sealed(current) { &["data", "binaryData", "immutable"] } else { &[] },
     replacement: Replacement::OnAnyConflict,
-    unread: &["metadata.managedFields"],
     // Each cluster's controller keeps its own in every namespace.
     mirroring: Mirroring { is_withheld: |_, config| config.name == "kube-root-ca.crt", ..Mirroring::PLAIN },
     ..Kind::PLAIN

@@ -1,10 +1,10 @@
 //! The writes that make a mirror equal to its original, or remove it.
 
-use super::{Original, Search, mark_of, search::Reservation};
+use super::{Original, Search, marks, search::Reservation};
 use crate::{
     context::Need,
     error::Result,
-    kinds::Kind,
+    kinds::{Kind, built_in, has_definition},
     object::{Edit, Map, Node, Object, ObjectRef, node, patch},
     reconcile::{
         Action, Answer, Side, Verb, Write,
@@ -15,6 +15,7 @@ use crate::{
 };
 
 const KEYS: [(&str, Place); 2] = [("metadata.labels", Place::LABELS), ("metadata.annotations", Place::ANNOTATIONS)];
+const MANAGED_FIELDS: &str = "metadata.managedFields";
 const NOT_CONTENT: [&str; 4] = ["apiVersion", "kind", "metadata", "status"];
 
 pub(super) fn write<'a>(
@@ -24,19 +25,27 @@ pub(super) fn write<'a>(
     mirror: Option<&'a Object<'a>>,
 ) -> Result<Answer<'a>> {
     let (host, mut wanted) = (original.object, wanted(search, kind, original, mirror)?);
-    let status = host.edit(&mut wanted).remove("status")?.filter(|status| !status.is_empty());
+    let status = host.edit(&mut wanted).remove("status")?.filter(|it| !it.is_empty() && follows_status(host, mirror));
     let keys = KEYS.map(|(path, _)| wanted.find(path).and_then(Node::as_map).cloned().unwrap_or_default());
     let Some(mirror) = mirror else {
         if !has_room(search)? {
             return Ok(Answer::only(Action::Skip));
         }
         follow_keys(keys, Ledger::default(), &mut host.edit(&mut wanted))?;
+        // A mark that only some callers send would give two answers.
+        if !kind.unread.contains(&MANAGED_FIELDS) {
+            let mirror = ObjectRef { api_version: host.api_version.to_string(), ..search.request.subject.clone() };
+            host.edit(&mut wanted).set(MANAGED_FIELDS, marks::seal(&mirror))?;
+        }
         let write = Write::to(Side::Virtual, Verb::Create, &wanted, None);
         return Ok(Answer::create(wanted, vec![write]));
     };
     let is_fixed =
         (kind.immutable)(&mirror.tree, &wanted).iter().any(|path| mirror.tree.find(path) != wanted.find(path));
-    if is_fixed || mirror.is_terminating() && has_lifted_finalizer(kind, mirror) {
+    // Whatever the kind, a field that is immutable can have changed only in a later original.
+    let is_outdated =
+        !kind.mirroring.outlives_original && mirror.annotation(keys::ORIGINAL_UID).is_some_and(|uid| uid != host.uid);
+    if is_fixed || is_outdated || mirror.is_terminating() && has_lifted_finalizer(kind, mirror) {
         return remove(kind, mirror);
     }
     let mut plan = Plan::new(Side::Virtual, mirror);
@@ -49,12 +58,18 @@ pub(super) fn write<'a>(
         copy.map()?.retain(|key, _| NOT_CONTENT.contains(&key));
         copy.map().map(|copy| copy.extend(content))
     })?;
-    // Field by field, as an API server adds some of its own, such as the time of a volume's last phase.
-    plan.step("status", |copy| {
-        let Some(status) = status.as_ref().and_then(Node::as_map) else { return Ok(()) };
-        copy.ensure("status", |held| held.map().map(|held| held.extend(status.clone())))
-    })?;
+    if let Some(status) = status {
+        plan.step("status", |copy| copy.set("status", status))?;
+    }
     Ok(plan.into_answer())
+}
+
+/// A status that a controller of the virtual cluster writes is left to it, or the two would undo each other for ever.
+/// Kubernetes computes those of its own kinds, such as a ResourceQuota's, unless we bring them from the host.
+fn follows_status(original: &Object<'_>, mirror: Option<&Object<'_>>) -> bool {
+    let mut managers = mirror.into_iter().flat_map(|mirror| mirror.tree.items_at(MANAGED_FIELDS));
+    (has_definition(original.group()) || built_in(original.group(), &original.kind).is_some())
+        && !managers.any(|it| it.text_at("subresource") == "status" && it.text_at("manager") != keys::FIELD_MANAGER)
 }
 
 /// The original under the subject's name, with our marks and without the host's own metadata.
@@ -68,6 +83,10 @@ fn wanted<'a>(
     let mut tree = host.tree.lend();
     let mut copy = host.edit(&mut tree);
     (kind.mirroring.adapt)(&mut copy, mirror)?;
+    if host.is("rbac.authorization.k8s.io", "ClusterRole") {
+        // The virtual cluster's controller would put other rules in place of the host's.
+        copy.remove("aggregationRule")?;
+    }
     let [mut labels, mut annotations] = KEYS.map(|(path, _)| {
         let held = copy.node().find(path).and_then(Node::as_map).into_iter().flat_map(Map::iter);
         let held = held
@@ -84,7 +103,8 @@ fn wanted<'a>(
         key != "kubectl.kubernetes.io/last-applied-configuration" && !tenant.rules.annotations.exclude.contains(key)
     });
     labels.insert(keys::MIRROR, "true");
-    annotations.insert(keys::MIRROR, mark_of(&subject.kind, &subject.namespace, &subject.name));
+    annotations.insert(keys::MIRROR, marks::mark_of(&subject.kind, &subject.namespace, &subject.name));
+    annotations.insert(keys::ORIGINAL_UID, &*host.uid);
     // A vcluster would sync the mirror with whatever has its host name, and delete that once no pod uses it.
     if search.reservation == Reservation::Held || !kind.mirroring.gets_a_copy {
         annotations.insert(keys::CONTROLLED_BY, keys::FIELD_MANAGER);

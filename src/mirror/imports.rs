@@ -2,7 +2,7 @@
 
 use super::{Original, Search, is_withheld};
 use crate::{
-    context::Need,
+    context::{Need, Topic},
     error::Result,
     kinds::any_version,
     object::{Object, ObjectRef, group_of},
@@ -45,6 +45,6 @@ pub fn called_for(search: &mut Search<'_>, namespace: &Object<'_>) -> Vec<Object
 fn selected<'a>(search: &mut Search<'a>, import: &Import, api_version: &str) -> Vec<&'a str> {
     let Some(selector) = import.selector() else { return Vec::new() };
     let objects = ObjectRef::new(api_version, &import.kind, import.host_namespace(), "");
-    let found = search.originals(Need { label_selector: selector.to_query(), ..objects.into() });
+    let found = search.survey(Topic::Originals, Need { label_selector: selector.to_query(), ..objects.into() });
     found.filter(|it| it.tree.text_at("metadata.namespace") == import.host_namespace()).map(|it| &*it.name).collect()
 }

@@ -6,12 +6,13 @@
 mod copy;
 pub mod imports;
 mod made;
-mod rivals;
+mod marks;
+pub mod namesakes;
 mod search;
 
 pub use copy::follow_keys;
 pub use made::made_kinds;
-pub use rivals::check_references;
+pub use marks::is_mirror;
 pub use search::Search;
 
 use self::search::Reservation;
@@ -20,10 +21,9 @@ use crate::{
     exchange::Request,
     finding::Finding,
     kinds::{Kind, built_in},
-    object::{Edit, Node, Object, ObjectRef, group_of},
+    object::{Edit, Map, Node, Object, ObjectRef, group_of},
     reconcile::{Action, Answer},
     rules::Tenant,
-    tenant::keys,
 };
 
 /// What is particular to the mirrors of one kind.
@@ -93,17 +93,6 @@ pub struct Outcome<'a> {
     pub may_flow: bool,
 }
 
-/// Whether we made this virtual object. Its marks name it, so that a tenant's copy of a mirror is the tenant's own.
-pub fn is_mirror(object: &Object<'_>) -> bool {
-    object
-        .annotation(keys::MIRROR)
-        .is_some_and(|mark| mark == mark_of(&object.kind, object.tree.text_at("metadata.namespace"), &object.name))
-}
-
-fn mark_of(kind: &str, namespace: &str, name: &str) -> String {
-    ObjectRef::new("", kind, namespace, name).to_string()
-}
-
 /// Whether a virtual object is a mirror that must not flow to the host, as its original has that name there.
 pub fn stands_for_original(object: &Object<'_>) -> bool {
     is_mirror(object) && (made::is_in_place(object) || !table_of(object.group(), &object.kind).mirroring.gets_a_copy)
@@ -118,6 +107,17 @@ fn is_withheld(tenant: &Tenant, object: &Object<'_>) -> bool {
 
 fn table_of(group: &str, kind: &str) -> &'static Kind {
     built_in(group, kind).unwrap_or(&Kind::PLAIN)
+}
+
+/// A tree's root and all that lies below it.
+fn descendants<'n>(root: &'n Node<'n>) -> impl Iterator<Item = &'n Node<'n>> {
+    let mut unseen = vec![root];
+    std::iter::from_fn(move || {
+        let node = unseen.pop()?;
+        unseen.extend(node.as_list().unwrap_or_default());
+        unseen.extend(node.as_map().into_iter().flat_map(Map::iter).map(|(_, value)| value));
+        Some(node)
+    })
 }
 
 /// Makes, keeps or removes the subject as a mirror, if it is one or should be.

@@ -6,7 +6,7 @@ use crate::{
     error::Result,
     exchange::Request,
     finding::Finding,
-    object::{Object, ObjectRef},
+    object::{Object, ObjectRef, Path, Step},
     rules::Tenant,
     tenant::keys,
 };
@@ -69,7 +69,7 @@ impl<'a> Search<'a> {
     ) -> Option<&'a Object<'a>> {
         let subject = &self.request.subject;
         let objects = ObjectRef::new(&subject.api_version, &subject.kind, namespace, name);
-        let mut found = self.originals(Need { label_selector, is_whole: true, ..objects.into() });
+        let mut found = self.survey(Topic::Originals, Need { label_selector, is_whole: true, ..objects.into() });
         found
             .find(|it| it.name == name && it.kind == subject.kind && it.tree.text_at("metadata.namespace") == namespace)
     }
@@ -79,8 +79,31 @@ impl<'a> Search<'a> {
         self.any_on_host(namespace, name, label_selector).filter(|object| object.label(keys::MANAGED_BY).is_none())
     }
 
-    pub(super) fn originals(&mut self, need: Need) -> impl Iterator<Item = &'a Object<'a>> + use<'a> {
-        let rows = self.request.related().survey(LookUp { need, topic: Topic::Originals });
+    /// These fields of the copies that a virtual namespace has of one kind.
+    pub(super) fn copies(
+        &mut self,
+        ObjectRef { api_version, kind, namespace, .. }: &ObjectRef,
+        fields: Vec<String>,
+    ) -> Result<Vec<&'a Object<'a>>> {
+        let tenant = &self.tenant.id;
+        let need = Need {
+            label_selector: format!("{},{}={namespace}", tenant.label_selector(), keys::NAMESPACE),
+            more: ["apiVersion", "kind"].map(String::from).into_iter().chain(fields).collect(),
+            ..ObjectRef::new(api_version, kind, tenant.namespace(), "").into()
+        };
+        let copies: Vec<_> = self.survey(Topic::Copies, need).collect();
+        self.request.related().allowance.spend(copies.iter().map(|copy| copy.tree.weight()).sum(), "look_ups")?;
+        Ok(copies)
+    }
+
+    pub(super) fn survey(&mut self, topic: Topic, need: Need) -> impl Iterator<Item = &'a Object<'a>> + use<'a> {
+        let rows = self.request.related().survey(LookUp { need, topic });
         rows.or_else(|| self.lacks()).unwrap_or_default().iter().map(|Row { object, .. }| object)
     }
+}
+
+/// A path of the rules', as far as a look-up's notation can say it.
+pub(super) fn as_field(path: &Path) -> String {
+    let keys = path.steps().filter_map(|step| if let Step::Key(key) = step { Some(key) } else { None });
+    keys.take_while(|key| !key.contains('.')).collect::<Vec<_>>().join(".")
 }

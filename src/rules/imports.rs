@@ -91,11 +91,18 @@ impl Import {
     }
 
     fn check(&self) -> Verdict {
+        can_be_mirrored(&self.group, &self.kind)?;
         let is_namespaced = !self.host_namespace().is_empty();
         let complaint = match (self.group.as_str(), self.kind.as_str()) {
             ("", "Namespace") => "cannot be of Namespaces: removing one would remove all that the tenant has in it",
             ("", "Node" | "Event") | ("events.k8s.io", "Event") => {
                 "is not needed: this kind flows from the host anyway"
+            }
+            ("", "Service") if self.destination().0.contains('*') => {
+                "can reach only one namespace, since a cluster IP belongs to one Service; name that namespace in to"
+            }
+            ("", "ConfigMap") if self.virtual_name(self.host_name().unwrap_or_default()) == "kube-root-ca.crt" => {
+                "would fight the controller that keeps kube-root-ca.crt in each namespace; give it another name in to"
             }
             _ if self.from.is_none() && self.read_selector()?.is_empty() => {
                 "needs from, or a selector that is not empty; for all objects of a cluster-scoped kind write from: \"*\""
@@ -112,6 +119,23 @@ impl Import {
             _ => return self.read_selector().map(drop),
         };
         Err(complaint.into())
+    }
+}
+
+/// Refuses the kinds that a virtual cluster's controllers would act on, and rewrite without end.
+pub(super) fn can_be_mirrored(group: &str, kind: &str) -> Verdict {
+    match (group, kind) {
+        ("apps" | "autoscaling" | "batch", _)
+        | ("", "Endpoints" | "Pod" | "ReplicationController")
+        | ("certificates.k8s.io", "CertificateSigningRequest")
+        | ("discovery.k8s.io", "EndpointSlice")
+        | ("networking.k8s.io", "IPAddress")
+        | ("policy", "PodDisruptionBudget")
+        | ("resource.k8s.io", "ResourceClaim") => Err(format!(
+            "cannot mirror a {kind}, because the virtual cluster's controllers write that kind too; \
+             mirror a Service that leads to it, or create it in the virtual cluster"
+        )),
+        _ => Ok(()),
     }
 }
 

@@ -165,7 +165,7 @@ const LABEL_REQUIREMENT: Shape = Record(&[&[
 
 const PATH: &[Field] = &[required("path", Text(syntax::editable_path), r#"Where: a.b, a[*].b, a[0] or a["x.y/z"]."#)];
 
-pub(super) const RESOURCES: Shape = ListBy(&["group", "kind"], &Where(&RESOURCE, makes_in_a_namespace));
+pub(super) const RESOURCES: Shape = ListBy(&["group", "kind"], &Where(&RESOURCE, makes_mirrors));
 
 pub(super) const RESOURCE: Shape = Record(&[
     GROUP_AND_KIND,
@@ -275,15 +275,16 @@ fn is_plain_quantity(quantity: &Yaml) -> Verdict {
 }
 
 /// A mirror goes where its maker is, so that no one can have one made in another's namespace.
-fn makes_in_a_namespace(resource: &Yaml) -> Verdict {
+fn makes_mirrors(resource: &Yaml) -> Verdict {
     let list = |key| resource.get(key).map_or(&[][..], Yaml::items);
     let is_made = |it: &Yaml| it.get("madeOnHost").is_some_and(|flag| matches!(flag.value, Value::Bool(true)));
-    if resource.text("scope") == Some("Cluster")
-        && (!list("makes").is_empty() || list("references").iter().any(is_made))
-    {
+    let mut made = list("makes").iter().chain(list("references").iter().filter(|it| is_made(it))).peekable();
+    if resource.text("scope") == Some("Cluster") && made.peek().is_some() {
         return Err("is cluster-scoped, so what it makes has no namespace to go to; use imports".into());
     }
-    Ok(())
+    made.try_for_each(|it| {
+        imports::can_be_mirrored(it.text("group").unwrap_or_default(), it.text("kind").unwrap_or_default())
+    })
 }
 
 fn is_suffix(text: &str) -> Verdict {

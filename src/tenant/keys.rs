@@ -47,6 +47,10 @@ pub const FIELD_MANAGER: &str = "vtranslate";
 pub const MIRROR: &str = "vtranslate/mirror";
 /// Annotation of a mirror: the kind and name of the object that the host made its original for.
 pub const MADE_FOR: &str = "vtranslate/made-for";
+/// Annotation of a mirror: its original's uid.
+pub const ORIGINAL_UID: &str = "vtranslate/original-uid";
+/// Annotation by which a tenant makes a mirror its own.
+pub const OWN: &str = "vtranslate/own";
 /// Annotation by which an object asks for a copy although nothing uses it.
 pub const FORCE_SYNC: &str = "vcluster.loft.sh/force-sync";
 /// Starts our own bookkeeping annotations.

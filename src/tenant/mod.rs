@@ -9,7 +9,7 @@ use std::fmt;
 
 pub use hashes::LONGEST as LONGEST_NAME;
 pub use labels::is_always_isolated;
-pub use names::{Names, Naming, Origin, may_be_hashed, namesakes};
+pub use names::{Names, Naming, Origin, TOKEN_SUFFIX, may_be_hashed, namesakes};
 
 use crate::error::{Error, Reason, Result};
 

@@ -10,7 +10,8 @@ use super::{
 
 const JOINT: &str = "-x-";
 const CLUSTER_PREFIX: &str = "vcluster-";
-const TOKEN_SUFFIX: &str = "-sa-token";
+/// What follows a pod's name in that of its tokens' Secret.
+pub const TOKEN_SUFFIX: &str = "-sa-token";
 const SHORT_DIGITS: usize = 13;
 
 /// How a kind's copies are named.

@@ -9,6 +9,8 @@ import (
 
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/vtranslate/vtranslate/tests/e2e/harness"
 )
@@ -112,6 +114,56 @@ func (s scene) importsASecret(t *testing.T) {
 	mounted.awaitGone(t)
 	harness.Expect(t, "the tenant's own Secret", own.await(t), ownBefore)
 	place{s.virtual, pods, s.namespace, "web"}.remove(t)
+}
+
+// replace does what `kubectl replace` does with a manifest that has only a name and these fields.
+func (p place) replace(t *testing.T, fields map[string]any) {
+	t.Helper()
+	held, manifest := p.await(t), &unstructured.Unstructured{Object: fields}
+	manifest.SetGroupVersionKind(held.GroupVersionKind())
+	manifest.SetName(p.name)
+	manifest.SetResourceVersion(held.GetResourceVersion())
+	_, err := p.cluster.Dynamic.Resource(p.resource).Namespace(p.namespace).Update(t.Context(), manifest, metav1.UpdateOptions{})
+	harness.Check(t, err)
+}
+
+func (s scene) undoesAReplacement(t *testing.T) {
+	platform, hosts, tenants := s.platform(t), encoded("the host's"), encoded("the tenant's")
+	s.setRules(t, fmt.Sprintf("imports: [{kind: Secret, from: %s/it, to: %s}, {kind: ConfigMap, from: %[1]s/it, to: %[2]s}]", platform, s.namespace))
+	for kind, resource := range map[string]schema.GroupVersionResource{"Secret": secrets, "ConfigMap": configMaps} {
+		s.host.Apply(t, platform, fmt.Sprintf("{apiVersion: v1, kind: %s, metadata: {name: it}, data: {key: %s}}", kind, hosts))
+		mirror, _ := s.sides(resource, "it")
+		replace := func() { mirror.replace(t, map[string]any{"data": map[string]any{"key": tenants}}) }
+		for range 2 {
+			replace()
+			mirror.awaitField(t, hosts, "data", "key")
+		}
+
+		mirror.patch(t, `{"metadata": {"annotations": {"vtranslate/own": "true"}}}`)
+		replace()
+		s.awaitEventOn(t, mirror, "MirrorBlocked")
+		time.Sleep(quietSpell)
+		harness.Expect(t, "a "+kind+" that the tenant has made its own", field(mirror.await(t), "data", "key"), any(tenants))
+	}
+}
+
+func (s scene) leavesAStatusToItsController(t *testing.T) {
+	platform, offers := s.platform(t), s.customKind("Offer")
+	s.host.Apply(t, "", offers.definition())
+	s.host.Apply(t, platform, offers.object("gold"))
+	original, mirror := place{s.host, offers.GroupVersionResource, platform, "gold"}, place{s.virtual, offers.GroupVersionResource, s.namespace, "gold"}
+	s.setRules(t, fmt.Sprintf("imports: [{group: %s, kind: Offer, from: %s/gold, to: %s}]", offers.Group, platform, s.namespace))
+	for _, said := range []string{"first", "second"} {
+		original.patch(t, `{"status": {"by": "`+said+`"}}`, "status")
+		mirror.awaitField(t, said, "status", "by")
+	}
+
+	// The test is the tenant's own controller of that kind.
+	mirror.patch(t, `{"status": {"by": "the tenant"}}`, "status")
+	original.patch(t, `{"spec": {"secretName": "changed"}}`)
+	mirror.awaitField(t, "changed", "spec", "secretName")
+	time.Sleep(quietSpell)
+	harness.Expect(t, "the status", field(mirror.await(t), "status", "by"), any("the tenant"))
 }
 
 func (s scene) importsBySelector(t *testing.T) {

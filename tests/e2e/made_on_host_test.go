@@ -103,3 +103,26 @@ func (s scene) namingIsNoWayToRead(t *testing.T) {
 	other.awaitEvent(t, "Keyring", "ReferenceNotPermitted")
 	other.awaitEvent(t, "Secret", "MirrorRefused")
 }
+
+func (s scene) waitingIsNoWayToRead(t *testing.T) {
+	s.setRules(t, keyringRules)
+	// The pod is older than the namespace in which its Secret's host name will be wanted.
+	_, original := s.sides(secrets, "keys-x-b")
+	harness.Expect(t, "the Secret that the pod waits for", s.mountedSecret(t, "keys-x-b"), original)
+	later := s.in(t, "b-x-"+s.namespace)
+	later.apply(t, keyring("ring", "keys"), pod("web"))
+	maker, makersCopy := later.sides(keyrings, "ring")
+	later.awaitEventOn(t, maker, "ReferenceNotPermitted")
+	awaitReady(t, s.virtual, later.namespace, 1)
+	harness.Expect(t, "the maker's copy is absent", makersCopy.absent(t), true)
+
+	waiting, _ := s.sides(pods, "web")
+	waiting.remove(t)
+	later.issue(t, "ring", "keys", "private")
+	s.apply(t, pod("late", "volumes: [{name: a, secret: {secretName: keys-x-b}}]"))
+	late, latesCopy := s.sides(pods, "late")
+	s.awaitEventOn(t, late, "ReferenceNotPermitted")
+	harness.Expect(t, "the later pod's copy is absent", latesCopy.absent(t), true)
+	late.remove(t)
+	place{s.virtual, pods, later.namespace, "web"}.remove(t)
+}

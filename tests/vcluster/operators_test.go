@@ -51,6 +51,7 @@ func (w *world) operators(t *testing.T) {
 	t.Run("import", s.imported)
 	t.Run("used-secret", s.usedSecret)
 	t.Run("made-service", s.madeService)
+	t.Run("namesake", s.namesake)
 
 	// Of these resources, only the harness applies any: the chart, at each start.
 	writes := func() int { return w.awaitQuiet(t, operated...) - w.requests(t, "APPLY", operated...) }
@@ -150,6 +151,23 @@ func (s scene) madeService(t *testing.T) {
 	s.awaitQuiet(t, "services")
 	_, err = s.host.CoreV1().Services(tenant.Namespace).Get(t.Context(), hostName(s.namespace, "own-ocsp"), metav1.GetOptions{})
 	harness.Expect(t, "vcluster has left the mirror alone", apierrors.IsNotFound(err), true)
+}
+
+// namesake has a pod name the Secret of another namespace's Certificate: api-tls in b-x-NAMESPACE is api-tls-x-b here.
+func (s scene) namesake(t *testing.T) {
+	other := s.newNamespace(t, "b-x-"+s.namespace)
+	s.virtual.Apply(t, other, "{apiVersion: cert-manager.io/v1, kind: Issuer, metadata: {name: own}, spec: {selfSigned: {}}}")
+	s.virtual.Apply(t, other, certificate("api", "own"))
+	awaitSecret(t, s.virtual, other, "api-tls")
+
+	s.virtual.Apply(t, s.namespace, mounting("thief", "api-tls-x-b"))
+	s.awaitSyncError(t, s.namespace, "the same name on the host")
+	s.awaitQuiet(t, "secrets")
+	_, err := s.host.CoreV1().Pods(tenant.Namespace).Get(t.Context(), hostName(s.namespace, "thief"), metav1.GetOptions{})
+	harness.Expect(t, "the pod has no copy", apierrors.IsNotFound(err), true)
+	_, err = s.virtual.CoreV1().Secrets(s.namespace).Get(t.Context(), "api-tls-x-b", metav1.GetOptions{})
+	harness.Expect(t, "its namespace has not got the Secret", apierrors.IsNotFound(err), true)
+	harness.Check(t, s.virtual.CoreV1().Pods(s.namespace).Delete(t.Context(), "thief", *metav1.NewDeleteOptions(0)))
 }
 
 // end takes away a maker, and then the rules.

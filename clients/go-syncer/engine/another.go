@@ -4,24 +4,14 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
-	"path"
-	"slices"
-	"strings"
 	"time"
 
 	vtranslate "github.com/vtranslate/vtranslate/clients/go"
 	"github.com/vtranslate/vtranslate/clients/go/vtranslatev1"
 )
 
-// mirrorMark is the annotation in which a mirror names itself. A tenant's copy of a mirror has the label too.
-const mirrorMark = "vtranslate/mirror"
-
 func (e *Engine) isAnothers(kind Kind) bool {
 	return e.config.IsAnothers != nil && e.config.IsAnothers(kind)
-}
-
-func namesItselfAMirror(virtual *vtranslate.Document) bool {
-	return virtual != nil && strings.HasSuffix(virtual.Annotations.Get(mirrorMark), " "+path.Join(virtual.Namespace, virtual.Name))
 }
 
 // leaveToAnother asks for the copy of an object that is in use. It reports whether the service has more to say, which
@@ -39,7 +29,7 @@ func (e *Engine) leaveToAnother(ctx context.Context, held *entry, seen sight) (h
 			return false, err
 		}
 	}
-	if seen.calledFor || namesItselfAMirror(virtual) || seen.flow.rule != nil {
+	if seen.calledFor || seen.isMirror || seen.flow.rule != nil {
 		return true, nil
 	}
 	e.drop(held)
@@ -58,18 +48,6 @@ func (e *Engine) annotate(ctx context.Context, virtual *vtranslate.ObjectRef, an
 	return err
 }
 
-// keepToTheMirror drops the writes that follow from the service's having been shown no copy.
-func keepToTheMirror(x *vtranslate.Exchange) func(context.Context, *vtranslate.Answer) error {
-	return func(_ context.Context, answer *vtranslate.Answer) error {
-		virtual := x.Sides[vtranslate.Virtual]
-		isTenants := virtual != nil && !namesItselfAMirror(virtual)
-		answer.Writes = slices.DeleteFunc(answer.GetWrites(), func(write *vtranslatev1.Write) bool {
-			return isTenants || write.GetSide() == vtranslate.Host
-		})
-		return nil
-	}
-}
-
 // Mirror makes the mirror that belongs in a place now, whether or not anything has called for it yet. It reports
 // whether the place has one.
 func (e *Engine) Mirror(ctx context.Context, virtual *vtranslate.ObjectRef) (bool, error) {
@@ -84,7 +62,7 @@ func (e *Engine) Mirror(ctx context.Context, virtual *vtranslate.ObjectRef) (boo
 	e.relate(e.callers, key, []Key{key}, nil)
 	if c := e.flowOf(key.Kind).virtual; c != nil {
 		if held := c.get(place{key.Namespace, key.Name}); held != nil {
-			return namesItselfAMirror(held.Document), err
+			return e.plan.Load().isMirror(held.Document), err
 		}
 	}
 	return false, err

@@ -103,9 +103,7 @@ func (e *Engine) newExchange(w *worker, f *finder, seen sight, passed *guards) *
 		Client: e.config.Client, Servers: e.servers, Subject: held.key.ref(seen.flow.version), Watched: true, Renews: true,
 		// A copy that could not be read must not be made.
 		Lacks: seen.lacks(), Unused: !seen.used || seen.lacks() == vtranslate.Host, AwaitGuarded: held.awaitGuarded,
-	}
-	if e.isAnothers(held.key.Kind) {
-		x.BeforeWrites = keepToTheMirror(x)
+		MirrorOnly: e.isAnothers(held.key.Kind),
 	}
 	if name := held.hostName; name != nil {
 		x.HostName = Key{held.key.Kind, name.GetNamespace(), name.GetName()}.ref(seen.flow.version)

@@ -47,11 +47,13 @@ func (v *view) fill() {
 		}
 		return
 	}
-	for namespace, items := range v.cache.items {
-		if v.at.namespace == "" || v.at.namespace == namespace {
-			for name, held := range items {
-				v.Set(place{namespace, name}.String(), held.Document)
-			}
+	within := v.cache.items
+	if namespace := v.at.namespace; namespace != "" {
+		within = map[string]map[string]*item{namespace: within[namespace]}
+	}
+	for namespace, items := range within {
+		for name, held := range items {
+			v.Set(place{namespace, name}.String(), held.Document)
 		}
 	}
 }

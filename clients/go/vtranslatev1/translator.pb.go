@@ -992,7 +992,10 @@ type SyncObjectRequest struct {
 	WithObjects bool `protobuf:"varint,9,opt,name=with_objects,json=withObjects,proto3" json:"with_objects,omitempty"`
 	// No object that the caller syncs uses this one, by `first` or `after`. It then gets no new copy if its kind is
 	// `on_demand` or does not flow to the host. A caller that follows `GetTenant`'s `kinds` sets this.
-	Unused        bool `protobuf:"varint,10,opt,name=unused,proto3" json:"unused,omitempty"`
+	Unused bool `protobuf:"varint,10,opt,name=unused,proto3" json:"unused,omitempty"`
+	// Another syncer copies this kind to the host. The answer is then only about the object as a mirror, and about the
+	// mirrors that it calls for. Leave out `host_object`.
+	MirrorOnly    bool `protobuf:"varint,11,opt,name=mirror_only,json=mirrorOnly,proto3" json:"mirror_only,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1093,6 +1096,13 @@ func (x *SyncObjectRequest) GetWithObjects() bool {
 func (x *SyncObjectRequest) GetUnused() bool {
 	if x != nil {
 		return x.Unused
+	}
+	return false
+}
+
+func (x *SyncObjectRequest) GetMirrorOnly() bool {
+	if x != nil {
+		return x.MirrorOnly
 	}
 	return false
 }
@@ -3985,7 +3995,7 @@ const file_vtranslate_v1_translator_proto_rawDesc = "" +
 	"\x04code\x18\x01 \x01(\tR\x04code\x123\n" +
 	"\bseverity\x18\x02 \x01(\x0e2\x17.vtranslate.v1.SeverityR\bseverity\x12\x12\n" +
 	"\x04path\x18\x03 \x01(\tR\x04path\x12\x18\n" +
-	"\amessage\x18\x04 \x01(\tR\amessage\"\xb4\x03\n" +
+	"\amessage\x18\x04 \x01(\tR\amessage\"\xd5\x03\n" +
 	"\x11SyncObjectRequest\x122\n" +
 	"\asubject\x18\x01 \x01(\v2\x18.vtranslate.v1.ObjectRefR\asubject\x12<\n" +
 	"\x0evirtual_object\x18\x02 \x01(\v2\x15.vtranslate.v1.ObjectR\rvirtualObject\x126\n" +
@@ -3998,7 +4008,9 @@ const file_vtranslate_v1_translator_proto_rawDesc = "" +
 	"\x03now\x18\b \x01(\x03R\x03now\x12!\n" +
 	"\fwith_objects\x18\t \x01(\bR\vwithObjects\x12\x16\n" +
 	"\x06unused\x18\n" +
-	" \x01(\bR\x06unused\"\xd6\x06\n" +
+	" \x01(\bR\x06unused\x12\x1f\n" +
+	"\vmirror_only\x18\v \x01(\bR\n" +
+	"mirrorOnly\"\xd6\x06\n" +
 	"\x12SyncObjectResponse\x12-\n" +
 	"\x06action\x18\x01 \x01(\x0e2\x15.vtranslate.v1.ActionR\x06action\x12,\n" +
 	"\x06writes\x18\x02 \x03(\v2\x14.vtranslate.v1.WriteR\x06writes\x120\n" +

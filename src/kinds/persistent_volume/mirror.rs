@@ -59,14 +59,16 @@ fn original<'a>(search: &mut Search<'a>) -> Result<Option<Original<'a>>> {
     }))
 }
 
-fn adapt<'a>(volume: &mut Edit<'_, 'a>, _: Option<&'a Object<'a>>) -> Result<()> {
+fn adapt<'a>(volume: &mut Edit<'_, 'a>, held: Option<&'a Object<'a>>) -> Result<()> {
     let on_host = |path: &str| volume.node().find(path).cloned();
     // A volume must have a source, and a scheduler counts volumes by their driver.
     let source = node!({
         "driver": on_host("spec.csi.driver").unwrap_or("vtranslate".into()), "fsType": on_host("spec.csi.fsType"),
         "volumeHandle": on_host("metadata.name"),
     });
-    let status = on_host("status.phase").map(|phase| node!({"phase": phase}));
+    // Each API server keeps that time itself.
+    let since = held.and_then(|held| held.tree.find("status.lastPhaseTransitionTime")).cloned();
+    let status = on_host("status.phase").map(|phase| node!({"lastPhaseTransitionTime": since, "phase": phase}));
     volume.remove("metadata.annotations")?;
     volume.each("spec", |spec| spec.map().map(|spec| spec.retain(|key, _| SHOWN.contains(&key))))?;
     volume.set("spec.csi", source)?;

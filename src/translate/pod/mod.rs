@@ -146,6 +146,6 @@ impl Pass<'_> {
     }
 }
 
-#[cfg(test)]
+/// The references of a container, of the pod itself and of a volume.
 pub static REFERENCE_TABLES: [&[crate::rules::ReferenceField]; 3] =
     [containers::CONTAINER_REFERENCES, containers::SPEC_REFERENCES, volumes::REFERENCES];

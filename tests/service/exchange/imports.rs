@@ -114,6 +114,9 @@ fn any_kind_can_be_imported_with_its_status() {
     assert_eq!(pair.sync(&namespace("shop")).mirrors(), ["Widget shop/one"]);
     assert_eq!(pair.sync(&widget("shop/one")).writes, ["Virtual Create Widget", "Virtual Patch Widget status"]);
     assert_eq!(pair.get(Virtual, &widget("shop/one")).unwrap()["status"]["ready"], true);
+    pair.edit(Host, &widget("platform/one"), &json!({"status": {"ready": null, "failed": true}}));
+    pair.sync(&widget("shop/one"));
+    assert_eq!(pair.get(Virtual, &widget("shop/one")).unwrap()["status"], json!({"failed": true}));
 }
 
 #[test]
@@ -141,6 +144,10 @@ fn a_mistaken_import_is_refused_with_the_way_out() {
         ("{kind: Secret, from: 'a/b*', to: a}", "neither an object's name nor a lone *"),
         ("{kind: Secret, from: a/*, to: a/b}", "gives many objects one name"),
         ("{kind: Secret, from: a/b, to: A/b}", "must start with a virtual namespace"),
+        ("{group: apps, kind: Deployment, from: a/b, to: a}", "controllers write that kind too"),
+        ("{kind: Pod, from: a/b, to: a}", "controllers write that kind too"),
+        ("{kind: Service, from: a/b, to: 'team-*'}", "can reach only one namespace"),
+        ("{kind: ConfigMap, from: a/kube-root-ca.crt, to: '*'}", "give it another name"),
         ("{kind: Namespace, from: a}", "would remove all that the tenant has"),
         ("{group: a.io, kind: Class, selector: {}}", "needs from, or a selector that is not empty"),
         ("{group: a.io, kind: Class, from: a, to: b}", "no to"),
@@ -160,11 +167,12 @@ fn an_import_of_many_leaves_out_tokens_and_what_each_cluster_makes_for_itself() 
         ("ConfigMap", "kube-root-ca.crt", json!({})),
         ("ServiceAccount", "default", json!({})),
     ] {
-        for (from, writes) in [("*", 0), (name, 1)] {
+        for (from, to, writes) in [("*", name, 0), (name, "named", 1)] {
+            let everywhere = if from == "*" { "*".into() } else { format!("*/{to}") };
             let mut pair =
-                Pair::new(&json!({"imports": [{"kind": kind, "from": format!("platform/{from}"), "to": "*/*"}]}));
+                Pair::new(&json!({"imports": [{"kind": kind, "from": format!("platform/{from}"), "to": everywhere}]}));
             pair.put(Host, &at("v1", kind, &format!("platform/{name}"), &rest));
-            let synced = pair.sync(&at("v1", kind, &format!("shop/{name}"), &json!({})));
+            let synced = pair.sync(&at("v1", kind, &format!("shop/{to}"), &json!({})));
             assert_eq!(synced.writes.iter().filter(|it| it.starts_with("Virtual")).count(), writes, "{from} {name}");
         }
     }
@@ -182,4 +190,66 @@ fn neither_deleting_nor_marking_a_mirror_disturbs_its_copy() {
     pair.edit(Virtual, &tls, &json!({"metadata": {"annotations": {"vtranslate/made-for": "A b"}}}));
     pair.edit(Host, &original, &json!({"data": {"key": "dHdv"}}));
     assert_eq!(pair.sync_for_a_pod(&tls).writes, ["Virtual Patch Secret", "Host Patch Secret"]);
+}
+
+#[test]
+fn a_mirror_that_has_lost_its_labels_and_annotations_is_one_until_the_tenant_asks_to_keep_it() {
+    let (mut pair, tls, _) = wildcard();
+    let replaced = json!({"data": {"key": "bWluZQ=="}, "metadata": {"annotations": null, "labels": null}});
+    pair.sync(&tls);
+    let mirror = pair.get(Virtual, &tls).unwrap();
+    pair.edit(Virtual, &tls, &replaced);
+    assert_eq!(pair.sync(&tls).writes, ["Virtual Patch Secret"]);
+    assert_eq!(pair.get(Virtual, &tls).unwrap(), mirror);
+
+    pair.edit(Virtual, &tls, &json!({"data": {"key": ""}, "metadata": {"annotations": {"vtranslate/own": "true"}}}));
+    let kept = pair.sync(&tls);
+    assert_eq!((kept.writes, kept.findings), (vec![], vec!["mirror-blocked".into()]));
+
+    let elsewhere = with_metadata(&mirror, &json!({"namespace": "other"}));
+    pair.world.own.extend([namespace("other"), elsewhere.clone()]);
+    assert_eq!(pair.sync(&elsewhere).findings, ["mirror-blocked"]);
+}
+
+#[test]
+fn what_the_virtual_clusters_controllers_write_is_left_to_them() {
+    let (rbac, status) = ("rbac.authorization.k8s.io", json!({"status": {"used": "host"}}));
+    let mut pair = Pair::new(&json!({"imports": [
+        {"group": "example.com", "kind": "Widget", "from": "platform/one", "to": "*"},
+        {"kind": "ResourceQuota", "from": "platform/one", "to": "*"},
+        {"group": rbac, "kind": "ClusterRole", "from": "one"},
+    ]}));
+    let widget = |place| at("example.com/v1", "Widget", place, &status);
+    let quota = |place| at("v1", "ResourceQuota", place, &status);
+    let role = at(&format!("{rbac}/v1"), "ClusterRole", "one", &json!({"aggregationRule": {"a": 1}, "rules": [{}]}));
+    pair.world.host.extend([widget("platform/one"), quota("platform/one"), role.clone()]);
+    assert_eq!(pair.sync(&quota("shop/one")).writes, ["Virtual Create ResourceQuota"]);
+    pair.sync(&role);
+    let mirror = pair.get(Virtual, &role).unwrap();
+    assert_eq!([&mirror["aggregationRule"], &mirror["rules"]], [&Value::Null, &role["rules"]]);
+
+    pair.sync(&widget("shop/one"));
+    for (manager, writes) in [("vtranslate", 1), ("widget-controller", 0)] {
+        let metadata = json!({"managedFields": [{"manager": manager, "subresource": "status"}]});
+        pair.edit(Virtual, &widget("shop/one"), &json!({"metadata": metadata, "status": {"used": "virtual"}}));
+        assert_eq!(pair.sync(&widget("shop/one")).writes.len(), writes, "{manager}");
+    }
+}
+
+#[test]
+fn a_rule_cannot_have_a_workload_mirrored_that_the_host_makes() {
+    let rule = "{group: a.io, kind: App, makes: [{group: apps, kind: Deployment}]}";
+    let ran = vtranslate("rules check -", format!("version: 1\ndefaults:\n  resources: [{rule}]\n"));
+    assert!(ran.status == 1 && ran.stderr.contains("cannot mirror a Deployment"), "{ran:?}");
+}
+
+#[test]
+fn a_mirror_of_any_kind_is_made_again_for_a_later_original() {
+    let group = "networking.k8s.io";
+    let mut pair = Pair::new(&json!({"imports": [{"group": group, "kind": "IngressClass", "from": "edge"}]}));
+    let class = at(&format!("{group}/v1"), "IngressClass", "edge", &json!({"spec": {"controller": "one"}}));
+    pair.put(Host, &class);
+    pair.sync(&class);
+    pair.edit(Host, &class, &json!({"metadata": {"uid": "later"}, "spec": {"controller": "two"}}));
+    assert_eq!(pair.sync(&class).writes, ["Virtual Delete IngressClass", "Virtual Create IngressClass"]);
 }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{
     ask, confirmed,
-    stored::{NOTHING, Pair, at, namespace, secret, with_metadata},
+    stored::{NOTHING, Pair, at, secret, with_metadata},
 };
 use crate::support::server::proto::{
     Action,
@@ -12,21 +12,20 @@ use crate::support::server::proto::{
     SyncObjectRequest,
 };
 
-fn pair() -> Pair {
+pub fn pair() -> Pair {
     Pair::new(&json!({"resources": [
         {"group": "example.com", "kind": "Certificate",
-         "references": [{"path": "spec.secretName", "kind": "Secret", "madeOnHost": true}]},
+         "references": [{"path": "spec.secretName", "kind": "Secret", "madeOnHost": true}],
+         "parts": [{"as": "metadata", "path": "spec.secretTemplate"}]},
+        {"group": "example.com", "kind": "Export", "references": [{"path": "source", "kind": "Secret"}],
+         "refuse": [{"name": "stuck", "paths": ["stuck"], "reason": "remove it"}]},
         {"group": "example.com", "kind": "Database", "makes": [
             {"kind": "Secret", "suffix": "-app", "unless": "spec.credentials"}, {"kind": "Service", "suffix": "-rw"}]},
     ]}))
 }
 
-fn certificate(place: &str, secret_name: &str) -> Value {
+pub fn certificate(place: &str, secret_name: &str) -> Value {
     at("example.com/v1", "Certificate", place, &json!({"spec": {"secretName": secret_name}}))
-}
-
-fn created(object: &Value, second: u8) -> Value {
-    with_metadata(object, &json!({"creationTimestamp": format!("2030-01-01T00:00:{second:02}Z")}))
 }
 
 /// A Certificate `shop/web`, whose Secret the host has made.
@@ -151,39 +150,6 @@ fn marks_that_an_operator_passes_on_from_the_maker_do_no_harm() {
 }
 
 #[test]
-fn a_namesake_in_another_namespace_can_neither_read_nor_overwrite_nor_mount_it() {
-    for [(victim, name), (thief, alias)] in [[("b-x-c", "a"), ("c", "a-x-b")], [("c", "a-x-b"), ("b-x-c", "a")]] {
-        let (own, wanted) = (secret(&format!("{victim}/{name}"), "b25l"), secret(&format!("{thief}/{alias}"), ""));
-        let original = created(&secret("team-a/a-x-b-x-c-x-dev", "b25l"), 2);
-        let (maker, lure) = (certificate(&format!("{victim}/web"), name), certificate(&format!("{thief}/web"), alias));
-        let volumes = json!([{"name": "loot", "secret": {"secretName": alias}}]);
-        let pod = at("v1", "Pod", &format!("{thief}/web"), &json!({"spec": {"containers": [], "volumes": volumes}}));
-
-        // In the same second as the victim's, too.
-        for second in [1, 3] {
-            let mut pair = pair();
-            pair.world.own.extend([namespace(victim), namespace(thief), created(&maker, 1), pod.clone()]);
-            pair.put(Host, &original);
-            assert_eq!(pair.sync(&own).writes, ["Virtual Create Secret"]);
-            pair.edit(Virtual, &own, &json!({"metadata": {"creationTimestamp": "2030-01-01T00:00:02Z"}}));
-            pair.put(Virtual, &created(&lure, second));
-            assert_eq!([pair.sync(&lure).refusal(), pair.sync(&pod).refusal()], ["REFERENCE_NOT_PERMITTED"; 2]);
-            assert_eq!([pair.sync(&wanted).writes, pair.sync(&own).writes], [NOTHING; 2]);
-        }
-
-        // What the victim has left behind, and its own Secret's copy.
-        let copy = pair().client.create(&own).unwrap().object;
-        for left in [original.clone(), created(&copy, 4)] {
-            let mut pair = pair();
-            pair.world.own.extend([namespace(thief), created(&lure, 3)]);
-            pair.put(Host, &left);
-            let synced = pair.sync(&wanted);
-            assert_eq!((synced.writes, synced.findings), (vec![], vec!["mirror-refused".into()]));
-        }
-    }
-}
-
-#[test]
 fn what_is_named_after_its_maker_is_mirrored_and_reaches_pods_by_a_copy() {
     let (mut pair, database) = (pair(), at("example.com/v1", "Database", "shop/pg", &json!({"spec": {}})));
     let spec = json!({"type": "NodePort", "clusterIP": "10.96.0.7", "selector": {"a": "b"}, "ports": [{"port": 1, "nodePort": 30001}]});
@@ -204,22 +170,6 @@ fn what_is_named_after_its_maker_is_mirrored_and_reaches_pods_by_a_copy() {
 }
 
 #[test]
-fn a_pod_cannot_wait_for_what_the_host_makes_for_a_namesake() {
-    let volumes = json!([{"name": "loot", "secret": {"secretName": "a"}}]);
-    let pod = at("v1", "Pod", "b-x-c/web", &json!({"spec": {"containers": [], "volumes": volumes}}));
-    let mut pair = pair();
-    pair.world.own.extend([namespace("b-x-c"), pod.clone()]);
-    let mut alone = self::pair();
-    alone.world.own.clone_from(&pair.world.own);
-    assert_eq!(alone.sync(&pod).refusal(), "");
-
-    pair.world.own.push(namespace("c"));
-    assert_eq!(pair.sync(&pod).refusal(), "REFERENCE_NOT_PERMITTED");
-    pair.put(Virtual, &secret("b-x-c/a", "bWluZQ=="));
-    assert_eq!(pair.sync(&pod).refusal(), "");
-}
-
-#[test]
 fn the_copy_of_a_tenants_own_secret_is_no_original() {
     let (mut pair, tls) = (pair(), secret("shop/tls", "bWluZQ=="));
     pair.put(Virtual, &tls);
@@ -232,6 +182,41 @@ fn the_copy_of_a_tenants_own_secret_is_no_original() {
     assert_eq!(pair.sync_for_a_pod(&tls).writes, ["Host Delete Secret"]);
     pair.put(Host, &secret("team-a/tls-x-shop-x-dev", "b25l"));
     assert_eq!(pair.sync_for_a_pod(&tls).writes, ["Virtual Create Secret"]);
+}
+
+#[test]
+fn only_what_is_ours_to_delete_counts_as_an_earlier_copy() {
+    let taken_over =
+        json!({"ownerReferences": [{"kind": "Certificate", "name": "web-x-shop-x-dev", "controller": true}]});
+    let of_another_group = json!({"annotations": {"vcluster.loft.sh/object-kind": "example.com/v1, Kind=Secret"}});
+    let of_another_place = json!({"annotations": {"vcluster.loft.sh/object-host-name": "web-x-shop-x-dev"}});
+    let of_an_old_vcluster = json!({"annotations": {"vcluster.loft.sh/object-kind": null}});
+    for (marks, write) in [
+        (taken_over, "Virtual Create Secret"),
+        (of_another_group, "Virtual Create Secret"),
+        (of_another_place, "Virtual Create Secret"),
+        (of_an_old_vcluster, "Host Delete Secret"),
+    ] {
+        let (mut pair, tls, _) = issued();
+        let copy = with_metadata(&pair.client.create(&tls).unwrap().object, &json!({"uid": "copy"}));
+        pair.put(Host, &with_metadata(&copy, &marks));
+        assert_eq!(pair.sync(&tls).writes, [write], "{marks}");
+    }
+}
+
+#[test]
+fn a_mirror_has_the_labels_of_its_template_under_the_tenants_keys() {
+    let (mut pair, tls, original) = issued();
+    let (maker, labels) = (certificate("shop/web", "tls"), json!({"app.kubernetes.io/name": "web", "tier": "edge"}));
+    pair.edit(Virtual, &maker, &json!({"spec": {"secretTemplate": {"labels": labels}}}));
+    pair.sync(&maker);
+    let on_host =
+        pair.get(Host, &certificate("team-a/web-x-shop-x-dev", "")).unwrap()["spec"]["secretTemplate"].clone();
+    assert_ne!(on_host["labels"], labels);
+    pair.put(Host, &with_metadata(&original, &on_host));
+    pair.sync(&tls);
+    let wanted = json!({"app.kubernetes.io/name": "web", "tier": "edge", "vtranslate/mirror": "true"});
+    assert_eq!(pair.get(Virtual, &tls).unwrap()["metadata"]["labels"], wanted);
 }
 
 #[test]

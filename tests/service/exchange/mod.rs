@@ -7,6 +7,7 @@ mod events;
 mod imports;
 mod kinds;
 mod made_on_host;
+mod namesakes;
 mod presets;
 mod stored;
 mod tokens;
@@ -30,7 +31,7 @@ use crate::{
 /// 2030-01-01T00:00:00Z.
 const NOW: i64 = 1_893_456_000;
 
-/// The other objects of two clusters. A look-up's selector is taken to match all of them.
+/// The other objects of two clusters. A look-up's selector is taken to match all that are not of another namespace.
 #[derive(Default)]
 struct World {
     own: Vec<Value>,
@@ -68,7 +69,12 @@ impl World {
     fn find(&self, look_up: &LookUp) -> LookUp {
         let (need, mut rows) = (look_up.objects.as_ref().unwrap(), Vec::<(Value, i32)>::new());
         let side = if look_up.side() == Side::Host { &self.host } else { &self.own };
-        for found in side.iter().filter(|object| is_wanted(object, need)).map(|object| trimmed(object, need)) {
+        let is_selected = |object: &&Value| {
+            let marked = object["metadata"]["labels"]["vcluster.loft.sh/namespace"].as_str();
+            let selected = need.label_selector.split(',').find_map(|it| it.strip_prefix("vcluster.loft.sh/namespace="));
+            is_wanted(object, need) && marked.zip(selected).is_none_or(|(marked, selected)| marked == selected)
+        };
+        for found in side.iter().filter(is_selected).map(|object| trimmed(object, need)) {
             match rows.iter_mut().find(|(row, _)| *row == found) {
                 Some((_, count)) => *count += 1,
                 None => rows.push((found, 1)),
@@ -232,6 +238,15 @@ fn the_copy_of_another_object_with_the_same_host_name_is_no_orphan() {
     let action =
         |subject| World::default().sync(&server.client(), confirmed(ask(&subject, [None, Some(&copy)]))).action();
     assert_eq!([action(named("a", "b-x-c")), action(named("a-x-b", "c"))], [Action::Skip, Action::Delete]);
+}
+
+#[test]
+fn beside_another_syncer_a_tenants_object_is_left_alone() {
+    let labelled = json!({"metadata": {"labels": {"vtranslate/mirror": "true"}}, "status": {"phase": "Running"}});
+    let (server, pod) = (Server::start(), object("v1", "Pod", "web", &labelled));
+    let request = SyncObjectRequest { mirror_only: true, ..confirmed(ask(&pod, [Some(&pod), None])) };
+    let answer = World::default().sync(&server.client(), request);
+    assert_eq!((answer.action(), answer.writes), (Action::Skip, vec![]));
 }
 
 #[test]

@@ -49,6 +49,9 @@ fn a_bound_claim_has_its_volume_without_credentials_for_as_long_as_it_exists() {
         );
         assert_eq!([&claim_ref["namespace"], &claim_ref["name"], &claim_ref["uid"]], ["shop", "data", "uid-shop/data"]);
 
+        pair.edit(Virtual, &volume, &json!({"status": {"lastPhaseTransitionTime": "2030-01-01T00:00:00Z"}}));
+        assert_eq!(pair.sync(&volume).writes, NOTHING);
+
         pair.edit(Virtual, &volume, &json!({"metadata": {"finalizers": ["kubernetes.io/pv-protection"]}}));
         pair.remove(Virtual, &claim);
         assert_eq!(pair.sync(&volume).writes, ["Virtual Delete PersistentVolume", "Virtual Patch PersistentVolume"]);

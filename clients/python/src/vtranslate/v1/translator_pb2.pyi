@@ -175,7 +175,7 @@ class Finding(_message.Message):
     def __init__(self, code: _Optional[str] = ..., severity: _Optional[_Union[Severity, str]] = ..., path: _Optional[str] = ..., message: _Optional[str] = ...) -> None: ...
 
 class SyncObjectRequest(_message.Message):
-    __slots__ = ("subject", "virtual_object", "host_object", "confirmed", "look_ups", "look_up_failure", "cluster", "now", "with_objects", "unused")
+    __slots__ = ("subject", "virtual_object", "host_object", "confirmed", "look_ups", "look_up_failure", "cluster", "now", "with_objects", "unused", "mirror_only")
     SUBJECT_FIELD_NUMBER: _ClassVar[int]
     VIRTUAL_OBJECT_FIELD_NUMBER: _ClassVar[int]
     HOST_OBJECT_FIELD_NUMBER: _ClassVar[int]
@@ -186,6 +186,7 @@ class SyncObjectRequest(_message.Message):
     NOW_FIELD_NUMBER: _ClassVar[int]
     WITH_OBJECTS_FIELD_NUMBER: _ClassVar[int]
     UNUSED_FIELD_NUMBER: _ClassVar[int]
+    MIRROR_ONLY_FIELD_NUMBER: _ClassVar[int]
     subject: ObjectRef
     virtual_object: Object
     host_object: Object
@@ -196,7 +197,8 @@ class SyncObjectRequest(_message.Message):
     now: int
     with_objects: bool
     unused: bool
-    def __init__(self, subject: _Optional[_Union[ObjectRef, _Mapping]] = ..., virtual_object: _Optional[_Union[Object, _Mapping]] = ..., host_object: _Optional[_Union[Object, _Mapping]] = ..., confirmed: bool = ..., look_ups: _Optional[_Iterable[_Union[LookUp, _Mapping]]] = ..., look_up_failure: _Optional[str] = ..., cluster: _Optional[_Union[Cluster, _Mapping]] = ..., now: _Optional[int] = ..., with_objects: bool = ..., unused: bool = ...) -> None: ...
+    mirror_only: bool
+    def __init__(self, subject: _Optional[_Union[ObjectRef, _Mapping]] = ..., virtual_object: _Optional[_Union[Object, _Mapping]] = ..., host_object: _Optional[_Union[Object, _Mapping]] = ..., confirmed: bool = ..., look_ups: _Optional[_Iterable[_Union[LookUp, _Mapping]]] = ..., look_up_failure: _Optional[str] = ..., cluster: _Optional[_Union[Cluster, _Mapping]] = ..., now: _Optional[int] = ..., with_objects: bool = ..., unused: bool = ..., mirror_only: bool = ...) -> None: ...
 
 class SyncObjectResponse(_message.Message):
     __slots__ = ("action", "writes", "look_ups", "first", "after", "tokens", "findings", "refusal", "confirm", "virtual_name", "host_name", "settles", "again_after_seconds", "virtual_object", "host_object", "revision", "mirrors")
