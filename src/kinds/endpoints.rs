@@ -5,7 +5,11 @@ use crate::{
     error::Result,
     kinds::{Demand, Kind, Presence},
     object::{Edit, Map, Object, ObjectRef},
-    tenant::{Naming, keys::SERVICE_NAME},
+    reconcile::Deletion,
+    tenant::{
+        Naming, TenantId,
+        keys::{self, SERVICE_NAME},
+    },
     translate::{
         Pass, dns_names,
         references::{self, Target},
@@ -21,6 +25,7 @@ pub static ENDPOINTS: Kind = Kind {
     rewrite: rewrite_endpoints,
     withheld_annotations: &["control-plane.alpha.kubernetes.io/leader"],
     mutable: &["subsets"],
+    deletion: Deletion { is_leftover, ..Deletion::PLAIN },
     ..Kind::PLAIN
 };
 
@@ -55,6 +60,17 @@ fn presence(service: &str, object: &Object<'_>, related: Related<'_>) -> Result<
         Lookup::Absent => Presence::Skipped,
         Lookup::Unknown => Presence::Needs(wanted),
     })
+}
+
+/// The host's controller leaves its Endpoints behind when a Service loses its selector. They have that Service's labels.
+fn is_leftover(tenant: &TenantId, endpoints: &Object<'_>) -> bool {
+    let is_controllers = endpoints.label("endpoints.kubernetes.io/managed-by") == Some("endpoint-controller")
+        // Before Kubernetes 1.33 there is no such label.
+        || endpoints.annotation("endpoints.kubernetes.io/last-change-trigger-time").is_some();
+    is_controllers
+        && endpoints.namespace == tenant.namespace()
+        && endpoints.label(keys::MANAGED_BY) == Some(tenant.name())
+        && endpoints.annotation(keys::OBJECT_NAME).is_none()
 }
 
 fn rewrite_endpoints<'a>(pass: &mut Pass<'a>, endpoints: &mut Edit<'_, 'a>) -> Result<()> {

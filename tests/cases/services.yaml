@@ -108,6 +108,33 @@
   edit: {}
   expect: {writes: [Host Delete Endpoints]}
 
+- name: the host's own make way when the Service loses its selector
+  related: &selectorless [{apiVersion: v1, kind: Service, metadata: {name: db, namespace: shop}}]
+  object: *endpoints
+  hostEdit: {metadata: {annotations: null, labels: {endpoints.kubernetes.io/managed-by: endpoint-controller}}}
+  expect: {writes: [Host Delete Endpoints]}
+
+- name: but not those that somebody else made from the Service's labels
+  related: *selectorless
+  object: *endpoints
+  hostEdit: {metadata: {annotations: null}}
+  expect: {error: NOT_OURS}
+
+- name: nor another tenant's
+  related: *selectorless
+  object: *endpoints
+  hostEdit:
+    metadata:
+      annotations: null
+      labels: {endpoints.kubernetes.io/managed-by: endpoint-controller, vcluster.loft.sh/managed-by: other}
+  expect: {error: NOT_OURS}
+
+- name: nor the copy of those that the virtual cluster's controller left
+  related: *selectorless
+  object: {<<: *endpoints, metadata: {name: db, labels: {endpoints.kubernetes.io/managed-by: endpoint-controller}}}
+  edit: {subsets: [{addresses: [{ip: 192.0.2.1}]}]}
+  expect: {writes: [Host Patch Endpoints]}
+
 - name: the host mirrors Endpoints into slices itself
   object:
     apiVersion: discovery.k8s.io/v1

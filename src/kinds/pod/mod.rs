@@ -4,6 +4,7 @@ mod conditions;
 mod containers;
 mod deletion;
 mod gates;
+mod late_sources;
 mod merge;
 mod readiness;
 mod resize;
@@ -22,7 +23,11 @@ pub static POD: Kind = Kind {
     patched_subresources: &["ephemeralcontainers", "resize", "status"],
     deletion: deletion::DELETION,
     way_back: way_back::take_status_and_node,
-    order: |exchange| budget::raise_first(exchange).and_then(|()| token_secret::keep(exchange)),
+    order: |exchange| {
+        late_sources::await_them(exchange);
+        budget::raise_first(exchange)?;
+        token_secret::keep(exchange)
+    },
     unread: &["metadata.managedFields"],
     ..Kind::PLAIN
 };

@@ -11,6 +11,7 @@ use crate::{
         plan::delete,
     },
     rules::Tenant,
+    tenant::TenantId,
 };
 
 /// An answer that stands in for the usual one, if the kind has one for this object.
@@ -25,6 +26,8 @@ pub struct Deletion {
     pub with_copy: for<'a> fn(&'a Object<'a>, &'a Object<'a>) -> Instead<'a>,
     /// For a host object that has no virtual one, instead of deleting it if it is a copy.
     pub without_source: for<'a> fn(&Tenant, &Request<'_>, &'a Object<'a>) -> Instead<'a>,
+    /// Whether the host made this in the copy's place for one of the tenant's objects, and has since given it up.
+    pub is_leftover: fn(&TenantId, &Object<'_>) -> bool,
     /// Whether a copy goes with its object even if a controller of the host has taken it over.
     pub overrules_host_controller: bool,
 }
@@ -35,6 +38,7 @@ impl Deletion {
         without_copy: |_, _, _| Ok(None),
         with_copy: |_, _| Ok(None),
         without_source: |_, _, _| Ok(None),
+        is_leftover: |_, _| false,
         overrules_host_controller: false,
     };
 

@@ -11,7 +11,7 @@ pub use deletion::{Deletion, Instead, Replacement, source_is_gone};
 pub use sent::{Sent, is_sent};
 pub use update::{Merge, Update};
 
-use super::{Action, Answer, Request, ownership};
+use super::{Action, Answer, Request, Side, ownership, plan::delete};
 use crate::{
     error::Result,
     kinds::{Coverage, Flow, Presence},
@@ -39,6 +39,9 @@ pub fn sync<'a>(tenant: &'a Tenant, request: &'a Request<'a>, source: &'a Object
         Presence::MadeByHost => return deletion::stale_copy(tenant, coverage, request, source),
     }
     if let Some(current) = current {
+        if (kind.deletion.is_leftover)(&tenant.id, current) {
+            return delete(Side::Host, current, None);
+        }
         ownership::check(&tenant.id, coverage, request, source, current)?;
     }
     if let Some(answer) = deletion::instead_of_writing(tenant, request, kind, source, current)? {

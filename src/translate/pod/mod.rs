@@ -13,7 +13,7 @@ mod spread;
 pub mod tokens;
 mod volumes;
 
-pub use self::{dns::default_ndots, placement::is_one_of};
+pub use self::{dns::default_ndots, placement::is_one_of, service_links::ENV_SOURCE_MISSING};
 use super::{Pass, Purpose, limits, metadata};
 use crate::{
     error::Result,

@@ -12,6 +12,9 @@ use crate::{
     translate::{Pass, limits},
 };
 
+/// The finding for a pod whose `envFrom` requires what does not exist yet.
+pub const ENV_SOURCE_MISSING: &str = "env-source-missing";
+
 /// Names and values. Of two with one name, the later stands.
 type Variables = Vec<(Text<'static>, Node<'static>)>;
 
@@ -62,7 +65,7 @@ pub fn rewrite<'a>(pass: &mut Pass<'a>, pod: &mut Edit<'_, 'a>, subject: &Subjec
             "{source} does not exist yet, so a key of it that is named like a Service's variable will lose to that; \
              create it before the pod, or set enableServiceLinks: false"
         );
-        pass.warn("env-source-missing", &pod.view().trail().along("spec"), message);
+        pass.warn(ENV_SOURCE_MISSING, &pod.view().trail().along("spec"), message);
     }
     Ok(())
 }

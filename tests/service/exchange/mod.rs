@@ -200,6 +200,33 @@ fn a_new_pod_waits_for_its_services_references_and_budgets() {
 }
 
 #[test]
+fn a_new_pod_waits_half_a_minute_for_the_keys_that_would_win_over_a_services_variables() {
+    let server = Server::start();
+    let spec = json!({"containers": [{"name": "app", "envFrom": [{"secretRef": {"name": "later"}}]}]});
+    let pod =
+        object("v1", "Pod", "web", &json!({"metadata": {"creationTimestamp": "2030-01-01T00:00:00Z"}, "spec": spec}));
+    let service =
+        object("v1", "Service", "db", &json!({"spec": {"clusterIP": "10.96.0.9", "ports": [{"port": 5432}]}}));
+    let sync = |own: &[&Value], now| {
+        let world = World { own: own.iter().copied().cloned().collect(), host: Vec::new() };
+        world.sync(&server.client(), SyncObjectRequest { now, ..ask(&pod, [Some(&pod), None]) })
+    };
+
+    let waiting = sync(&[&service], NOW + 2);
+    assert_eq!((waiting.action(), waiting.again_after_seconds, writes(&waiting)), (Action::Wait, 28, vec![]));
+    assert!(waiting.look_ups.iter().any(|it| it.objects.as_ref().unwrap().name == "later"));
+
+    let secret = object("v1", "Secret", "later", &json!({"data": {"DB_PORT": ""}}));
+    let variables = body(&sync(&[&service, &secret], NOW + 3), 0)["spec"]["containers"][0]["env"].to_string();
+    assert!(variables.contains(r#""DB_SERVICE_HOST""#) && !variables.contains(r#""DB_PORT""#), "{variables}");
+
+    // Late, with a clock that is far off, for a caller without one, and where no variable is at stake.
+    for (own, now) in [(&[&service][..], NOW + 30), (&[&service], NOW - 3600), (&[&service], 0), (&[], NOW)] {
+        assert_eq!(writes(&sync(own, now)), ["Host Create Pod"], "{now}");
+    }
+}
+
+#[test]
 fn a_refused_update_lets_the_status_flow_back() {
     let pod = object("v1", "Pod", "web", &json!({}));
     let copy = merged(
