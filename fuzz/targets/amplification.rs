@@ -1,7 +1,7 @@
-//! Small requests that cause large work. Input: any bytes, which choose a valid request and where it grows.
+//! Small requests that cause large work. Each seed chooses a valid request, and where it grows.
 //!
-//! The limits are those of the product, so this target needs a plain release build. `scripts/fuzz` makes one.
-#![no_main]
+//! Usage: `amplification SECONDS FIRST_SEED`. The limits are those of the product, so this needs a plain release build,
+//! which `scripts/fuzz` makes. It does without libFuzzer, whose hook on `memcmp` can double a call's time.
 
 #[path = "amplification/calls.rs"]
 mod calls;
@@ -10,20 +10,26 @@ mod growth;
 #[path = "amplification/samples.rs"]
 mod samples;
 
-use std::{fs, time::Duration};
+use std::{
+    panic,
+    time::{Duration, Instant},
+};
 
 use calls::{Encoded, Shape};
 use fastrand::Rng;
 use growth::Growth;
+use peak_alloc::PeakAlloc;
 use samples::{SAMPLES, Sample};
 use serde_json::Value;
 
+/// The process's own size would count the samples, and all that it takes to make a request.
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static HEAP: PeakAlloc = PeakAlloc;
 
 const MAX_REQUEST_BYTES: usize = 100_000;
 const MAX_CPU: Duration = Duration::from_millis(100);
-const MAX_RESIDENT_KIB: u64 = 96 << 10;
+/// A server may reach 96 MiB, and has less than 32 when it is idle.
+const MAX_HEAP_BYTES: usize = 64 << 20;
 /// More than a request takes whose work is linear, so a closer look is worth its time.
 const SUSPICIOUS_CPU: Duration = Duration::from_millis(8);
 
@@ -76,13 +82,12 @@ impl Recipe {
             request.call(&self.sample.tenant);
             thread_cpu() - start
         };
+        HEAP.reset_peak_usage();
+        let before = HEAP.current_usage();
         // A busy machine can slow one call down, so a slow one is confirmed.
         let cpu = Some(call()).filter(|cpu| *cpu < MAX_CPU).unwrap_or_else(call);
-        let (bytes, resident) = (request.len(), peak_resident_kib());
-        assert!(
-            cpu < MAX_CPU && resident < MAX_RESIDENT_KIB,
-            "{bytes} bytes took {cpu:?} and {resident} KiB: {self:?}"
-        );
+        let (bytes, heap) = (request.len(), HEAP.peak_usage().saturating_sub(before));
+        assert!(cpu < MAX_CPU && heap < MAX_HEAP_BYTES, "{bytes} bytes took {cpu:?} and {heap} bytes: {self:?}");
         cpu
     }
 
@@ -100,14 +105,9 @@ fn thread_cpu() -> Duration {
     rustix::time::clock_gettime(rustix::time::ClockId::ThreadCPUTime).try_into().unwrap()
 }
 
-fn peak_resident_kib() -> u64 {
-    let status = fs::read_to_string("/proc/self/status").unwrap();
-    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
-    line.trim_end_matches("kB").trim().parse().unwrap()
-}
-
-libfuzzer_sys::fuzz_target!(|data: &[u8]| {
-    let mut recipe = Recipe::choose(&mut Rng::with_seed(xxhash_rust::xxh3::xxh3_64(data)));
+/// Returns the CPU time of the costliest request that `seed` leads to, and its recipe.
+fn search(seed: u64) -> (Duration, Recipe) {
+    let mut recipe = Recipe::choose(&mut Rng::with_seed(seed));
     let mut cpu = recipe.cost();
     // Two lists are seldom hit alone, so many grow at once, and those that add nothing are then dropped.
     while cpu > SUSPICIOUS_CPU {
@@ -115,4 +115,22 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         let Some(costlier) = costlier else { break };
         (cpu, recipe) = costlier;
     }
-});
+    (cpu, recipe)
+}
+
+fn main() {
+    let arguments: Vec<u64> = std::env::args().skip(1).map(|number| number.parse().unwrap()).collect();
+    let [seconds, first] = arguments[..] else { panic!("usage: amplification SECONDS FIRST_SEED") };
+    let (started, mut longest) = (Instant::now(), Duration::ZERO);
+    for seed in first.. {
+        let (cpu, recipe) =
+            panic::catch_unwind(|| search(seed)).unwrap_or_else(|_| panic!("repeat it with SEED={seed}"));
+        if cpu > longest {
+            longest = cpu;
+            println!("seed {seed} took {cpu:?}: {recipe:?}");
+        }
+        if started.elapsed().as_secs() >= seconds {
+            return println!("seeds {first} to {seed} took {longest:?} at most");
+        }
+    }
+}

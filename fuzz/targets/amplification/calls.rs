@@ -16,14 +16,19 @@ use vtranslate::internals::{
 
 use crate::samples::{Sample, merged};
 
+const AMENDED: [&str; 6] =
+    ["Pod", "Service", "PodDisruptionBudget", "NetworkPolicy", "Ingress", "PersistentVolumeClaim"];
+
 /// `GetTenant` is missing because its request has no fields.
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Method {
     Sync,
+    Amend,
     Translate,
     Batch,
     Budget,
     Scheduling,
+    Drain,
     Names,
 }
 
@@ -45,7 +50,7 @@ enum Stage {
 pub struct Shape {
     method: Method,
     stage: Stage,
-    /// Also stands for `untranslated` and `with_objects`.
+    /// Also stands for `untranslated`, `with_objects`, and whether an amended copy exists.
     explain: bool,
     as_struct: bool,
 }
@@ -55,16 +60,20 @@ impl Shape {
         use {Method::*, Stage::*};
         let kind = &sample.objects["object"]["kind"];
         let method = match rng.u8(..100) {
+            _ if sample.objects["drain"] != json!([]) => Drain,
             _ if sample.objects["host"] != json!([]) => Scheduling,
+            ..15 if AMENDED.iter().any(|amended| kind == amended) => Amend,
             ..70 if kind == "PodDisruptionBudget" => Budget,
-            ..25 => Sync,
+            ..40 => Sync,
             ..75 => Translate,
             ..99 => Batch,
             _ => Names,
         };
         let stages = [Create, Create, Update, Update, Upgrade, Adopt, ToVirtual, ToVirtual, Gone];
         let stage = match method {
-            Budget | Scheduling | Names => Create,
+            Budget | Scheduling | Drain | Names => Create,
+            // vcluster's copies have no ledger.
+            Amend => Adopt,
             _ if kind == "Event" || kind == "Node" => FromHost,
             _ => rng.choice(stages).unwrap(),
         };
@@ -93,7 +102,12 @@ impl Shape {
         };
         let rest = match self.method {
             Method::Sync | Method::Translate | Method::Budget => sides,
+            Method::Amend => {
+                let spellings = json!([{"isolate": [], "from_host": ["c*"]}, {"isolate": ["a*"], "from_host": []}]);
+                merged(&sides, &json!({"proposed": copy(), "spellings": spellings, "tolerations": ["a=b:NoSchedule"]}))
+            }
             Method::Batch => json!({"requests": [sides]}),
+            Method::Drain => return json!({"nodes": objects["drain"], "host": objects["host"]}),
             Method::Scheduling => return json!({"object": object, "related": related, "host": objects["host"]}),
             Method::Names => return json!({"names": [merged(&owner, &json!({"namespace": "shop"}))]}),
         };
@@ -120,7 +134,12 @@ impl Shape {
         let proto::TranslateObjectRequest { object, related, cluster, looked_up, .. } = whole.clone();
         match self.method {
             Method::Sync => Encoded::new(&self.exchange(tenant, request)),
+            Method::Amend => Encoded::new(&self.amendment(tenant, request)),
             Method::Translate => Encoded::new(&whole),
+            Method::Drain => Encoded::new(&proto::PlanDrainRequest {
+                nodes: texts(&request["nodes"]),
+                host: self.objects(&request["host"]),
+            }),
             Method::Batch => {
                 let requests = items(&request["requests"]).map(|item| self.translation(item)).collect();
                 Encoded::new(&proto::BatchTranslateObjectsRequest { requests, related, cluster, looked_up })
@@ -143,7 +162,6 @@ impl Shape {
         }
     }
 
-    /// Both sides, and the look-ups that the service asks for. Each finds all related objects of its kind.
     fn exchange(self, tenant: &Tenant, request: &Value) -> proto::SyncObjectRequest {
         let is_from_host = matches!(self.stage, Stage::ToVirtual | Stage::FromHost);
         let (own, copy) = if is_from_host { ("current", "object") } else { ("object", "current") };
@@ -159,7 +177,7 @@ impl Shape {
             name: name("name"),
             ..Default::default()
         };
-        let mut exchange = proto::SyncObjectRequest {
+        let exchange = proto::SyncObjectRequest {
             subject: Some(subject),
             virtual_object: self.object(&request[own]),
             host_object: self.object(&request[copy]),
@@ -169,13 +187,41 @@ impl Shape {
             with_objects: self.explain,
             ..Default::default()
         };
+        let ask = |look_ups| proto::SyncObjectRequest { look_ups, ..exchange.clone() };
+        self.with_look_ups(tenant, request, ask, |answer| answer.look_ups)
+    }
+
+    fn amendment(self, tenant: &Tenant, request: &Value) -> proto::AmendCopyRequest {
+        let spelling =
+            |it: &Value| proto::LabelSpelling { isolate: texts(&it["isolate"]), from_host: texts(&it["from_host"]) };
+        let labels: Vec<_> = items(&request["spellings"]).map(spelling).collect();
+        let ask = |look_ups| proto::AmendCopyRequest {
+            proposed: self.object(&request["proposed"]),
+            virtual_object: self.object(&request["object"]),
+            current: self.object(&request["current"]).filter(|_| self.explain),
+            look_ups,
+            label_move: Some(proto::LabelMove { selectors: labels.last().cloned(), labels: labels.clone() }),
+            enforced_tolerations: texts(&request["tolerations"]),
+            ..Default::default()
+        };
+        self.with_look_ups(tenant, request, ask, |answer| answer.look_ups)
+    }
+
+    /// With the look-ups that the service asks for. Each finds all related objects of its kind.
+    fn with_look_ups<R: Rpc>(
+        self,
+        tenant: &Tenant,
+        request: &Value,
+        ask: impl Fn(Vec<proto::LookUp>) -> R,
+        asked_for: fn(R::Response) -> Vec<proto::LookUp>,
+    ) -> R {
+        let mut call = ask(Vec::new());
         for _ in 0..3 {
             // A request past the limit may take any amount of memory, so it is not sent.
-            let is_small = exchange.encoded_len() < crate::MAX_REQUEST_BYTES;
-            let answer = is_small.then(|| proto::SyncObjectRequest::ANSWER(tenant, exchange.clone(), &Call::default()));
-            let Some(Ok(answer)) = answer else { break };
-            exchange.look_ups = answer.look_ups;
-            for look_up in &mut exchange.look_ups {
+            let is_small = call.encoded_len() < crate::MAX_REQUEST_BYTES;
+            let Some(Ok(answer)) = is_small.then(|| R::ANSWER(tenant, call.clone(), &Call::default())) else { break };
+            let mut look_ups = asked_for(answer);
+            for look_up in &mut look_ups {
                 let kind = look_up.objects.as_ref().map_or("", |objects| &objects.kind);
                 let found = items(&request["related"]).filter(|object| object["kind"] == kind);
                 look_up.found = found.filter_map(|object| self.object(object)).collect();
@@ -183,8 +229,9 @@ impl Shape {
                     look_up.counts = vec![1000; look_up.found.len()];
                 }
             }
+            call = ask(look_ups);
         }
-        exchange
+        call
     }
 
     fn translation(self, request: &Value) -> proto::TranslateObjectRequest {
@@ -248,6 +295,10 @@ fn items(list: &Value) -> impl Iterator<Item = &Value> {
 
 fn text(fields: &Value, key: &str) -> String {
     fields[key].as_str().unwrap_or_default().to_owned()
+}
+
+fn texts(list: &Value) -> Vec<String> {
+    items(list).filter_map(Value::as_str).map(str::to_owned).collect()
 }
 
 fn reference(fields: &Value) -> proto::ObjectRef {

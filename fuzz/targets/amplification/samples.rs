@@ -24,7 +24,7 @@ pub static SAMPLES: LazyLock<Vec<Sample>> = LazyLock::new(|| {
 pub struct Sample {
     name: String,
     pub tenant: Arc<Tenant>,
-    /// `object`, `related` and `host`, and the merge patches `edit` and `hostEdit`.
+    /// `object`, `related`, `host` and the nodes to `drain`, and the merge patches `edit` and `hostEdit`.
     pub objects: Value,
 }
 
@@ -40,6 +40,7 @@ impl Sample {
                 "object": merged(&json!({"metadata": {"namespace": "shop", "uid": "virtual-uid"}}), &case["object"]),
                 "related": or("related", json!([])),
                 "host": or("host", json!([])),
+                "drain": or("drain", json!([])),
                 "edit": or("edit", json!({})),
                 "hostEdit": or("hostEdit", json!({})),
             }),

@@ -1,4 +1,5 @@
-# Requests in which many lists meet, in the format of tests/cases/. With `host` the call is CheckScheduling.
+# Requests in which many lists meet, in the format of tests/cases/. With `host` the call is CheckScheduling,
+# and with `drain` too it is PlanDrain.
 
 - name: a route against listeners and grants
   object:
@@ -202,6 +203,32 @@
         storageClassName: a
         capacity: {storage: 1Gi}
         nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: zone, operator: In, values: [a]}]}]}}
+
+- name: pods that leave, against nodes, budgets, quotas and each other
+  object: {}
+  drain: [a]
+  host:
+    - *node
+    - {<<: *node, metadata: {name: b, labels: {zone: a}}}
+    - *shop
+    - &leaving
+      apiVersion: v1
+      kind: Pod
+      metadata: {<<: *metadata, ownerReferences: [{kind: ReplicaSet, name: a, controller: true}]}
+      spec: {nodeName: a, tolerations: [{key: a, operator: Exists}]}
+      status: {conditions: [{type: Ready, status: "True"}]}
+    - <<: *leaving
+      metadata: {name: choosy, namespace: shop, labels: {a: b}, ownerReferences: [{kind: StatefulSet, name: a, controller: true}]}
+      spec:
+        nodeName: a
+        containers: *containers
+        tolerations: [{key: a, operator: Exists}]
+        affinity: {podAntiAffinity: *terms}
+        topologySpreadConstraints: *spread
+        volumes: [{name: a, persistentVolumeClaim: {claimName: web}}]
+    - {apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: *metadata, spec: {selector: *selector, maxUnavailable: 1}}
+    - {apiVersion: v1, kind: ResourceQuota, metadata: *metadata, status: {hard: {pods: "9"}, used: {pods: "2"}}}
+    - {apiVersion: v1, kind: PersistentVolumeClaim, metadata: *metadata, spec: {storageClassName: a}}
 
 - name: a policy's peers
   object:
