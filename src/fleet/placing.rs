@@ -9,7 +9,7 @@ use crate::{
         Caller, Overdrafts,
         candidate::Candidate,
         offer::{Offer, offer, rivals_for_attachments},
-        snapshot::keep,
+        snapshot::{keep, within},
         wire::Str,
     },
 };
@@ -66,6 +66,9 @@ impl<'a> Fleet<'a> {
     /// Why a quota refuses the replacement of the evicted pod at `position`, if one does.
     pub fn refusal(&self, position: usize, overdrafts: &mut Overdrafts, caller: Caller<'_>) -> Result<Option<String>> {
         let (pod, spec) = self.placeable(position)?;
+        if within(&self.snapshot.quotas, &pod.namespace).is_empty() {
+            return Ok(None);
+        }
         let origin = pod.reference().to_string();
         let tree = node!({"spec": Node::parse(spec.as_bytes(), &origin)?});
         overdrafts.refuse(&View::new(&tree, Trail::root(&origin)), &pod.namespace, &self.snapshot, caller)
