@@ -53,6 +53,7 @@ func (w *world) eachSyncer(t *testing.T) {
 		{name: "token-secrets", run: scene.mintsTokensIntoSecrets},
 		{name: "token-renewal", run: scene.renewsTokens},
 		{name: "service-addresses", run: scene.givesPodsTheFinalAddresses},
+		{name: "late-env-source", run: scene.waitsForALateEnvSource},
 		{name: "scaling", run: scene.leavesNoSurplusPodUnprotected},
 		{name: "subresources", run: scene.updatesARunningPod},
 		{name: "deletion", run: scene.deletesInBothDirections},
@@ -191,6 +192,21 @@ func (s scene) givesPodsTheFinalAddresses(t *testing.T) {
 		}
 	}
 	harness.Expect(t, "the pods have at least the two Services that were there at the start", seen >= 2*count, true)
+}
+
+func (s scene) waitsForALateEnvSource(t *testing.T) {
+	s.apply(t, service("db", "", 5432))
+	_, hostService := s.sides(services, "db")
+	hostService.await(t)
+	s.apply(t, `{apiVersion: v1, kind: Pod, metadata: {name: early},
+  spec: {containers: [{name: main, image: "registry.example/app:1", envFrom: [{secretRef: {name: late}}]}]}}`, pod("next"))
+	_, next := s.sides(pods, "next")
+	next.await(t)
+	s.apply(t, `{apiVersion: v1, kind: Secret, metadata: {name: late}, stringData: {DB_PORT: "5432"}}`)
+	_, early := s.sides(pods, "early")
+	variables := fmt.Sprint(field(early.await(t), "spec", "containers"))
+	harness.Expect(t, "the pod has DB_SERVICE_HOST and DB_PORT of its own",
+		[]bool{strings.Contains(variables, "name:DB_SERVICE_HOST "), strings.Contains(variables, "name:DB_PORT ")}, []bool{true, false})
 }
 
 // The scale changes again before the last change is through.
