@@ -179,6 +179,16 @@ dist-chart: dist-folder
 	scripts/install-tools helm
 	helm package helm --destination $(DIST)
 
+# BUILDER is a command that builds from a Dockerfile, such as "buildah build". REGISTRY ends with a slash.
+BUILDER ?= docker build
+
+.PHONY: images
+
+images:
+	$(BUILDER) --tag $(REGISTRY)vtranslate:$(VERSION) .
+	$(BUILDER) --tag $(REGISTRY)vtranslate-syncer:$(VERSION) --file clients/go-syncer/Dockerfile .
+	$(BUILDER) --tag $(REGISTRY)vtranslate-plugin:$(VERSION) --file clients/vcluster-plugin/Dockerfile .
+
 # --- Show and measure
 
 .PHONY: demo loadtest loadtest-lifecycle
