@@ -92,8 +92,8 @@ func (w *world) inAndOut(t *testing.T) {
 			return harness.Equal([]int32{status.CurrentHealthy, status.DisruptionsAllowed}, []int32{shopPods, 1})
 		})
 
-		w.expectRest(t, namespace, onHost, "a restart", func() { w.start(t, policies) })
-		w.expectRest(t, namespace, onHost, "a change of leader", func() { w.followThenLead(t, policies) })
+		w.expectRest(t, onHost, "a restart", func() { w.start(t, policies) })
+		w.expectRest(t, onHost, "a change of leader", func() { w.followThenLead(t, policies) })
 
 		w.service.SetRules(t, vclustersLabels)
 		w.awaitSettled(t)
@@ -119,6 +119,7 @@ func (w *world) offAndOn(t *testing.T) {
 	namespace := w.openShop(t, "rolled-back")
 	w.startStock(t, policies)
 	w.awaitSpellings(t, namespace, "both, plain, plain, plain")
+	w.awaitQuiet(t, "endpointslices")
 	w.awaitEndpoints(t, namespace, "web", shopPods)
 	onHost, inTenant := w.host.Record(t, tenant.Namespace, watched...), w.virtual.Record(t, namespace, watched[:4]...)
 
@@ -167,7 +168,7 @@ func expectNoGap(t *testing.T, history *harness.History, namespace string) {
 	pods, selectors := map[string]labels.Set{}, map[string]labels.Set{}
 	for _, change := range history.Changes() {
 		object, kind := change.Object, change.Object.GetKind()
-		if object.GetLabels()["vcluster.loft.sh/namespace"] != namespace {
+		if virtualNamespaceOf(change) != namespace {
 			continue
 		}
 		harness.Expect(t, object.GetName()+" is going", change.Type == watch.Deleted || object.GetDeletionTimestamp() != nil, false)

@@ -38,7 +38,11 @@ NetworkPolicy spec.podSelector: 1 of 1
 
 	w.service.SetRules(t, "defaults: {pods: {nodeSelector: {pool: blue}}}")
 	w.vcluster.AwaitLog(t, "Pod spec.nodeSelector: 3 of 3")
-	harness.Expect(t, "the changes on the host", history.Changes()[before:], []harness.Change{})
+	for _, change := range history.Changes()[before:] {
+		if virtualNamespaceOf(change) != "" {
+			t.Fatalf("on the host, the %s %s has been %s", change.Object.GetKind(), change.Object.GetName(), change.Type)
+		}
+	}
 
 	w.whileAway(t, func() {
 		other := w.newNamespace(t, "unhindered")

@@ -56,7 +56,8 @@ func (w *world) operators(t *testing.T) {
 	// Of these resources, only the harness applies any: the chart, at each start.
 	writes := func() int { return w.awaitQuiet(t, operated...) - w.requests(t, "APPLY", operated...) }
 	atRest := writes()
-	w.start(t, nil)
+	// vcluster now forgets what deleted pods have mounted. It would get stuck on an earlier part's policy that it may not read.
+	w.start(t, policies)
 	w.vcluster.AwaitLog(t, "Syncing custom kinds and imports")
 	// vcluster writes that one at each start.
 	w.vcluster.AwaitLog(t, "Applied kube config secret")

@@ -11,8 +11,11 @@ import (
 	"github.com/vtranslate/vtranslate/tests/e2e/harness"
 )
 
-// expectRest takes something that starts vcluster anew, and after which the shop's objects must not have been written.
-func (w *world) expectRest(t *testing.T, namespace string, onHost *harness.History, what string, start func()) {
+// followed is the virtual namespace in which a follower creates a Service.
+const followed = "followed"
+
+// expectRest takes something that starts vcluster anew, and after which no copy that there was must have been written.
+func (w *world) expectRest(t *testing.T, onHost *harness.History, what string, start func()) {
 	t.Helper()
 	statusVersion := func() string {
 		status, err := w.host.CoreV1().ConfigMaps(tenant.Namespace).Get(t.Context(), statusName, metav1.GetOptions{})
@@ -27,7 +30,7 @@ func (w *world) expectRest(t *testing.T, namespace string, onHost *harness.Histo
 	harness.Expect(t, "the writes after "+what, w.awaitQuiet(t, counted...)-writes, 0)
 	harness.Expect(t, "the status after "+what, statusVersion(), version)
 	for _, change := range onHost.Changes()[changes:] {
-		if change.Object.GetLabels()["vcluster.loft.sh/namespace"] == namespace {
+		if namespace := virtualNamespaceOf(change); namespace != "" && namespace != followed {
 			t.Fatalf("%s has changed the %s %s", what, change.Object.GetKind(), change.Object.GetName())
 		}
 	}
@@ -45,7 +48,7 @@ func (w *world) followThenLead(t *testing.T, more settings) {
 	w.launch(t, values)
 
 	// A follower's proxy makes a Service's copy, with the keys that the leader has stored.
-	namespace := w.newNamespace(t, "followed")
+	namespace := w.newNamespace(t, followed)
 	harness.Eventually(t, "the follower serves", func() error {
 		_, err := w.vcluster.Proxy.CoreV1().Services(namespace).List(t.Context(), metav1.ListOptions{})
 		return err

@@ -107,6 +107,11 @@ func (w *world) awaitEvent(t *testing.T, namespace, reason, text string) {
 	})
 }
 
+// virtualNamespaceOf is empty for what is no copy, such as the Services that vcluster makes and deletes for its nodes.
+func virtualNamespaceOf(onHost harness.Change) string {
+	return onHost.Object.GetLabels()["vcluster.loft.sh/namespace"]
+}
+
 // hostName holds for the tests' names, which are too short to be hashed.
 func hostName(namespace, name string) string {
 	return name + "-x-" + namespace + "-x-" + tenant.Name
