@@ -20,18 +20,22 @@ func (w *world) resize(t *testing.T) {
 	w.virtual.Apply(t, namespace, `{apiVersion: v1, kind: Pod, metadata: {name: app, labels: {app.kubernetes.io/name: app}},
   spec: {containers: [{name: main, image: app, resources: {requests: {cpu: 100m}}}]}}`)
 	before := w.awaitRunning(t, namespace, 1)[0]
-	// A kubelet that can resize reports its containers' resources.
-	able := []byte(`[{"op": "add", "path": "/status/containerStatuses/0/resources", "value": {}}]`)
-	_, err := w.host.CoreV1().Pods(tenant.Namespace).Patch(t.Context(), before.Name, types.JSONPatchType, able, metav1.PatchOptions{}, "status")
-	harness.Check(t, err)
+	// A kubelet that can resize reports its containers' resources. The harness's drops them when it restores lost conditions.
+	reportResources := func() {
+		able := []byte(`[{"op": "add", "path": "/status/containerStatuses/0/resources", "value": {}}]`)
+		_, err := w.host.CoreV1().Pods(tenant.Namespace).Patch(t.Context(), before.Name, types.JSONPatchType, able, metav1.PatchOptions{}, "status")
+		harness.Check(t, err)
+	}
 	history := w.virtual.Record(t, namespace, podResource)
 
 	more := []byte(`{"spec": {"containers": [{"name": "main", "resources": {"requests": {"cpu": "200m"}}}]}}`)
 	harness.Eventually(t, "the tenant may resize", func() error {
+		reportResources()
 		_, err := w.virtual.CoreV1().Pods(namespace).Patch(t.Context(), "app", types.StrategicMergePatchType, more, metav1.PatchOptions{}, "resize")
 		return err
 	})
 	harness.Eventually(t, "the copy is resized", func() error {
+		reportResources()
 		return harness.Equal(w.copiesOf(t, namespace)[0].Spec.Containers[0].Resources.Requests.Cpu().String(), "200m")
 	})
 	w.awaitQuiet(t, "pods")
