@@ -1,10 +1,12 @@
 package vcluster
 
 import (
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -105,11 +107,19 @@ func (s scene) certificate(t *testing.T) {
 	_, err := secrets.Patch(t.Context(), "web-tls", types.MergePatchType, []byte(`{"stringData": {"tls.crt": "forged"}}`), metav1.PatchOptions{})
 	harness.Check(t, err)
 	s.awaitMirrorOf(t, original, "web-tls")
-	// vcluster is quick to take the place of a mirror that has gone.
-	for range 5 {
-		harness.Check(t, secrets.Delete(t.Context(), "web-tls", metav1.DeleteOptions{}))
-		s.awaitMirrorOf(t, original, "web-tls")
+	// vcluster is quick to take the place of a mirror that has gone, also of one that goes the moment it is made.
+	patient, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
+	defer cancel()
+	for deleted := 0; deleted < 30; {
+		mirror, err := secrets.Get(patient, "web-tls", metav1.GetOptions{})
+		if !apierrors.IsNotFound(err) {
+			harness.Check(t, err)
+			harness.Expect(t, "the Secret is still a mirror", mirror.Labels["vtranslate/mirror"], "true")
+			harness.Check(t, secrets.Delete(t.Context(), "web-tls", metav1.DeleteOptions{}))
+			deleted++
+		}
 	}
+	s.awaitMirrorOf(t, original, "web-tls")
 
 	harness.Check(t, s.virtual.CoreV1().Pods(s.namespace).Delete(t.Context(), "web", metav1.DeleteOptions{}))
 	s.awaitRunning(t, s.namespace, 0)

@@ -49,13 +49,17 @@ func (e *Engine) annotate(ctx context.Context, virtual *vtranslate.ObjectRef, an
 }
 
 // Mirror makes the mirror that belongs in a place now, whether or not anything has called for it yet. It reports
-// whether the place has one.
+// whether the place has one, or has just had one.
 func (e *Engine) Mirror(ctx context.Context, virtual *vtranslate.ObjectRef) (bool, error) {
 	key := keyOf(virtual)
 	e.mu.Lock()
 	e.callers.add(key, key)
 	e.mu.Unlock()
-	err := e.Await(ctx, virtual, time.Now())
+	// The cache cannot tell an empty place from one whose mirror the tenant has deleted a moment ago.
+	var wasTaken bool
+	err := e.await(ctx, &worker{}, &vtranslatev1.Prerequisite{Object: virtual}, time.Now(), func(held *entry) {
+		wasTaken = held.versions[vtranslate.Virtual] != ""
+	})
 
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -65,5 +69,5 @@ func (e *Engine) Mirror(ctx context.Context, virtual *vtranslate.ObjectRef) (boo
 			return e.plan.Load().isMirror(held.Document), err
 		}
 	}
-	return false, err
+	return wasTaken, err
 }

@@ -13,13 +13,11 @@ var errOvertaken = errors.New("the object has changed meanwhile")
 // is written to until that object's writes are done, or a budget could fall just before a surplus pod is created.
 type guards []*entry
 
-// add needs the guard to be held. A nil list takes nothing.
+// add needs the guard to be held.
 func (g *guards) add(guard *entry) {
-	if g != nil {
-		guard.isGuard = true
-		guard.guarded.Add(1)
-		*g = append(*g, guard)
-	}
+	guard.isGuard = true
+	guard.guarded.Add(1)
+	*g = append(*g, guard)
 }
 
 func (g *guards) letGo() {

@@ -21,8 +21,9 @@ func (e *Engine) Await(ctx context.Context, object *vtranslate.ObjectRef, readAt
 	return e.await(ctx, &worker{}, &vtranslatev1.Prerequisite{Object: object}, readAt, nil)
 }
 
-// await adds the object to passed, unless that is nil. One of a kind that is not served holds nothing up.
-func (e *Engine) await(ctx context.Context, w *worker, first *vtranslatev1.Prerequisite, since time.Time, passed *guards) error {
+// await shows the object to then, unless that is nil, before it lets go of it. One of a kind that is not served holds
+// nothing up.
+func (e *Engine) await(ctx context.Context, w *worker, first *vtranslatev1.Prerequisite, since time.Time, then func(*entry)) error {
 	key := keyOf(first.GetObject())
 	if _, _, err := e.resolve(vtranslate.Virtual, first.GetObject()); err != nil && !meta.IsNoMatchError(err) {
 		return err
@@ -37,7 +38,9 @@ func (e *Engine) await(ctx context.Context, w *worker, first *vtranslatev1.Prere
 		return err
 	}
 	defer e.release(held)
-	defer passed.add(held)
+	if then != nil {
+		defer then(held)
+	}
 	for range maxRounds {
 		err := e.sync(ctx, w, &finder{Engine: e, reader: held, since: since, awaited: true, used: first.GetUsed()})
 		if err != nil || !held.unsettled {
@@ -122,7 +125,7 @@ func (e *Engine) newExchange(w *worker, f *finder, seen sight, passed *guards) *
 		if first.GetUsed() || first.GetOptional() {
 			return e.await(ctx, w, first, f.since, nil)
 		}
-		return cmp.Or(e.await(ctx, w, first, f.since, passed), e.checkCurrent(held, x.Sides[vtranslate.Virtual]))
+		return cmp.Or(e.await(ctx, w, first, f.since, passed.add), e.checkCurrent(held, x.Sides[vtranslate.Virtual]))
 	}
 	return x
 }
