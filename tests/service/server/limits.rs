@@ -75,11 +75,17 @@ fn thousands_of_refusals_do_not_cost_a_client_its_connection() {
     server.await_metric("vtranslate_calls_in_flight", &[], 1.0);
 
     let (client, request) = (server.client(), request(&pod_with("x".repeat(40_000))));
-    let calls = (0..3000).map(|_| (client.stub(), request.clone()));
-    let calls: Vec<_> =
-        calls.map(|(mut stub, request)| RUNTIME.spawn(async move { stub.translate_object(request).await })).collect();
-    for call in calls {
-        let status = RUNTIME.block_on(call).unwrap().unwrap_err();
+    let send = || {
+        let (mut stub, request) = (client.stub(), request.clone());
+        RUNTIME.spawn(async move { stub.translate_object(request).await })
+    };
+    for call in (0..3000).map(|_| send()).collect::<Vec<_>>() {
+        let mut status = RUNTIME.block_on(call).unwrap().unwrap_err();
+        // h2 counts an answered stream until its reset is written, and so may turn away a client that is at the limit
+        // of streams. gRPC's own clients send such a call again, but tonic's does not.
+        while format!("{status:?}").contains("REFUSED_STREAM") {
+            status = RUNTIME.block_on(send()).unwrap().unwrap_err();
+        }
         assert!(status.message().starts_with("too many calls"), "{status:?}");
     }
     assert!(server.logged("call failed").len() < 3000, "a flood's refusals are not all logged");
