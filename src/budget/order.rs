@@ -55,8 +55,7 @@ pub fn cover_surplus(
     let (held, policy) = (copy.and_then(|copy| minimum_of(&copy.tree)), Policy::read(&pdb.view())?);
     let is_fixed = matches!(policy, Policy::MinCount(_) | Policy::Unset);
     let is_exact = Selector::read(&pdb.view(), "spec.selector")?.is_some_and(|selector| selector.has_exact_query());
-    if is_fixed || !is_exact || held == Some(minimum.into()) || !related.takes_surveys() || related.failure().is_some()
-    {
+    if is_fixed || !is_exact || !related.takes_surveys() || related.failure().is_some() {
         return Ok(Some(minimum));
     }
     Ok(tally(related, &pdb.view(), &pdb.namespace, Topic::Count)?.map(|pods| {

@@ -78,8 +78,9 @@ fn the_hosts_number_falls_only_once_the_surplus_pods_are_terminating() {
 fn the_pods_of_a_scale_that_the_syncer_never_saw_are_covered() {
     let (server, budget) = (Server::start(), budget(&json!({"maxUnavailable": 1})));
     let copy = stored(&body(&world(2, 2, 2).sync(&server.client(), ask(&budget, [Some(&budget), None])), 0));
-    for copy in [Some(&copy), None] {
-        let answer = world(3, 10, 2).sync(&server.client(), ask(&budget, [Some(&budget), copy]));
+    // The scale may also have come back to the one that the host's number is for.
+    for (replicas, copy) in [(3, Some(&copy)), (3, None), (2, Some(&copy))] {
+        let answer = world(replicas, 10, 2).sync(&server.client(), ask(&budget, [Some(&budget), copy]));
         assert_eq!(body(&answer, 0)["spec"]["minAvailable"], 9);
     }
 }
